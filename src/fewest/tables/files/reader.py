@@ -1,0 +1,167 @@
+"""The one reader."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+
+import polars as pl
+
+from fewest.core.errors import FewestWarning, InputError
+from fewest.tables.files.cells import Cells, find_column, without_non_data_rows
+from fewest.tables.files.column_types import ColumnTyper, type_of
+from fewest.tables.files.options import ReadOptions
+from fewest.tables.files.source import Source
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A file's typed table, and what the reader has to say about it."""
+
+    source: Source
+    options: ReadOptions
+    frame: pl.DataFrame
+    notes: tuple[str, ...]
+    separator: str | None
+
+    @property
+    def types(self) -> dict[str, str]:
+        """How each column was typed."""
+        return {column.name: type_of(column) for column in self.frame}
+
+    def as_written(self, names: Sequence[str]) -> list[pl.Series]:
+        """These columns as the file has them, before any typing or tidying."""
+        cells = _read_cells(self.source, self.options, verbatim=True)
+        by_name = {column.name: column for column in cells.columns}
+        return [by_name[name] for name in names]
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    missing: Sequence[str] | None = None,
+    types: Mapping[str, str] | None = None,
+    merge_case: Sequence[str] = (),
+    labels: Sequence[str] = (),
+) -> pl.DataFrame:
+    """Read a CSV, TSV, Parquet, Excel or ARFF file, as the `fewest` command does.
+
+    Messages name options as the command spells them: --date-order is `date_order` here, and
+    --type is `types`.
+
+    Parameters
+    ----------
+    path : path-like
+        The file, or "-" for text on standard input. Text may be packed as .gz, .bz2, .xz or .zip.
+    sheet : str, optional
+        A workbook's sheet. By default, the first that holds a table.
+    encoding : str, optional
+        Needed only for text that is not UTF-8, UTF-16 or Windows-1252.
+    separator : str, optional
+        Needed only if it is not a comma, semicolon, tab or bar.
+    header_row : int, optional
+        The header's row, counting from 1, or 0 for none. By default, the first below any titles.
+    decimal : {".", ","}, optional
+        The decimal mark, for files that leave it in doubt.
+    date_order : {"dmy", "mdy"}, optional
+        How to read 01/02/2024, for columns that leave it in doubt.
+    missing : sequence of str, optional
+        The spellings of a missing value beside an empty cell, in place of the usual ones.
+    types : mapping, optional
+        Column name to "number", "text", "date" or "boolean". Cells that do not fit become missing.
+    merge_case : sequence of str
+        Columns in which values that differ only in case are one value.
+    labels : sequence of str
+        Columns of class labels: as `merge_case`, unless only one class would be left.
+
+    Returns
+    -------
+    polars.DataFrame
+
+    Raises
+    ------
+    InputError
+        If the file is malformed or can be read in two ways. The message names the line or column.
+
+    Warns
+    -----
+    FewestWarning
+        For each judgement that the reader made, such as skipping a title.
+    """
+    options = ReadOptions(
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        header_row=header_row,
+        decimal=decimal,
+        date_order=date_order,
+        missing=None if missing is None else _listed(missing),
+        types=types or {},
+        merge_case=_listed(merge_case),
+        labels=_listed(labels),
+    )
+    table = load_table(path, options)
+    for note in table.notes:
+        warnings.warn(note, FewestWarning, stacklevel=2)
+    return table.frame
+
+
+def load_table(
+    path: str | PathLike[str],
+    options: ReadOptions,
+    choose: Callable[[list[str]], Iterable[str]] = list,
+) -> TableFile:
+    """Read the columns that `choose` picks from the header, keeping the notes for the caller."""
+    source = Source.at(path)
+    cells = _read_cells(source, options, verbatim=False)
+    by_name = {column.name: column for column in cells.columns}
+    named = replace(
+        options,
+        types={find_column(n, by_name, "--type"): kind for n, kind in options.types.items()},
+        merge_case=[find_column(name, by_name, "--merge-case") for name in options.merge_case],
+        labels=[find_column(name, by_name, "--target") for name in options.labels],
+    )
+    cells = replace(cells, columns=[by_name[name] for name in choose(list(by_name))])
+    typer = ColumnTyper(cells, named)
+    frame = pl.DataFrame(typer.typed_columns())
+    return TableFile(source, options, frame, (*cells.notes, *typer.notes), cells.separator)
+
+
+def _read_cells(source: Source, options: ReadOptions, *, verbatim: bool) -> Cells:
+    # Each format's library is loaded only for its own files.
+    if source.format == "parquet":
+        return _read_parquet(source)
+    if source.format == "excel":
+        from fewest.tables.files.excel import read_excel
+
+        cells = read_excel(source.content(), options)
+    elif source.format == "arff":
+        from fewest.tables.files.arff import read_arff
+
+        cells = read_arff(source.utf8(options.encoding))
+    else:
+        from fewest.tables.files.delimited import read_delimited
+
+        cells = read_delimited(source.utf8(options.encoding), options, verbatim=verbatim)
+    return without_non_data_rows(cells)
+
+
+def _read_parquet(source: Source) -> Cells:
+    try:
+        frame = pl.read_parquet(source.path, glob=False, hive_partitioning=False)
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"The Parquet file cannot be read ({reason}); get a new copy.") from error
+    if frame.is_empty():
+        raise InputError("The file has no rows of data.")
+    return Cells(frame.get_columns(), lambda row: f"row {row + 1}")
+
+
+def _listed(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

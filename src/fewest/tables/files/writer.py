@@ -1,0 +1,162 @@
+"""Write a file whole or not at all."""
+
+import bz2
+import gzip
+import lzma
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from fewest.core.errors import InputError
+from fewest.tables.files.cells import FORMULA
+from fewest.tables.files.reader import TableFile
+
+_PACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_TEXT = (".csv", ".tsv", ".txt")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+_SHEET_DIGITS = 15
+
+
+def check_destination(path: Path, protected: Sequence[Path]) -> None:
+    """Refuse, before any work is done, a path that cannot or must not be written."""
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {str(path.parent)!r}; create it first.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{str(path)!r} is not a regular file; name a file to write.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"{str(path)!r} is not writable; choose another path.")
+    for other in protected:
+        exist = path.exists() and other.exists()
+        if path.samefile(other) if exist else path.resolve() == other.resolve():
+            raise InputError(f"Writing {str(path)!r} would replace a file in use; name another.")
+
+
+def table_format(path: Path) -> str:
+    """The suffix that says how to write a table to this path."""
+    name = Path(path.name.lower())
+    packed = name.suffix in _PACKERS
+    suffix = name.with_suffix("").suffix if packed else name.suffix
+    if suffix in _TEXT or (suffix in (".parquet", ".xlsx") and not packed):
+        return suffix
+    raise InputError(
+        f"Cannot write {path.name!r}; end it in .csv, .tsv, .csv.gz, .parquet or .xlsx."
+    )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the path's place only once it is complete."""
+    path = path.resolve()
+    draft = path.with_name(f".fewest-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as stream:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_table(
+    destination: Path | IO[bytes], table: TableFile, columns: Sequence[str | pl.Series]
+) -> None:
+    """Write columns of `table`, given by name, and new ones. A stream gets CSV."""
+    suffix = table_format(destination) if isinstance(destination, Path) else ".csv"
+    from_text = table.source.format in ("delimited", "arff")
+    frame = _gather(table, columns, as_written=suffix in _TEXT or not from_text)
+    if not isinstance(destination, Path):
+        return _write_text(frame, destination, suffix, table)
+    with replacing(destination) as stream:
+        if suffix == ".parquet":
+            frame.write_parquet(stream)
+        elif suffix == ".xlsx":
+            _write_sheet(frame, stream)
+        elif pack := _PACKERS.get(destination.suffix.lower()):
+            with pack(stream, "wb") as packed:
+                _write_text(frame, packed, suffix, table)
+        else:
+            _write_text(frame, stream, suffix, table)
+    return None
+
+
+def _gather(
+    table: TableFile, columns: Sequence[str | pl.Series], *, as_written: bool
+) -> pl.DataFrame:
+    names = [column for column in columns if isinstance(column, str)]
+    found = {name: table.frame.get_column(name) for name in names}
+    # Typed formats take the numbers and dates that were read, but never tidied words.
+    untouched = [name for name in names if as_written or found[name].dtype == pl.String]
+    if untouched:
+        found |= zip(untouched, table.as_written(untouched), strict=True)
+    return pl.DataFrame([found[c] if isinstance(c, str) else c for c in columns])
+
+
+def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: TableFile) -> None:
+    # Cells copied from a CSV file stay exactly as they were, and so does its separator, which
+    # may be what shows that commas are decimal marks.
+    copied = table.source.format == "delimited"
+    separator = "\t" if suffix == ".tsv" else ";" if table.separator == ";" else ","
+    names = _guarded(pl.Series(frame.columns, dtype=pl.String))
+    columns = [column.alias("") for column in frame]
+    if not copied:
+        columns = [_guarded(c.cast(pl.String)) if _is_text(c) else c for c in columns]
+    if nested := [
+        c.name for c in frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Duration)
+    ]:
+        raise InputError(f"Text cannot hold the column {nested[0]!r}; write .parquet instead.")
+    guarded = pl.DataFrame([c.alias(name) for c, name in zip(columns, names, strict=True)])
+    # A lone missing cell would be an empty line, which readers skip.
+    guarded.write_csv(stream, separator=separator, null_value='""' if frame.width == 1 else "")
+
+
+def _is_text(column: pl.Series) -> bool:
+    return column.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _guarded(texts: pl.Series) -> pl.Series:
+    return texts.str.replace(f"^({FORMULA})", "'$1")
+
+
+def _write_sheet(frame: pl.DataFrame, stream: IO[bytes]) -> None:
+    import xlsxwriter
+
+    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+        raise InputError(
+            f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and the table "
+            f"has {frame.height:,} and {frame.width:,}; write .parquet or .csv instead."
+        )
+    with xlsxwriter.Workbook(stream, {"nan_inf_to_errors": True, "in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        # Left alone, `write` would turn some strings into formulas and links.
+        sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+        styles = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        for at, column in enumerate(frame):
+            cells = _for_sheet(column.alias(""))
+            if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
+                raise InputError(f"{column.name!r} is too long for a sheet's cells; write .csv.")
+            style = styles.get(cells.dtype.base_type())
+            sheet.write_column(1, at, cells, style and book.add_format({"num_format": style}))
+
+
+def _for_sheet(cells: pl.Series) -> pl.Series:
+    """Values that a sheet would alter go in as text."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None)
+    too_long = (
+        cells.dtype.is_numeric() and (cells.cast(pl.Float64).abs() >= 10**_SHEET_DIGITS).any()
+    )
+    zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
+    if too_long or zoned or _is_text(cells):
+        return cells.cast(pl.String)
+    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        raise InputError("A sheet cannot hold lists or bytes; write .parquet instead.")
+    return cells
