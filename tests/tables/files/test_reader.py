@@ -86,11 +86,12 @@ def test_the_file_settles_a_doubtful_mark(load):
 
 
 def test_a_doubtful_mark_is_never_guessed_in_silence(column):
-    with pytest.raises(InputError, match=r"'x'.*'1,234'.*--decimal"):
-        column(["1,234", "5"], ";")
+    for doubtful in ("1,234", "1.234"):
+        with pytest.raises(InputError, match=f"'x'.*'{doubtful}'.*--decimal"):
+            column([doubtful, "5"], ";")
     assert column(["1,234", "5"], ";", decimal=",")[0] == [1.234, 5]
     assert column(["1.234", "5"], ";", decimal=",")[0] == [1234, 5]
-    assert "--decimal" in column(["1.234", "5"], ";")[1]
+    assert column(["1 200,125", "3,250"], ";")[0] == [1200.125, 3.25]
 
 
 def test_a_late_decimal_comma_is_found(column):

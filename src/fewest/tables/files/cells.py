@@ -84,7 +84,7 @@ def find_column(name: str, names: Collection[str], asker: str) -> str:
 
 def folded(name: str) -> str:
     """A name without the differences that retyping a header brings."""
-    return unicodedata.normalize("NFC", name).strip().casefold().replace(" ", "_")
+    return re.sub("[- ]", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
 # Text that a spreadsheet would run. "-3", "+44 20" and "@ada" are harmless and stay as they are.

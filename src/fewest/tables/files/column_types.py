@@ -120,13 +120,12 @@ class ColumnTyper:
         return values
 
     def _check_mark(self, name: str, doubtful: str | None) -> None:
-        if doubtful is None:
-            return
-        problem = f"In column {name!r}, the mark in {doubtful!r} may part decimals or thousands"
-        if "," in doubtful:
-            raise InputError(f"{problem}; say which is the decimal mark with --decimal , or .")
-        if self.cells.separator == ";":
-            self.notes.append(f"{problem}: it is read as decimals, and --decimal , changes that.")
+        # Semicolons part cells where commas are decimal marks, so there a point is in doubt too.
+        if doubtful and ("," in doubtful or self.cells.separator == ";"):
+            raise InputError(
+                f"In column {name!r}, the mark in {doubtful!r} may part decimals or thousands; "
+                "give the decimal mark as --decimal ',' or --decimal '.'."
+            )
 
     def _dates(self, name: str, filled: pl.Series) -> pl.Series:
         dates = parse_dates(filled, self.options.date_order or "dmy")

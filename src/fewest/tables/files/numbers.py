@@ -20,10 +20,8 @@ _CODE = r"^\+?0[0-9]+$"
 def _digits(decimal: str) -> str:
     """The pattern of an unsigned number. Thousands come in threes, or as in 12,34,567."""
     mark, other = re.escape(decimal), "," if decimal == "." else "."
-    group = f"[{other}{_SPACING}]"
-    grouped = (
-        f"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{group}[0-9]{{3}}"
-    )
+    threes = f"[1-9][0-9]{{0,2}}(?:(?:[{other}][0-9]{{3}})+|(?:[{_SPACING}][0-9]{{3}})+)"
+    grouped = threes + ("|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else "")
     return f"(?:(?:{grouped}|[0-9]+)(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 

@@ -20,6 +20,7 @@ class TableFile:
 
     source: Source
     options: ReadOptions
+    header: list[str]  # Every column of the file; `frame` has those that were chosen.
     frame: pl.DataFrame
     notes: tuple[str, ...]
     separator: str | None
@@ -130,7 +131,8 @@ def load_table(
     cells = replace(cells, columns=[by_name[name] for name in choose(list(by_name))])
     typer = ColumnTyper(cells, named)
     frame = pl.DataFrame(typer.typed_columns())
-    return TableFile(source, options, frame, (*cells.notes, *typer.notes), cells.separator)
+    notes = (*cells.notes, *typer.notes)
+    return TableFile(source, options, list(by_name), frame, notes, cells.separator)
 
 
 def _read_cells(source: Source, options: ReadOptions, *, verbatim: bool) -> Cells:
