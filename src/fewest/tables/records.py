@@ -1,5 +1,7 @@
 """Tell copies of one record from rows that are equal by chance."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,16 +14,16 @@ _BEYOND_CHANCE = 4
 _COMMON_SHARE, _COMMON_ROWS = 0.02, 10
 
 
-def copied_records(table: Table) -> NDArray[np.intp] | None:
+def copied_records(table: Table, columns: Iterable[int] | None = None) -> NDArray[np.intp] | None:
     """An id for each row, shared by the copies of one record; None if there are no copies.
 
-    Copies are equal in every column but the identifiers. In a narrow table of few values rows
-    are equal by chance, and to hold those out together would hide whole cells from a model.
+    Copies are equal in all the `columns` but the identifiers. In a narrow table of few values
+    rows are equal by chance, and to hold those out together would hide whole cells from a model.
     """
     ids = np.zeros(table.n_rows, dtype=np.intp)
     n_distinct, chance = 1, 1.0
     measurements = []
-    for column in range(table.n_columns):
+    for column in range(table.n_columns) if columns is None else columns:
         coded = table.codes(column)
         nature = nature_of(coded, table.kind(column))
         if nature == "identifier":

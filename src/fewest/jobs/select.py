@@ -1,0 +1,135 @@
+"""Select the fewest columns of a noisy table: the job behind the estimator and the command."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fewest.core.deadline import Deadline
+from fewest.core.errors import InputError
+from fewest.core.executor import executor_for
+from fewest.core.progress import Progress, silent
+from fewest.core.splits import Rows, cv_for_rows, make_splits
+from fewest.core.target import Target
+from fewest.jobs.select_held_out import held_out
+from fewest.jobs.select_judge import OwnModel
+from fewest.jobs.select_options import SelectOptions, rules_for, seed_of
+from fewest.jobs.select_result import Named
+from fewest.jobs.select_rows import Data
+from fewest.jobs.select_stages import Selection, Selector
+from fewest.results.selection import SelectionResult
+from fewest.selection.search import Effort
+from fewest.tables.target import Labelled, as_targets, labelled, target_table
+
+__all__ = ["SelectOptions", "run_select"]
+
+MAX_CLASSES = 500
+
+
+def run_select(
+    X: Any,
+    y: Any,
+    options: SelectOptions,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    progress: Progress = silent,
+) -> SelectionResult:
+    """Choose columns of `X` for `y`; see `FewestSelector`."""
+    effort = Effort(executor_for(options.n_jobs), Deadline(options.time_limit), progress)
+    given = labelled(X, y, sample_weight)
+    rules, offered = rules_for(given.table, options)
+    data = _data(given, offered, groups, options)
+    own_model = None
+    if options.estimator is not None or options.scoring is not None:
+        own_model = OwnModel(options.estimator, options.scoring, X, sample_weight is not None)
+    selector = Selector(rules, own_model, effort)
+
+    # The matrices are small: threads inside BLAS would only slow them and vary their rounding.
+    with threadpool_limits(1, user_api="blas"):
+        selection = selector.select(data)
+        named = Named(selection, data)
+        fates, suspicious = named.fates(), named.suspicious(effort.executor)
+        has_time = options.holdout and not effort.deadline.expired
+        scores = held_out(selector, data) if has_time else None
+    return SelectionResult(
+        rows=data.n_rows,
+        targets=given.y.labels,
+        tasks=tuple(target.task for target in data.targets),
+        metric=own_model.metric if own_model else _metric(data.targets),
+        path=named.path(),
+        given_tolerance=rules.tolerance,
+        max_size=rules.max_size,
+        fates=fates,
+        suspicious=suspicious,
+        interactions=named.interactions(),
+        searched=named.searched(),
+        stages=selection.stages,
+        finished=selection.search.finished,
+        held_out=scores,
+        remarks=(*given.notes, *_remarks(selection, data, options.holdout and scores is None)),
+    )
+
+
+def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
+    targets = _targets(given, options)
+    group_ids = None if groups is None else _group_ids(groups, given)
+    cv = cv_for_rows(options.cv, given.rows, given.n_rows_given)
+    if not (cv is None or cv == [] or isinstance(cv, Integral)):
+        cv = make_splits(targets[0], cv=cv, groups=group_ids)
+    weights = np.ones(len(given.rows)) if given.weights is None else given.weights
+    seed = seed_of(options.random_state)
+    return Data(given.table, targets, weights, group_ids, offered, given.rows, cv, seed)
+
+
+def _targets(given: Labelled, options: SelectOptions) -> tuple[Target, ...]:
+    """The user's estimator, if it is a classifier or a regressor, settles an automatic task."""
+    task = options.task
+    if task == "auto" and hasattr(options.estimator, "__sklearn_tags__"):
+        kind = options.estimator.__sklearn_tags__().estimator_type
+        task = (
+            "classification"
+            if kind == "classifier"
+            else "regression"
+            if kind == "regressor"
+            else task
+        )
+    targets = as_targets(given.y, task)
+    for name, target in zip(given.y.labels, targets, strict=True):
+        if target.n_classes > MAX_CLASSES:
+            raise InputError(
+                f"The target {name!r} has {target.n_classes:,} classes, and the limit is "
+                f"{MAX_CLASSES}; merge the rare ones or, for numbers, choose regression."
+            )
+    return targets
+
+
+def _group_ids(groups: Any, given: Labelled) -> Rows:
+    table = target_table(groups)
+    if (table.n_rows, table.n_columns) != (given.n_rows_given, 1):
+        raise InputError(f"groups must hold one label for each of the {given.n_rows_given:,} rows.")
+    return table.codes(0).codes[given.rows]
+
+
+def _metric(targets: tuple[Target, ...]) -> str:
+    names = dict.fromkeys("Brier skill" if target.classes else "R²" for target in targets)
+    return ("mean " if len(targets) > 1 else "") + " and ".join(names)
+
+
+def _remarks(selection: Selection, data: Data, lacks_held_out: bool) -> Iterator[str]:
+    if any(np.ptp(target.values) == 0 for target in data.targets):
+        yield "A target has a single value, so no column can tell anything about it."
+    units = selection.trial.units
+    if data.groups is None and not isinstance(data.cv, list) and units.max() + 1 < len(units):
+        n_copies = len(units) - units.max() - 1
+        yield f"Found {n_copies:,} copies of other rows, and kept each in its original's fold."
+    if (n_searched := selection.stages["search"]) < data.n_rows:
+        n_others = selection.stages.get("confirm")
+        ending = f", and confirmed on {n_others:,} others." if n_others else "."
+        yield f"Searched a sample of {n_searched:,} rows{ending}"
+    if not selection.search.finished:
+        yield "The time limit ended the search, so this is the best set so far."
+    if lacks_held_out:
+        yield "There is no held-out score: there were too few rows or too little time."

@@ -1,0 +1,99 @@
+"""Decide which columns the engine sees, in an order that does not depend on the table's."""
+
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+import numpy as np
+
+from fewest.jobs.select_rows import Data
+from fewest.selection.binning import Binned
+from fewest.selection.marginal import marginal_surprises
+from fewest.selection.rules import Rules
+from fewest.selection.search import Effort
+from fewest.selection.trial import Trial
+from fewest.tables.readings import is_constant, is_identifier
+
+MAX_CELLS = 25_000_000  # held at once, at six bytes each
+_MAX_COLUMNS = 25_000
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The engine's columns as positions in the table, and those that it is spared.
+
+    Attributes
+    ----------
+    copies : dict
+        For each column that is binned exactly as another, that other.
+    n_offered : int
+        The distinct columns among which the search picks, counting those screened out.
+    """
+
+    columns: list[int]
+    identifiers: set[int]
+    constants: set[int]
+    copies: dict[int, int]
+    n_offered: int
+
+    def restate(self, rules: Rules) -> Rules:
+        """The rules in the engine's positions."""
+        place = {column: place for place, column in enumerate(self.columns)}
+        blocks = {
+            place[c]: tuple(sorted(map(place.__getitem__, b))) for c, b in rules.blocks.items()
+        }
+        return replace(rules, keep=tuple(sorted(place[c] for c in rules.keep)), blocks=blocks)
+
+    def trial(self, data: Data) -> Trial:
+        """The same columns on other rows."""
+        return data.trial(data.binned(self.columns, self.identifiers))
+
+
+def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Lineup, Trial]:
+    """Bin `data`, a sample of `whole`. Of a table too wide to hold, keep the likeliest columns."""
+    effort.progress(f"reading {len(data.offered):,} columns")
+    named = {*rules.keep, *rules.blocks}
+    # Of several copies the first is used, so named columns lead and names break the other ties.
+    offered = sorted(data.offered, key=lambda c: (c not in named, str(data.table.labels[c])))
+    identifiers = {c for c in offered if is_identifier(whole.table, data.table, c)}
+    trial = data.trial(data.binned([], identifiers))
+    room = min(_MAX_COLUMNS, MAX_CELLS // data.n_rows)
+    columns = offered
+    if len(offered) > room:
+        ranked = _ranked(data, trial, offered[len(named) :], identifiers, effort)
+        columns = offered[: len(named)] + ranked[: max(0, room - len(named))]
+    binned = data.binned(columns, identifiers)
+
+    digests = [_digest(binned, place) for place in range(len(columns))]
+    first_with = dict(zip(digests[::-1], columns[::-1], strict=True))
+    is_blank = dict(zip(columns, binned.n_levels <= 1, strict=True))
+    copies = {
+        column: first_with[digest]
+        for column, digest in zip(columns, digests, strict=True)
+        if first_with[digest] != column and column not in named and not is_blank[column]
+    }
+    used = [p for p, c in enumerate(columns) if c in named or not (is_blank[c] or c in copies)]
+    used.sort(key=digests.__getitem__)
+    constants = {c for c in offered if is_blank.get(c, True) and is_constant(whole.table, c)}
+    n_offered = len(used) + len(offered) - len(columns)
+    lineup = Lineup([columns[p] for p in used], identifiers, constants, copies, n_offered)
+    return lineup, replace(trial, columns=binned.take(used))
+
+
+def _ranked(
+    data: Data, trial: Trial, columns: list[int], identifiers: set[int], effort: Effort
+) -> list[int]:
+    """By each column's own signal, a block at a time. Blocks unread at the time limit come last."""
+    surprises, width = np.full(len(columns), -np.inf), max(1, MAX_CELLS // 4 // data.n_rows)
+    for start in range(0, len(columns), width):
+        effort.progress(f"screening column {start + 1:,} of {len(columns):,}")
+        block = data.binned(columns[start : start + width], identifiers)
+        found = marginal_surprises(block, trial.deviations, trial.units, effort.executor)
+        surprises[start : start + width] = np.where(block.n_levels > 1, found, -np.inf)
+        if effort.deadline.expired:
+            break
+    return [columns[place] for place in np.argsort(-surprises, kind="stable")]
+
+
+def _digest(binned: Binned, place: int) -> bytes:
+    is_ordered = bool(binned.ordered[place] and binned.n_levels[place] > 2)
+    return blake2b(binned.codes[place].tobytes() + bytes([is_ordered]), digest_size=16).digest()

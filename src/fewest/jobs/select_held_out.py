@@ -1,0 +1,96 @@
+"""Repeat the selection without some rows, and score it on those beside all the columns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewest.core.splits import Rows, make_splits
+from fewest.jobs.select_rows import Data
+from fewest.jobs.select_stages import SAMPLE_ROWS, Selection, Selector
+from fewest.results.selection import HeldOut
+from fewest.selection.binning import Floats
+from fewest.selection.judges.panel import Panel
+from fewest.selection.sampling import Sample, stratified_sample
+from fewest.selection.trial import Outcome, Trial
+
+LEAST_ROWS = 25
+_MAX_CELLS = 8_000_000  # that a model of all the columns is fitted to
+
+
+def held_out(selector: Selector, whole: Data) -> HeldOut | None:
+    """Holds out the last test set of the user's `cv`, or else a fifth; None if that is too few."""
+    if whole.n_rows < LEAST_ROWS:
+        return None
+    train, test = whole.splits(whole.records())[-1]
+    if isinstance(whole.cv, list):
+        whole = replace(whole, cv=whole.cv[:-1])
+    rest = whole.take(Sample(train, np.ones(len(train))))
+    if rest.groups is not None and len(np.unique(rest.groups)) < 2:
+        return None
+    rest = replace(rest, cv=rest.cv or None)
+    selection = selector.select(rest)
+    if not selection.search.finished:
+        return None
+    selector.effort.progress("scoring on held-out rows")
+    return _score(selector, selection, replace(whole, cv=None), (train, test))
+
+
+def _score(
+    selector: Selector, selection: Selection, whole: Data, split: tuple[Rows, Rows]
+) -> HeldOut:
+    ledger, lineup = selection.search.ledger, selection.lineup
+    size = int(np.clip(_MAX_CELLS // max(1, len(lineup.columns)), 2000, 2 * SAMPLE_ROWS))
+    known, unseen = (stratified_sample(whole.stratum, rows, size, whole.seed) for rows in split)
+    data = whole.take(
+        Sample(np.append(known.rows, unseen.rows), np.append(known.weights, unseen.weights))
+    )
+    train, test = np.split(np.arange(data.n_rows), [len(known.rows)])
+    trial = replace(lineup.trial(data), splits=[(train, test)])
+    sets = (ledger.chosen.columns, tuple(range(len(lineup.columns))))
+    names = tuple(whole.table.labels[c] for c in sorted(lineup.columns[p] for p in sets[0]))
+    if selector.own_model is not None:
+        judge = selector.judge(data, trial, lineup)
+        return HeldOut(len(test), names, *(judge(columns, ()).score for columns in sets))
+
+    panel = Panel(_blind_to_test(trial, data), selector.effort.executor)
+    baseline, *guesses = (
+        [each.values[:, test] for each in panel.predict(columns, ledger.interactions)]
+        for columns in ((), *sets)
+    )
+    truth = [outcome.values[:, test] for outcome in panel.trial.outcomes]
+    weights = data.weights[test]
+    scores = [_skill(truth, guess, baseline, weights) for guess in guesses]
+    if all(target.classes for target in data.targets):
+        scores += [_accuracy(truth, guess, weights) for guess in guesses]
+    return HeldOut(len(test), names, *scores)
+
+
+def _blind_to_test(trial: Trial, data: Data) -> Trial:
+    """Models and settings are picked on folds of the training rows; the test rows weigh nothing."""
+    ((train, test),) = trial.splits
+    folds = make_splits(data.stratum.take(train), records=trial.units[train], seed=data.seed)
+    weights = trial.weights.copy()
+    weights[test] = 0
+    outcomes = tuple(Outcome.of(target, tempered=False) for target in data.targets)
+    n_folds = len(folds) if trial.columns.codes.size < _MAX_CELLS / 8 else 1
+    return replace(
+        trial, outcomes=outcomes, weights=weights, splits=[*folds[:n_folds], (train, test)]
+    )
+
+
+def _skill(
+    truth: list[Floats], guess: list[Floats], baseline: list[Floats], weights: Floats
+) -> float:
+    losses, blind_losses = (
+        np.array([((t - p) ** 2).sum(axis=0) @ weights for t, p in zip(truth, each, strict=True)])
+        for each in (guess, baseline)
+    )
+    return float(np.mean((blind_losses - losses) / blind_losses.clip(1e-9)))
+
+
+def _accuracy(truth: list[Floats], guess: list[Floats], weights: Floats) -> float:
+    def label(shares: Floats) -> Rows:
+        return shares[0] > 0.5 if len(shares) == 1 else shares.argmax(axis=0)
+
+    hits = [label(t) == label(p) for t, p in zip(truth, guess, strict=True)]
+    return float(np.average(np.mean(hits, axis=0), weights=weights))

@@ -1,0 +1,51 @@
+"""What each chosen column adds, which columns could stand in for it, and which look like leaks."""
+
+import numpy as np
+
+from fewest.selection.judges.panel import Panel
+from fewest.selection.ledger import Ledger
+from fewest.selection.likeness import share_recovered
+from fewest.selection.trial import Columns, Trial
+from fewest.selection.walk import without
+
+_STANDS_IN = 0.7  # of the kept column's variation
+_SUSPICIOUS = 0.9  # score of a column by itself
+
+
+def contributions(ledger: Ledger) -> dict[int, float]:
+    """The score that the chosen set loses without each column's block, as time allows."""
+    chosen, adds = ledger.chosen, {}
+    for block in sorted({ledger.rules.block_of(column) for column in chosen.columns}):
+        rest = without(chosen.columns, block)
+        if rest in ledger.scores:
+            adds |= dict.fromkeys(block, chosen.score - ledger.scores[rest])
+        elif not ledger.deadline.expired:
+            verdict = ledger.judge(rest, ledger.interactions, chosen.models)
+            adds |= dict.fromkeys(block, chosen.score - verdict.score)
+    return adds
+
+
+def stand_ins(trial: Trial, chosen: Columns) -> dict[int, int]:
+    """For each other column that nearly determines a chosen one, the one that it does best."""
+    if not chosen:
+        return {}
+    shares = np.array([share_recovered(trial.columns, column) for column in chosen])
+    others = set(np.flatnonzero(shares.max(axis=0) >= _STANDS_IN).tolist()).difference(chosen)
+    return {column: chosen[shares[:, column].argmax()] for column in sorted(others)}
+
+
+def suspects(panel: Panel) -> dict[int, float]:
+    """The columns that alone predict some target almost perfectly, with that score."""
+    trial, found = panel.trial, {}
+    columns, weights = trial.columns, trial.weights
+    totals = columns.sums(weights).clip(1e-9)
+    for place, outcome in enumerate(trial.outcomes):
+        centred = outcome.values - outcome.mean(weights, np.arange(columns.n_rows))
+        explained = sum((columns.sums(row * weights) ** 2 / totals).sum(axis=1) for row in centred)
+        # The fit to the bins' own rows is quick, and rules out all but a few.
+        is_likely = explained > (_SUSPICIOUS - 0.1) * ((centred**2).sum(axis=0) @ weights)
+        for column in np.flatnonzero(is_likely).tolist():
+            score = panel.scores_by_target((column,))[place]
+            if score >= _SUSPICIOUS:
+                found[column] = score
+    return found

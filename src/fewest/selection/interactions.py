@@ -1,0 +1,143 @@
+"""Find columns that matter only together.
+
+A column's bits are the signs of cosine waves along its ranks: the first splits it at the median,
+the second parts its middle from its ends, and enough of them describe any pattern of levels. The
+parity sweep proposes sets, and exact tests that are charged for the whole sweep accept them.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.core.deadline import Deadline
+from fewest.core.executor import Executor
+from fewest.core.splits import Rows
+from fewest.selection.binning import Binned, Floats
+from fewest.selection.cells import Interaction, cells_of, table_levels, wave, waves_by_row
+from fewest.selection.parity import SplitBits, pack_sides, strongest_parities
+from fewest.selection.significance import Residual, surprise
+
+MAX_ORDER = 8
+
+# Work is counted in words swept. An order up to four may take much to cover every column; more
+# bits, more rows and higher orders are bought only with little.
+_MUCH_WORK, _LITTLE_WORK = 4e9, 1.5e8
+_WORK_PER_SET = 8
+_BASE_ROWS = 2048
+_MAX_WAVES_ORDERED, _MAX_WAVES = 7, 31
+_N_PROPOSALS = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the sweep of one order covers."""
+
+    order: int
+    columns: Rows
+    n_waves: Rows
+    n_rows: int
+    n_sets: float
+
+
+def plan_sweep(columns: Binned, order: int, ranking: Rows) -> Plan | None:
+    """Cover all of `ranking` or, failing that, its beginning; None if the order is out of reach."""
+    if order > len(ranking) or 2 ** (order + 1) > columns.n_rows:
+        return None
+    n_words = min(columns.n_rows, _BASE_ROWS) / 64 + _WORK_PER_SET
+    little = _LITTLE_WORK * max(1, columns.n_rows / _BASE_ROWS)
+    size = len(ranking)
+    if math.comb(size, order) * n_words > (_MUCH_WORK if order <= 4 else _LITTLE_WORK):
+        if order > 4:
+            return None
+        size = min(size, int((math.factorial(order) * little / n_words) ** (1 / order)))
+    chosen = np.sort(ranking[:size])
+    most = np.where(columns.ordered & (columns.n_levels > 12), _MAX_WAVES_ORDERED, _MAX_WAVES)
+    wanted = np.clip(columns.n_levels - 1, 1, most)[chosen]
+    for limit in range(wanted.max(), 0, -1):
+        n_waves = wanted.clip(max=limit)
+        n_sets = math.comb(size, order) * float(n_waves.mean()) ** order
+        if n_sets * n_words <= little:
+            break
+    return Plan(order, chosen, n_waves, max(_BASE_ROWS, int(64 * little / n_sets)), n_sets)
+
+
+def find_interactions(
+    columns: Binned, residual: Residual, plan: Plan, executor: Executor, deadline: Deadline
+) -> list[tuple[float, Interaction]]:
+    """The best proposals, each with its surprise after the charge for every set tried."""
+    high, low = _extremes(residual.values, plan.n_rows)
+    if len(high) == 0 or len(low) == 0:
+        return []
+    owners = plan.columns.repeat(plan.n_waves)
+    waves = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
+    rows = np.concatenate([high, low])
+    words = [
+        pack_sides(_signs(columns, column, n_waves).take(columns.codes[column, rows], 1), len(high))
+        for column, n_waves in zip(plan.columns, plan.n_waves, strict=True)
+    ]
+    bits = SplitBits(np.vstack(words), owners, len(high), len(low))
+    proposals = strongest_parities(bits, plan.order, _N_PROPOSALS, executor, deadline)
+    return [
+        _test(
+            columns,
+            Interaction(tuple(owners[p].tolist()), tuple(waves[p].tolist())),
+            residual,
+            plan,
+        )
+        for p in proposals
+    ]
+
+
+def _test(
+    columns: Binned, proposal: Interaction, residual: Residual, plan: Plan
+) -> tuple[float, Interaction]:
+    members = columns.take(proposal.columns)
+    by_waves = _test_waves(members, proposal.waves, residual) - math.log(plan.n_sets)
+    by_table = _test_table(members, residual) - math.log(math.comb(len(plan.columns), plan.order))
+    best = proposal if by_waves > by_table else Interaction(proposal.columns)
+    return max(by_waves, by_table) - math.log(2), best
+
+
+def _signs(columns: Binned, column: int, n_waves: int) -> Floats:
+    """The column's bits for each bin, of shape (n_waves, n_bins)."""
+    quantiles = columns.quantiles[column, : columns.n_bins[column]]
+    return wave(quantiles, np.arange(1, n_waves + 1)[:, None]) > 0
+
+
+def _extremes(residuals: Floats, n_rows: int) -> tuple[Rows, Rows]:
+    """Up to `n_rows` rows with clearly high or low residuals; the small ones would only dilute."""
+    sides = []
+    for signed in (residuals, -residuals):
+        sizes = signed.clip(0, np.quantile(signed, 0.995))
+        sides.append(np.flatnonzero(sizes > 0.5 * (sizes @ sizes) / (sizes.sum() or 1)))
+    n_fewer = min(*map(len, sides), n_rows // 2)
+    n_most = min(n_rows - n_fewer, max(256, 8 * n_fewer))
+    high, low = (np.random.default_rng(0).permutation(side)[:n_most] for side in sides)
+    return high, low
+
+
+def _test_waves(members: Binned, numbers: tuple[int, ...], residual: Residual) -> float:
+    """Test the product of the waves, smooth and squared off. Centred, it holds no lower order."""
+    waves = waves_by_row(members, numbers)
+    statistic = max(
+        residual.contrast_statistic((shape - shape.mean(axis=1, keepdims=True)).prod(axis=0))
+        for shape in (waves, waves > 0)
+    )
+    return float(surprise(statistic)) - math.log(1.5)
+
+
+def _test_table(members: Binned, residual: Residual) -> float:
+    """Test that the joint table tells more than it does without its least useful column."""
+    levels = table_levels(members)
+    cells = cells_of(levels)
+    inflation = residual.inflation(np.cos(cells))  # any score that sets the cells apart
+
+    def fit(cells: Rows) -> Floats:
+        counts = np.bincount(cells)
+        statistic = residual.table_statistic(np.bincount(cells, residual.values), counts)
+        return np.array([statistic / inflation, np.count_nonzero(counts)])
+
+    smaller = [fit(cells_of(np.delete(levels, place, axis=0))) for place in range(len(levels))]
+    gains, freedoms = (fit(cells) - smaller).T
+    return float(surprise(gains, freedoms).min())

@@ -1,0 +1,1 @@
+"""The models whose cross-validated scores compare sets of columns."""

@@ -1,0 +1,95 @@
+"""Judges for smooth signals, where trees would welcome any extra column that softens a step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.core.splits import Split
+from fewest.selection.binning import Binned, Floats
+from fewest.selection.judges.model import Forecast, features, n_features
+from fewest.selection.trial import Outcome
+
+_RIDGES = (30.0, 2.0, 0.05)
+_MAX_COEFFICIENTS = 200
+_MAX_NEWTON_WORK = 1e8  # rows times coefficients squared
+_MAX_MULTIPLIED = 8  # columns
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Ridge or logistic regression on `design`, whose first row is the intercept."""
+
+    design: Floats
+
+    def forecast(self, outcome: Outcome, weights: Floats, split: Split) -> Forecast:
+        train, test = split
+        fit = _Fit(self.design.take(train, axis=1), outcome, weights, split)
+        unseen = self.design.take(test, axis=1)
+        return Forecast([outcome.expected(fit.solve(ridge) @ unseen) for ridge in _RIDGES])
+
+
+def linear(columns: Binned, outcome: Outcome) -> Linear | None:
+    """None if there are too many coefficients."""
+    if not _is_affordable(n_features(columns), outcome):
+        return None
+    return Linear(np.vstack([np.ones(columns.n_rows), features(columns)]))
+
+
+def quadratic(columns: Binned, outcome: Outcome) -> Linear | None:
+    """With the squares and products of the numbers; None if there are too many, or none."""
+    numbers = np.flatnonzero(columns.n_levels[columns.ordered] > 2)
+    first, second = numbers[np.array(np.triu_indices(len(numbers)))]
+    if not 0 < len(numbers) <= _MAX_MULTIPLIED:
+        return None
+    if not _is_affordable(n_features(columns) + len(first), outcome):
+        return None
+    plain = features(columns)
+    return Linear(np.vstack([np.ones(columns.n_rows), plain, plain[first] * plain[second]]))
+
+
+def _is_affordable(width: int, outcome: Outcome) -> bool:
+    n_outputs, n_rows = outcome.values.shape
+    size = n_outputs * width
+    allowance = _MAX_NEWTON_WORK * (1 if outcome.is_classes else 10)
+    return size <= _MAX_COEFFICIENTS and (size <= 30 or n_rows * size**2 <= allowance)
+
+
+class _Fit:
+    """Damped Newton steps, each solution being the start for the next ridge."""
+
+    def __init__(self, design: Floats, outcome: Outcome, weights: Floats, split: Split) -> None:
+        train = split[0]
+        self.design, self.outcome = design, outcome
+        self.truth, self.weights = outcome.values.take(train, axis=1), weights[train]
+        self.coefficients = np.zeros((len(self.truth), len(design)))
+        self.coefficients[:, :1] = outcome.raw(outcome.mean(weights, train))
+        self._update()
+
+    def solve(self, ridge: float) -> Floats:
+        penalty = np.full(self.coefficients.shape, ridge)
+        penalty[:, 0] = 1e-3
+        for _ in range(8):
+            slope = self.slope - penalty * self.coefficients
+            curvature = self.curvature + np.diag(penalty.ravel())
+            step = np.linalg.solve(curvature, slope.ravel()).reshape(slope.shape)
+            promise = (step * slope).sum()
+            if not self.outcome.is_classes or promise < 1:
+                return self.coefficients + step
+            # With a rare class, a full step can land far beyond the minimum.
+            reach = np.sqrt(((step @ self.design) ** 2 * self.spread).sum() / self.spread.sum())
+            self.coefficients = self.coefficients + step / max(1.0, reach / 1.5)
+            self._update()
+        return self.coefficients
+
+    def _update(self) -> None:
+        design, expected = self.design, self.outcome.expected(self.coefficients @ self.design)
+        self.slope = (self.weights * (self.truth - expected)) @ design.T
+        self.spread = self.weights * (expected * (1 - expected) if self.outcome.is_classes else 1)
+        if len(expected) == 1:
+            self.curvature = (design * self.spread) @ design.T
+            return
+        scaled = (expected[:, None] * design).reshape(-1, design.shape[1])
+        self.curvature = -(scaled * self.weights) @ scaled.T
+        for output, spread in enumerate(self.spread):
+            block = slice(output * len(design), (output + 1) * len(design))
+            self.curvature[block, block] = (design * spread) @ design.T

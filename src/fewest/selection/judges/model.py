@@ -1,0 +1,51 @@
+"""What every built-in judge takes and gives."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from fewest.core.splits import Split
+from fewest.selection.binning import Binned, Floats
+from fewest.selection.trial import Outcome
+
+_FARTHEST = 6  # standard deviations; beyond them a value would act as a lever
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """One fold's test rows as predicted under each of a model's settings.
+
+    Attributes
+    ----------
+    by_setting : list of ndarray of shape (n_outputs, n_test_rows)
+        If the list ends early, its last entry stands for the remaining settings.
+    gains : ndarray or None
+        How much the fit leaned on each column, if the model can tell.
+    """
+
+    by_setting: list[Floats]
+    gains: Floats | None = None
+
+
+class Model(Protocol):
+    """A kind of model, prepared for one set of columns."""
+
+    def forecast(self, outcome: Outcome, weights: Floats, split: Split) -> Forecast: ...
+
+
+def n_features(columns: Binned) -> int:
+    """The length of `features(columns)`."""
+    has_gaps = columns.counts[:, 0] > 0
+    return int(np.where(columns.ordered, 1 + has_gaps, columns.n_levels).sum())
+
+
+def features(columns: Binned) -> Floats:
+    """Numbers first, then a flag for each number's gaps and for each category."""
+    flags = [
+        codes == np.flatnonzero(counts[:1] if ordered else counts)[:, None]
+        for codes, counts, ordered in zip(
+            columns.codes, columns.counts, columns.ordered, strict=True
+        )
+    ]
+    return np.vstack([columns.values[columns.ordered].clip(-_FARTHEST, _FARTHEST), *flags])

@@ -1,0 +1,166 @@
+"""The built-in judge: a set is as good as the best of several models makes it.
+
+A score is the share of the squared error that the columns remove: R² for numbers, and the Brier
+skill for classes. Several targets count equally.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+
+from fewest.core.executor import Executor
+from fewest.selection.binning import Binned, Codes, Floats
+from fewest.selection.cells import Interaction
+from fewest.selection.judges.boosting import Boosting
+from fewest.selection.judges.linear import linear, quadratic
+from fewest.selection.judges.model import Model
+from fewest.selection.judges.neighbours import neighbours
+from fewest.selection.trial import Columns, Outcome, Trial
+from fewest.selection.verdict import Verdict
+
+TREES = "trees"
+_MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
+    TREES: lambda columns, _: Boosting(columns),
+    "linear": linear,
+    "quadratic": quadratic,
+    "neighbours": neighbours,
+}
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Every tested row's target, from a model that did not see the row."""
+
+    model: str
+    values: Floats
+    gains: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    trial: Trial
+    executor: Executor
+    _known_cells: dict[Interaction, Codes] = field(default_factory=dict)
+
+    def __call__(
+        self, columns: Columns, interactions: Sequence[Interaction], models: tuple[str, ...] = ()
+    ) -> Verdict:
+        predictions = self.predict(columns, interactions, models)
+        errors, parts = self._assess(predictions)
+        return Verdict(
+            columns,
+            parts=np.mean(parts, axis=0),
+            models=tuple(prediction.model for prediction in predictions) if columns else (),
+            residuals=np.vstack(errors) * self._weights,
+            gains=_credit(columns, _inside(columns, interactions), predictions),
+        )
+
+    def scores_by_target(self, columns: Columns) -> list[float]:
+        return [float(parts.sum()) for parts in self._assess(self.predict(columns, ()))[1]]
+
+    def predict(
+        self, columns: Columns, interactions: Sequence[Interaction], models: tuple[str, ...] = ()
+    ) -> list[Prediction]:
+        """The best prediction of each target. An interaction's cells count as one more column."""
+        if not columns:
+            return self.baselines
+        plain = self.trial.columns.take(columns)
+        joined = plain.with_categories(
+            [self._cells(each) for each in _inside(columns, interactions)]
+        )
+        predictions = []
+        for place, outcome in enumerate(self.trial.outcomes):
+            prepared = {
+                name: model
+                for name in (models[place : place + 1] or _MODELS)
+                if (model := _MODELS[name](plain if name == "neighbours" else joined, outcome))
+            }
+            predictions.append(self._race(prepared or {TREES: Boosting(joined)}, outcome))
+        return predictions
+
+    @cached_property
+    def baselines(self) -> list[Prediction]:
+        """The predictions from no columns."""
+        weights, splits = self.trial.weights, self.trial.splits
+        return [
+            Prediction("mean", self._gather([outcome.mean(weights, train) for train, _ in splits]))
+            for outcome in self.trial.outcomes
+        ]
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.trial.weights * (self.trial.times_tested > 0)
+
+    @cached_property
+    def _baseline_losses(self) -> list[Floats]:
+        pairs = zip(self.trial.outcomes, self.baselines, strict=True)
+        return [self._losses(outcome.values - baseline.values) for outcome, baseline in pairs]
+
+    def _assess(self, predictions: list[Prediction]) -> tuple[list[Floats], list[Floats]]:
+        """Each target's errors by row, and its score by unit."""
+        pairs = zip(self.trial.outcomes, predictions, strict=True)
+        errors = [outcome.values - prediction.values for outcome, prediction in pairs]
+        return errors, list(map(self._parts, errors, self._baseline_losses))
+
+    def _cells(self, interaction: Interaction) -> Codes:
+        if interaction not in self._known_cells:
+            self._known_cells[interaction] = interaction.cells(self.trial.columns)
+        return self._known_cells[interaction]
+
+    def _race(self, models: dict[str, Model], outcome: Outcome) -> Prediction:
+        """The best setting of the best model, with the trees' gains whichever wins."""
+        best, least, gains = None, np.inf, None
+        for name, model in models.items():
+            task = partial(model.forecast, outcome, self.trial.weights)
+            folds = self.executor.map(task, self.trial.splits)
+            if name == TREES:
+                gains = np.sum([fold.gains for fold in folds], axis=0)
+            for setting in range(max(len(fold.by_setting) for fold in folds)):
+                values = self._gather([fold.by_setting[: setting + 1][-1] for fold in folds])
+                loss = ((outcome.values - values) ** 2).sum(axis=0) @ self._weights
+                if loss < least:
+                    best, least = Prediction(name, values, gains), loss
+        assert best is not None
+        return best
+
+    def _gather(self, by_fold: list[Floats]) -> Floats:
+        """Put the folds' predictions in row order; a row tested several times gets their mean."""
+        totals = np.zeros((len(by_fold[0]), self.trial.columns.n_rows), dtype=np.float32)
+        for (_, test), values in zip(self.trial.splits, by_fold, strict=True):
+            totals[:, test] += values
+        totals /= self.trial.times_tested.clip(1)
+        return totals
+
+    def _losses(self, errors: Floats) -> Floats:
+        """The weighted squared error of each unit that is tested."""
+        losses = np.bincount(self.trial.units, (errors**2).sum(axis=0) * self._weights)
+        return losses[np.bincount(self.trial.units, self._weights) > 0]
+
+    def _parts(self, errors: Floats, baseline: Floats) -> Floats:
+        """Linearise the ratio of two sums, so that the parts' spread gives its error."""
+        losses, total = self._losses(errors), baseline.sum()
+        if total < 1e-9:
+            return np.zeros(len(losses))
+        unexplained = losses.sum() / total
+        return (1 - unexplained) / len(losses) - (losses - unexplained * baseline) / total
+
+
+def _inside(columns: Columns, interactions: Sequence[Interaction]) -> list[Interaction]:
+    return [each for each in interactions if set(each.columns).issubset(columns)]
+
+
+def _credit(
+    columns: Columns, interactions: list[Interaction], predictions: list[Prediction]
+) -> dict[int, float]:
+    """Each column's share of the gain. An interaction needs all its columns, so each gets all."""
+    shares = [p.gains / (p.gains.sum() or 1) for p in predictions if p.gains is not None]
+    if len(shares) < len(predictions):
+        return {}
+    gains = np.mean(shares, axis=0).tolist()
+    credit = dict(zip(columns, gains, strict=False))
+    for interaction, gain in zip(interactions, gains[len(columns) :], strict=True):
+        for column in interaction.columns:
+            credit[column] += gain
+    return credit

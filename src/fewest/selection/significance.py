@@ -1,0 +1,82 @@
+"""How surprising a pattern in residuals is, far out in the tail where a wide search needs it.
+
+A surprise is minus the natural logarithm of a p-value.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.splits import Rows
+from fewest.selection.binning import Floats
+
+_TILTS = np.concatenate([-np.geomspace(30, 0.01, 40), [0], np.geomspace(0.01, 30, 40)])
+_FARTHEST = 30  # standard deviations
+
+
+def surprise(statistic: Any, freedom: Any = 1) -> Floats:
+    """Of a chi-squared statistic, by a bound that is tight in the tail and never underflows."""
+    k = np.maximum(freedom, 1)
+    x = np.maximum(statistic, k)
+    exponent = (x - k - (k - 2) * np.log(x / k) + np.log(k)) / 2
+    return np.where(x > k, np.maximum(0, exponent - np.log(x / (x - k + 2) / np.sqrt(np.pi))), 0)
+
+
+class Residual:
+    """One standardised residual for each row, and how its sums vary by chance.
+
+    The normal approximation finds signal in noise when a class is rare or a tail is long. So
+    deviances come from the residuals' own cumulant function; for two classes that is the G-test.
+    """
+
+    def __init__(self, values: Floats, units: Rows) -> None:
+        centred = values - values.mean(dtype=np.float64)
+        self.values = centred / (centred.std() or 1.0)
+        self.units = units
+        self._means, self._roots = _tabulate_deviance(self.values)
+        sizes = np.bincount(units)
+        self._other_rows_in_unit = sizes @ sizes / len(units) - 1
+
+    def deviance(self, sums: Floats, counts: NDArray[Any]) -> Floats:
+        """Of each cell of `counts` rows whose residuals add up to `sums`."""
+        return counts * np.interp(sums / np.maximum(counts, 1), self._means, self._roots) ** 2
+
+    def table_statistic(self, sums: Floats, counts: NDArray[Any]) -> Floats:
+        """Chi-squared over the last axis. Pearson's has the right mean; the deviance, the tail."""
+        pearson = (sums**2 / np.maximum(counts, 1)).sum(axis=-1)
+        return np.minimum(pearson, self.deviance(sums, counts).sum(axis=-1))
+
+    def contrast_statistic(self, contrast: Floats) -> float:
+        """Chi-squared of the residuals' slope on `contrast`, safe from a few lucky rows."""
+        contrast = contrast - contrast.mean()
+        terms = np.bincount(self.units, contrast * self.values)
+        return float(terms.sum() ** 2 / max(terms @ terms, contrast @ contrast, 1e-9))
+
+    @property
+    def is_clustered(self) -> bool:
+        return bool(self._other_rows_in_unit > 0)
+
+    def inflation(self, feature: Floats) -> float:
+        """The factor by which rows that are alike within units overstate a statistic."""
+        if not self.is_clustered:
+            return 1.0
+        likeness = self._likeness(feature - feature.mean()) * self._likeness(self.values)
+        return 1 + likeness / self._other_rows_in_unit
+
+    def _likeness(self, centred: Floats) -> float:
+        totals = np.bincount(self.units, centred)
+        return max(0.0, totals @ totals / max(centred @ centred, 1e-9) - 1)
+
+
+def _tabulate_deviance(values: Floats) -> tuple[Floats, Floats]:
+    """Means that a cell may have, and the signed root of the deviance of one row at each."""
+    slots = ((values.clip(-_FARTHEST, _FARTHEST) + _FARTHEST) * 8).astype(np.intp)
+    counts = np.bincount(slots)
+    levels = np.bincount(slots, values)[counts > 0] / counts[counts > 0]
+    exponents = _TILTS[:, None] * levels
+    peak = exponents.max(axis=1)
+    tilted = np.exp(exponents - peak[:, None]) * counts[counts > 0] / len(values)
+    means = tilted @ levels / tilted.sum(axis=1)
+    rates = _TILTS * means - peak - np.log(tilted.sum(axis=1))
+    return np.maximum.accumulate(means), np.sign(_TILTS) * np.sqrt(2 * rates.clip(0))
