@@ -1,0 +1,60 @@
+"""Principal components, as the baseline that Principal Feature Selection was published against."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import decomposition
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewest.core.errors import InputError
+
+
+class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The fewest principal components that keep all but a share of the variance. It ignores y.
+
+    Parameters
+    ----------
+    energy_loss_frac : float, default=0.05
+        The share of the total variance that may be lost, from 0 up to but not including 1.
+
+    Attributes
+    ----------
+    components_, feature_directions : ndarray of shape (n_components_, n_features_in_)
+    n_components_ : int
+    explained_variance_ratio_ : ndarray of shape (n_components_,)
+    mean_ : ndarray of shape (n_features_in_,)
+        Subtracted by `transform`, as in scikit-learn.
+    """
+
+    def __init__(self, energy_loss_frac: float = 0.05) -> None:
+        self.energy_loss_frac = energy_loss_frac
+
+    def fit(self, X: Any, y: Any = None) -> "PCA":
+        loss = self.energy_loss_frac
+        if not (isinstance(loss, Real) and 0 <= loss < 1):
+            raise InputError(f"energy_loss_frac is {loss!r}; give a share from 0 up to under 1.")
+        X = validate_data(self, X, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        fitted = decomposition.PCA(1 - loss if 1 - loss < 1 else None).fit(X)
+        self.components_, self.mean_ = fitted.components_, fitted.mean_
+        self.n_components_ = self._n_features_out = int(fitted.n_components_)
+        self.explained_variance_ratio_ = fitted.explained_variance_ratio_
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        return (X - self.mean_) @ self.components_.T
+
+    @property
+    def feature_directions(self) -> NDArray[Any]:
+        """`components_`, under the name that the published example uses."""
+        check_is_fitted(self)
+        return self.components_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,127 @@
+"""Principal Feature Selection as a scikit-learn transformer."""
+
+import warnings
+from typing import Any
+
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fewest.core.errors import FewestWarning
+from fewest.core.target import Task
+from fewest.estimators.base import checked_table
+from fewest.jobs.project import ProjectOptions, project_rows, run_project
+
+
+class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The few linear combinations of the columns that carry the information about the target.
+
+    Each direction adds the most mutual information to those before it, whether the target
+    depends on it in its mean, its spread or its shape. The search stops when held-out rows show
+    no gain.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Exactly this many directions. By default the data decide, and noise gives none.
+    max_components : int, optional
+        At most this many, when the data decide.
+    tolerance : float, optional
+        The nats that a direction must add, besides beating chance. By default, 1% of the
+        information found before it.
+    sparse : bool, default=False
+        Use only the columns that are needed, and give the others a loading of exactly zero.
+    cv : int, splitter or iterable of splits, optional
+        The folds that measure information, such as `TimeSeriesSplit`. By default there are two
+        to five, which keep together the rows of a group and the copies of a record.
+    task : {"auto", "classification", "regression"}, default="auto"
+    time_limit : float, optional
+        Seconds after which the search ends with what it has.
+    random_state : int, default=0
+        Seeds the folds and, on a large table, the sample that is searched.
+    n_jobs : int, optional
+        Threads, over which the folds and the blocks of a large table are shared.
+
+    Attributes
+    ----------
+    components_, feature_directions : ndarray of shape (n_components_, n_features_in_)
+        Unit rows in the units of X, whose features are uncorrelated. Each correlates positively
+        with a single numeric target, and otherwise has a positive largest loading.
+    n_components_ : int
+    information_, information_errors_ : ndarray of shape (n_components_,)
+        The held-out nats that each direction adds, and their standard errors.
+    loadings_ : dict
+        For each output feature, its non-zero loadings by column, the most influential first.
+    result_ : ProjectionResult
+        All the evidence, with the information left outside and the held-out score.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        max_components: int | None = None,
+        tolerance: float | None = None,
+        sparse: bool = False,
+        cv: Any = None,
+        task: Task = "auto",
+        time_limit: float | None = None,
+        random_state: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.max_components = max_components
+        self.tolerance = tolerance
+        self.sparse = sparse
+        self.cv = cv
+        self.task = task
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "PFS":
+        """Find the directions.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Numbers in any units, which may have gaps.
+        y : array-like of shape (n_rows,) or (n_rows, n_targets)
+            Numbers or classes.
+        sample_weight : array-like of shape (n_rows,), optional
+            Relative weights. A zero leaves the row out.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group stay on one side of every split.
+        """
+        table = checked_table(self, X, reset=True)
+        options = ProjectOptions(**self.get_params(deep=False))
+        result = run_project(table, y, options, sample_weight=sample_weight, groups=groups)
+        self.result_, self.components_, self.loadings_ = result, result.components, result.loadings
+        self.n_components_ = self._n_features_out = result.n_components
+        self.information_, self.information_errors_ = result.information, result.information_errors
+        if not result.n_components:
+            warnings.warn(
+                f"{result.headline} The output has no columns.", FewestWarning, stacklevel=2
+            )
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """`X @ components_.T`, where a gap counts as its column's mean in `fit`."""
+        check_is_fitted(self, "result_")
+        table = checked_table(self, X, reset=False)
+        return project_rows(table, self.components_, self.result_.fill_values)
+
+    @property
+    def feature_directions(self) -> NDArray[Any]:
+        """`components_`, under the name that the published example uses."""
+        check_is_fitted(self, "result_")
+        return self.components_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

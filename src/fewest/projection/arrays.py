@@ -1,0 +1,31 @@
+"""The array type of this engine, and the linear algebra that its modules share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def orthonormal(columns: Array) -> Array:
+    """Gram-Schmidt: each column keeps its sign, and its span with those before it."""
+    frame, triangle = np.linalg.qr(columns)
+    return frame * np.where(np.diagonal(triangle) < 0, -1, 1)
+
+
+def outside(span: Array, vectors: Array) -> Array:
+    """What is left of `vectors` once the orthonormal columns of `span` are taken out."""
+    return vectors - span @ (span.T @ vectors)
+
+
+def standardised(rows: Array) -> Array:
+    """Each row with mean 0 and variance 1, or all zeros if it is constant."""
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    return centred / (np.sqrt((centred**2).mean(axis=-1, keepdims=True)) + 1e-12)
+
+
+def softmax(logits: Array) -> Array:
+    """Along the first axis."""
+    odds = np.exp(logits - logits.max(axis=0))
+    return odds / odds.sum(axis=0)

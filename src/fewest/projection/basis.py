@@ -1,0 +1,145 @@
+"""The functions of the projected features from which the conditional model is built.
+
+Low-degree polynomials fit smooth links with few terms, and Gaussian bumps fit the rest. Terms come
+in groups that each get their own penalty, so a link pays only for the groups that it needs.
+Arrays hold one feature or term per row, and one observation per column.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations_with_replacement
+from math import factorial, prod
+
+import numpy as np
+
+from fewest.projection.arrays import Array
+
+# Past this many standard deviations features grow as a logarithm, or polynomials would explode.
+_REACH = 5.0
+_MAX_CUBIC_FEATURES = 5
+_MAX_QUADRATIC_FEATURES = 12
+# By the number of features: the bumps along each feature, coarse and fine, and across all of them.
+_AXIS_BUMPS = {1: (7, 18), 2: (9,), 3: (7,), 4: (6,)}
+_JOINT_BUMPS = {0: 0, 1: 0, 2: 20, 3: 20, 4: 16}
+_MANY_JOINT_BUMPS = 30
+_ROWS_FOR_CENTRES = 256
+
+
+@dataclass(frozen=True)
+class Monomials:
+    """Products of features, each being an earlier one (`parents`) times a feature (`factors`)."""
+
+    degrees: Array
+    parents: Array
+    factors: Array
+    gains: Array
+    derivatives: Array  # (feature, monomial, monomial of a lower degree)
+    stages: tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Monomials, then bumps. The logarithm of each bump is `exponents @ [1, z, z**2]`."""
+
+    monomials: Monomials
+    exponents: Array
+    groups: Array
+
+    def expand(self, features: Array) -> Array:
+        """The value of each term at each observation."""
+        z, table = _tamed(features), self.monomials
+        terms = np.empty((len(self.groups), z.shape[1]))
+        terms[0] = 1.0
+        for stage in table.stages:
+            scaled = z[table.factors[stage]] * table.gains[stage, None]
+            np.multiply(terms[table.parents[stage]], scaled, out=terms[stage])
+        bumps = terms[len(table.degrees) :]
+        np.matmul(self.exponents, np.concatenate([terms[:1], z, z * z]), out=bumps)
+        np.exp(np.maximum(bumps, -40.0, out=bumps), out=bumps)  # Subnormal numbers are slow.
+        return terms
+
+    def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
+        """The derivative of `sum(scores * (coefficients @ terms))` by each entry of `features`."""
+        z, (k, n_monomials, n_lower) = _tamed(features), self.monomials.derivatives.shape
+        slopes = (coefficients[:, :n_monomials] @ self.monomials.derivatives) @ terms[:n_lower]
+        gradient = np.einsum("khn,hn->kn", slopes, scores)
+        pull = coefficients[:, n_monomials:].T @ scores
+        pull *= terms[n_monomials:]
+        parts = self.exponents[:, 1:].T @ pull
+        gradient += parts[:k] + 2 * z * parts[k:]
+        if z is not features:
+            gradient /= 1 + np.maximum(np.abs(features) - _REACH, 0)
+        return gradient
+
+
+def basis_for(features: Array, *, rough: bool = False) -> Basis:
+    """Lay terms over a sample of standardised features; fewer of them if `rough`."""
+    k = len(features)
+    z = _tamed(features[:, :: max(1, features.shape[1] // _ROWS_FOR_CENTRES)])
+    monomials = _monomials(k)
+    counts = ((5,) if k <= 2 else ()) if rough else _AXIS_BUMPS.get(k, ())
+    bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in counts]
+    n_joint = _JOINT_BUMPS.get(k, _MANY_JOINT_BUMPS)
+    if n_joint and not rough:
+        bumps.append(_joint_bumps(z, n_joint))
+    first = monomials.degrees[-1] + 1
+    labels = np.repeat(first + np.arange(len(bumps)), [len(group) for group in bumps])
+    exponents = np.concatenate([np.empty((0, 2 * k + 1)), *bumps])
+    return Basis(monomials, exponents, np.concatenate([monomials.degrees, labels]))
+
+
+def _tamed(features: Array) -> Array:
+    size = np.abs(features)
+    if size.max(initial=0.0) <= _REACH:
+        return features
+    excess = np.maximum(size - _REACH, 0)
+    return features - np.sign(features) * (excess - np.log1p(excess))
+
+
+def _axis_bumps(z: Array, axis: int, count: int) -> Array:
+    """Centres halfway between even steps and quantiles, so dense regions get finer bumps."""
+    ordered = np.sort(z[axis])
+    places = np.linspace(0.005, 0.995, count) * (len(ordered) - 1)
+    quantiles = ordered[places.round().astype(int)]
+    centres, precisions = np.zeros((2, count, len(z)))
+    centres[:, axis] = (quantiles + np.linspace(quantiles[0], quantiles[-1], count)) / 2
+    precisions[:, axis] = (1.2 * np.gradient(centres[:, axis]) + 1e-3) ** -2
+    return _exponents(centres, precisions)
+
+
+def _joint_bumps(z: Array, count: int) -> Array:
+    """Centres spread over the central rows, each the farthest from those before it."""
+    radii = (z * z).sum(axis=0)
+    points = z[:, np.argsort(radii)[: max(1, int(0.9 * len(radii)))]].T
+    lengths = (points * points).sum(axis=1)
+    distances = lengths[:, None] + lengths - 2 * points @ points.T
+    chosen, nearest = [0], distances[0]
+    for _ in range(count - 1):
+        chosen.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, distances[chosen[-1]])
+    centres = points[chosen]
+    return _exponents(centres, np.full(centres.shape, 1 / (1.5 * nearest.max() + 0.05)))
+
+
+def _exponents(centres: Array, precisions: Array) -> Array:
+    constant = -0.5 * (precisions * centres**2).sum(axis=1, keepdims=True)
+    return np.concatenate([constant, precisions * centres, -0.5 * precisions], axis=1)
+
+
+@cache
+def _monomials(k: int) -> Monomials:
+    top = 0 if k == 0 else 1 + (k <= _MAX_QUADRATIC_FEATURES) + (k <= _MAX_CUBIC_FEATURES)
+    words = [w for size in range(top + 1) for w in combinations_with_replacement(range(k), size)]
+    places = {word: place for place, word in enumerate(words)}
+    degrees = np.array([len(word) for word in words])
+    # With these sizes a group's penalty does not change when the features are rotated.
+    sizes = np.array([prod(factorial(w.count(a)) for a in set(w)) ** -0.5 for w in words])
+    parents = np.array([places[word[:-1]] for word in words])
+    derivatives = np.zeros((k, len(words), np.count_nonzero(degrees < top)))
+    for place, word in enumerate(words):
+        for position, feature in enumerate(word):
+            lower = places[word[:position] + word[position + 1 :]]
+            derivatives[feature, place, lower] += sizes[place] / sizes[lower]
+    stages = tuple(slice(*np.searchsorted(degrees, [d, d + 1])) for d in range(1, top + 1))
+    factors = np.array([word[-1] if word else 0 for word in words])
+    return Monomials(degrees, parents, factors, sizes / sizes[parents], derivatives, stages)

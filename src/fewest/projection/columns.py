@@ -1,0 +1,123 @@
+"""From X as users give it to the standardised columns that the engine works on, and back."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fewest.core.blocks import RowBlocks
+from fewest.projection.arrays import Array
+from fewest.projection.rows import Block
+
+# While fitting, cells are pulled in to this many robust standard deviations from the median.
+_OUTLIER_REACH = 8.0
+_ROWS_FOR_QUANTILES = 1000
+
+
+@dataclass(frozen=True)
+class RawBlock:
+    """Rows as they come.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_rows, n_columns)
+        Floats, with NaN for gaps.
+    targets : ndarray of shape (n_targets, n_rows)
+        The `values` of each `Target`.
+    weights : ndarray of shape (n_rows,) or None
+    """
+
+    X: Array
+    targets: Array
+    weights: Array | None = None
+
+    def take(self, rows: Array | slice) -> "RawBlock":
+        weights = None if self.weights is None else self.weights[rows]
+        return RawBlock(self.X[rows], self.targets[:, rows], weights)
+
+    def weights_or_ones(self) -> Array:
+        return np.ones(len(self.X)) if self.weights is None else self.weights
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Each column's mean, which also fills its gaps, its spread, and its limits once standardised.
+
+    A constant column has an infinite spread, so it becomes zero. `weight_unit` makes the weights
+    add up to the effective number of rows.
+    """
+
+    means: Array
+    spreads: Array
+    limits: Array
+    weight_unit: float
+
+    @classmethod
+    def of(cls, raw: RawBlock) -> "Standardiser":
+        low, high = _outlier_limits(raw.X[:: max(1, len(raw.X) // _ROWS_FOR_QUANTILES)])
+        values, weights = np.clip(raw.X, low, high, dtype=np.float64), raw.weights_or_ones()
+        gaps = np.isnan(values)
+        values[gaps] = 0
+        totals = np.maximum(weights.sum() - (weights @ gaps if gaps.any() else 0), 1e-300)
+        means = weights @ values / totals
+        values -= means
+        values[gaps] = 0
+        spreads = np.sqrt(weights @ np.square(values, out=values) / weights.sum())
+        spreads[spreads <= 1e-13 * np.abs(means)] = np.inf
+        varying = np.isfinite(spreads)
+        limits = np.divide(
+            [low, high] - means, spreads, out=np.zeros((2, len(means))), where=varying
+        )
+        return cls(means, spreads, limits, weights.sum() / (weights @ weights))
+
+    def block(self, raw: RawBlock, *, clip: bool) -> Block:
+        values = raw.X - self.means
+        values /= self.spreads
+        values[np.isnan(values)] = 0
+        if clip:
+            np.clip(values, *self.limits, out=values)
+        return Block(values.T, raw.targets, raw.weights_or_ones() * self.weight_unit)
+
+
+def _outlier_limits(X: Array) -> tuple[Array, Array]:
+    ordered = np.sort(X, axis=0).astype(np.float64)
+    last = np.maximum(np.count_nonzero(~np.isnan(X), axis=0) - 1, 0)
+    places = (np.array([[0.05], [0.25], [0.5], [0.75], [0.95]]) * last).round().astype(int)
+    low, lower, middle, upper, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
+    # In a column that mostly holds one value, the other values are the point.
+    reach = np.where(upper > lower, _OUTLIER_REACH * (high - low) / 3.29, np.inf)
+    return middle - reach, middle + reach
+
+
+class _Moments(NamedTuple):
+    weight: float
+    sums: Array
+    products: Array
+
+
+def components_from(
+    loadings: Array, standardiser: Standardiser, blocks: RowBlocks[RawBlock], *, follow_target: bool
+) -> Array:
+    """Unit rows in the units of X whose features are uncorrelated, each with a fixed sign.
+
+    `loadings` has a column for each direction, on the standardised columns. If `follow_target`,
+    features correlate positively with the first target; otherwise the largest entry is positive.
+    """
+    parts = blocks.map(partial(_moments, standardiser, loadings))
+    weight, sums, products = (sum(own) for own in zip(*parts, strict=True))
+    covariance = products / weight - np.outer(sums, sums) / weight**2
+    among, with_target = covariance[:-1, :-1], covariance[:-1, -1]
+    unmixing = np.linalg.inv(np.linalg.cholesky(among + 1e-12 * np.eye(len(among))))
+    components = unmixing @ loadings.T / standardiser.spreads
+    components /= np.linalg.norm(components, axis=1, keepdims=True)
+    largest = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]
+    leads = unmixing @ with_target if follow_target else largest
+    return components * np.where(leads < 0, -1, 1)[:, None] + 0.0
+
+
+def _moments(standardiser: Standardiser, loadings: Array, raw: RawBlock) -> _Moments:
+    block = standardiser.block(raw, clip=False)
+    values = np.vstack([block.project(loadings), block.targets[0]])
+    weighted = values * block.weights
+    return _Moments(block.weights.sum(), weighted.sum(axis=1), weighted @ values.T)

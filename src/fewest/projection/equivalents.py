@@ -1,0 +1,64 @@
+"""The predictive performance that an amount of information stands for."""
+
+from math import exp, expm1, log
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewest.core.errors import InputError
+
+
+def fano_accuracy(information: float, class_shares: ArrayLike) -> float:
+    """The highest accuracy that this much information allows, by Fano's inequality.
+
+    Parameters
+    ----------
+    information : float
+        In nats.
+    class_shares : array-like of shape (n_classes,)
+        The share, or the count, of rows in each class.
+
+    Returns
+    -------
+    float
+        A bound for the true information. From an estimate that falls short, it falls short too.
+    """
+    counts = np.asarray(class_shares)
+    if (
+        counts.ndim != 1
+        or counts.dtype.kind not in "iuf"
+        or not (counts >= 0).all()
+        or not counts.any()
+    ):
+        raise InputError("class_shares is not a list of shares; give each class's share or count.")
+    shares = counts[counts > 0] / counts.sum()
+    doubt = float(-shares @ np.log(shares)) - _checked(information)
+    if doubt <= 0:
+        return 1.0
+    low, high = 1 / len(shares), 1.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        allowed = -middle * log(middle) - (1 - middle) * log((1 - middle) / (len(shares) - 1))
+        low, high = (middle, high) if allowed >= doubt else (low, middle)
+    return low
+
+
+def gaussian_equivalent_r2(information: float) -> float:
+    """The R² of jointly Gaussian variables that share this many nats: 1 - exp(-2 I).
+
+    It is no bound. Signal in the variance raises it and leaves the true R² at zero.
+    """
+    return -expm1(-2 * _checked(information))
+
+
+def gaussian_equivalent_rmse(information: float, std: float) -> float:
+    """The RMSE that goes with `gaussian_equivalent_r2`, for a target whose deviation is `std`."""
+    if not std >= 0:
+        raise InputError(f"std is {std}; give the target's standard deviation.")
+    return std * exp(-_checked(information))
+
+
+def _checked(information: float) -> float:
+    if not information >= 0:
+        raise InputError(f"information is {information}; give nats from 0 up.")
+    return float(information)

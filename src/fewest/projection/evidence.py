@@ -1,0 +1,121 @@
+"""Measure the chosen directions on the held-out rows."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from fewest.core.target import Target
+from fewest.projection.arrays import Array, orthonormal
+from fewest.projection.heldout import (
+    FEW_CONTRASTS,
+    MANY_CONTRASTS,
+    Estimate,
+    predictions,
+    row_scores,
+)
+from fewest.projection.moves import Fit
+from fewest.projection.outcome import Evidence, Problem, Score
+from fewest.projection.refine import SEARCH
+from fewest.projection.search import Search, Stage
+
+_NONE = Estimate(0.0, 0.0)
+# Above this many nats, few contrasts would understate the information.
+_SHARP = 1.8
+
+
+def entropy(problem: Problem) -> float:
+    """H(y) in nats if all the targets are classes, and otherwise infinity."""
+    if any(target.classes is None for target in problem.targets):
+        return np.inf
+    joint = np.zeros(len(problem.units), dtype=np.intp)
+    for target in problem.targets:
+        joint = np.unique(joint * target.n_classes + target.values, return_inverse=True)[1]
+    totals = np.bincount(joint, problem.raw.weights)
+    shares = totals / totals.sum()
+    return float(shares @ np.log(1 / shares))
+
+
+def no_evidence(problem: Problem) -> Evidence:
+    """That of no direction at all."""
+    weights = problem.raw.weights_or_ones()
+    scores = tuple(_score(target, None, weights) for target in problem.targets)
+    return Evidence((), _NONE, _NONE, True, scores, 0)
+
+
+def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> Evidence:
+    """`features` are those of the final, ordered directions, with a column for each row.
+
+    They only say how to share the total among the directions: each fold keeps its own span.
+    """
+    rules, held_out = search.rules, np.concatenate([test for _, test in problem.splits])
+    stages = [_first(size, search, stage, features) for size in range(1, stage.size)] + [stage]
+    running = [np.zeros(len(held_out))]
+    for scores in (_sharp_scores(search, each) for each in stages):
+        worth = rules.jury.mean(scores).value
+        # Further directions cannot remove information, and no model can exceed H(y).
+        better = worth > rules.jury.mean(running[-1]).value
+        running.append(scores - max(0.0, worth - rules.ceiling) if better else running[-1])
+    added = [rules.jury.mean(after - before) for before, after in pairwise(running)]
+    added = (added + [_NONE] * len(features))[: len(features)]
+    outside, conserved = _outside(search, stage)
+    return Evidence(
+        tuple(added),
+        rules.jury.mean(running[-1]),
+        outside,
+        conserved,
+        _scores(problem, search, stage, held_out) if stage.size else no_evidence(problem).scores,
+        len(np.unique(held_out)),
+    )
+
+
+def _first(size: int, search: Search, stage: Stage, features: Array) -> Stage:
+    moves = [partial(_held_along, features[:size, fold.train]) for fold in search.folds]
+    return search.judged(stage, moves)
+
+
+def _held_along(features: Array, fit: Fit) -> Fit:
+    """A model of the part of the fit's own span that is closest to these features."""
+    span = orthonormal(fit.model.directions)
+    directions = span @ orthonormal(span.T @ fit.directions_like(features))
+    return fit.restarted(fit.model.family, directions, replace(SEARCH, n_held=len(features)))
+
+
+def _sharp_scores(search: Search, stage: Stage) -> Array:
+    if search.rules.worth(stage) < _SHARP or search.folds[0].test.n_rows <= FEW_CONTRASTS:
+        return stage.scores
+    pairs = zip(stage.fits, search.folds, strict=True)
+    tests = ((fit.model, fit.space.view(fold.test)) for fit, fold in pairs)
+    return np.concatenate([row_scores(model, test, MANY_CONTRASTS) for model, test in tests])
+
+
+def _outside(search: Search, stage: Stage) -> tuple[Estimate | None, bool | None]:
+    """What the best model seen adds to this one, and whether that is negligible."""
+    rules = search.rules
+    rivals = [other for size, other in search.best.items() if size > stage.size]
+    conserved = not any(replace(rules, tolerance=None).beats(other, stage) for other in rivals)
+    if conserved and rules.deadline.expired:
+        return None, None
+    gain = rules.jury.mean(max(rivals, key=rules.worth, default=stage).scores - stage.scores)
+    return Estimate(max(0.0, gain.value), gain.error), conserved
+
+
+def _scores(problem: Problem, search: Search, stage: Stage, held_out: Array) -> tuple[Score, ...]:
+    pairs = zip(stage.fits, search.folds, strict=True)
+    parts = [predictions(f.model, f.space.view(fold.test), problem.targets) for f, fold in pairs]
+    return tuple(
+        _score(target.take(held_out), predicted, search.rules.jury.weights)
+        for target, predicted in zip(problem.targets, np.hstack(parts), strict=True)
+    )
+
+
+def _score(target: Target, predicted: Array | None, weights: Array) -> Score:
+    """With no predictions, the score of ignoring X."""
+    y, shares = target.values, weights / weights.sum()
+    if target.classes is not None:
+        majority = float(np.bincount(y, shares).max())
+        return Score(majority if predicted is None else float((predicted == y) @ shares), majority)
+    spread = float(np.sqrt((y - y @ shares) ** 2 @ shares))
+    rmse = spread if predicted is None else float(np.sqrt((y - predicted) ** 2 @ shares))
+    return Score(1 - (rmse / spread) ** 2 if spread else 0.0, spread, rmse)

@@ -1,0 +1,127 @@
+"""The changes that the search tries on a model, each using its training rows only."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fewest.core.deadline import Deadline
+from fewest.projection.arrays import Array, standardised
+from fewest.projection.basis import basis_for
+from fewest.projection.family import Family
+from fewest.projection.laws import Law, Mixture
+from fewest.projection.model import Model, constant_model
+from fewest.projection.refine import GLANCE, SEARCH, Effort, principal_axes, refine
+from fewest.projection.rows import Block, Rows
+from fewest.projection.screening import needed_columns
+from fewest.projection.spaces import Space
+from fewest.projection.starts import Residuals, Start
+
+# A start that promises less than this share of the best one's nats is not raced.
+_RIVAL_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The positions of the training rows, and the held-out rows as standardised columns."""
+
+    train: Array
+    test: Block
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model with the space of its training rows. Every move returns a new one."""
+
+    model: Model
+    space: Space
+    deadline: Deadline
+
+    @classmethod
+    def blank(cls, family: Family, space: Space, deadline: Deadline) -> "Fit":
+        return cls(constant_model(family, space.rows.n_coordinates), space, deadline)
+
+    @property
+    def rows(self) -> Rows:
+        return self.space.rows
+
+    def directions_like(self, features: Array) -> Array:
+        """The directions whose features come closest to these, which have a column for each row."""
+        inputs = self.rows.sample.inputs
+        weighted = inputs - np.average(inputs, 1, self.rows.sample.weights)[:, None]
+        weighted *= self.rows.sample.weights / self.rows.sample.weights.sum()
+        return weighted @ features.T  # The inputs are white, so this is a regression.
+
+    def refined(self, effort: Effort, directions: Array | None = None) -> "Fit":
+        return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
+
+    def starts(self, count: int) -> list[Start]:
+        return Residuals(self.model, self.rows.sample).starts(count)
+
+    def extended(self, starts: list[Start], effort: Effort = SEARCH) -> "Fit":
+        """With more directions, from whichever of the `starts` does best at a glance."""
+        least = max(0.0, _RIVAL_SHARE * starts[0].promise)
+        rivals = starts[:1] + [start for start in starts[1:] if start.promise > least]
+        held = self.model.directions if effort.n_held else principal_axes(self.model)
+        spans = [np.hstack([held, start.directions]) for start in rivals]
+        if len(spans) > 1:
+            glance = replace(GLANCE, n_held=effort.n_held)
+            glances = [self.refined(glance, span).model for span in spans]
+            spans = [max(glances, key=lambda model: model.evidence).directions]
+        return self.refined(effort, spans[0])
+
+    def with_one_more(self) -> "Fit":
+        return self.extended(self.starts(1))
+
+    def moved_to(self, space: Space) -> "Fit":
+        """The same model in another space or on other rows, after one round of fitting there."""
+        features = space.source.block.project(self.space.axes @ self.model.directions)
+        moved = replace(self, space=space)
+        carried = replace(self.model, directions=moved.directions_like(features))
+        return replace(moved, model=carried).refined(replace(SEARCH, n_rounds=1))
+
+    def thinned(self, effort: Effort) -> "Fit":
+        """Refitted on only the columns that it needs."""
+        columns = needed_columns(self.model, self.space.axes, self.rows.sample.n_rows)
+        space = self.space.source.of_columns(columns)
+        if space.rows.n_coordinates < self.model.size:
+            return self
+        return self.moved_to(space).refined(effort)
+
+    def reduced(self) -> "Fit":
+        """Without the direction on which the model leans least."""
+        return self.refined(SEARCH, principal_axes(self.model)[:, :-1])
+
+    def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
+        """With any family and directions, and no memory of this model."""
+        laws = [Mixture(law.scale) if isinstance(law, Mixture) else law for law in family.laws]
+        fit = Fit.blank(Family(tuple(laws)), self.space, self.deadline)
+        if not directions.shape[1]:
+            return fit
+        fit = fit.refined(effort, directions)
+        return fit if family.n_modes == 1 else fit.split(family.n_modes, effort)
+
+    def split(self, n_modes: int, effort: Effort = SEARCH) -> "Fit":
+        """With several modes for each numeric target, in place of one."""
+        model, sample = self.model, self.rows.sample
+        laws: list[Law] = []
+        rows_of_heads = []
+        for law, heads, y in model.family.parts(model.heads(sample), sample.response(model.family)):
+            if isinstance(law, Mixture):
+                law, heads = law.split(heads, y, n_modes)
+            laws.append(law)
+            rows_of_heads.append(heads)
+        features = sample.project(model.directions)
+        basis = basis_for(features)
+        copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
+        split = Model(model.directions, basis, copied[0].T, Family(tuple(laws)))
+        return replace(self, model=split).refined(effort)
+
+    def misfit(self) -> float:
+        """In standard errors, the worst sign that the residuals' shape is not the law's."""
+        model, sample = self.model, self.rows.sample
+        z = np.clip(sample.project(model.directions), -2.5, 2.5)
+        factors = np.vstack([np.ones(sample.n_rows), standardised(z), standardised(z * z)])
+        factors *= sample.weights / np.linalg.norm(sample.weights)
+        parts = model.family.parts(model.heads(sample), sample.response(model.family))
+        shapes = [law.signals(*own)[2:] for law, *own in parts if isinstance(law, Mixture)]
+        return max((np.abs(shape @ factors.T).max() for shape in shapes), default=0.0)

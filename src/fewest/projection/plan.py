@@ -1,0 +1,43 @@
+"""How many rows the search sees, in how many folds, and in what blocks the rest follow."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewest.core.target import Target
+from fewest.projection.arrays import Array
+
+_SAMPLE_ROWS, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 10_000, 100_000, 4e7
+_SAMPLE_ROWS_PER_COLUMN, _SAMPLE_ROWS_PER_CLASS = 100, 200
+# A fold should train on this many rows, and as many for each column, where the table has them.
+_TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
+_MAX_FOLDS = 5
+_COSTLY_CELLS = 2e6
+_BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
+
+
+def sample_rows(targets: Sequence[Target], n_columns: int, seed: int) -> Array:
+    """The rows to search, in order: enough for the columns and for the rarest class."""
+    n_rows = len(targets[0].values)
+    counts = [np.bincount(target.values) for target in targets if target.classes is not None]
+    rarest = min((count[count > 0].min() for count in counts), default=n_rows)
+    for_classes = _SAMPLE_ROWS_PER_CLASS * n_rows / max(rarest, 1)
+    wanted = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * n_columns, for_classes)
+    size = int(min(wanted, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS / n_columns))
+    if size >= n_rows:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
+
+
+def fold_counts(n_rows: int, n_columns: int) -> tuple[int, int]:
+    """The number of folds to deal, and how many of them to hold out in turn."""
+    needed = max(_TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN * n_columns)
+    enough = (k for k in range(2, _MAX_FOLDS) if n_rows * (k - 1) >= 0.95 * needed * k)
+    n_folds = next(enough, _MAX_FOLDS)
+    return n_folds, min(n_folds, 2) if n_rows * n_columns > _COSTLY_CELLS else n_folds
+
+
+def row_slices(n_rows: int, n_columns: int) -> list[slice]:
+    """Blocks whose working arrays stay in the processor's cache."""
+    size = int(np.clip(_BLOCK_CELLS // n_columns, 256, _BLOCK_ROWS))
+    return [slice(start, start + size) for start in range(0, n_rows, size)]

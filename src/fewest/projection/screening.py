@@ -1,0 +1,83 @@
+"""Pick out the few columns that matter: forwards from none, or backwards from a fitted model."""
+
+from math import log
+
+import numpy as np
+
+from fewest.projection.arrays import Array, standardised
+from fewest.projection.model import Model
+from fewest.projection.rows import Block
+
+_MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
+_PAIR_SCAN_FLOPS = 4e10
+
+
+def screen(block: Block, responses: Array, least_size: int) -> Array:
+    """Add columns, alone or in pairs, while they explain more of the residuals than chance."""
+    columns = standardised(np.clip(block.inputs, -3, 3).astype(np.float32))
+    terms = np.vstack([columns, standardised(columns**2)])
+    squares, n_columns = terms**2, len(columns)
+    chosen: list[int] = []
+    while len(chosen) < min(
+        n_columns, max(least_size, min(_MAX_COLUMNS, block.n_rows // _ROWS_PER_COLUMN))
+    ):
+        residuals = _residuals(block, chosen, responses)
+        # Each sum is divided by its own spread, so heavy tails raise no false alarms.
+        scores = (terms @ residuals.T) ** 2 / (squares @ residuals.T**2 + 1e-12)
+        by_column = scores.reshape(2, n_columns, -1).max(axis=(0, 2))
+        by_column[chosen] = -1
+        if by_column.max() > 2 * log(scores.size) + 1:
+            chosen.append(int(by_column.argmax()))
+        elif pair := _best_pair(columns, residuals[0], chosen):
+            chosen.extend(pair)
+        elif len(chosen) < max(1, least_size):
+            chosen.append(int(by_column.argmax()))
+        else:
+            break
+    return np.array(sorted(chosen))
+
+
+def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
+    """Drop the column with the least Wald statistic while that improves the extended BIC."""
+    assert model.reliance is not None
+    kept = np.flatnonzero(axes.any(axis=1))
+    loadings, covariance = axes[kept] @ model.directions, axes[kept] @ axes[kept].T
+    price = model.size * log(n_rows) + 2 * log(len(axes))
+    while len(kept) > model.size:
+        variances = np.diagonal(covariance)
+        wald = ((loadings @ model.reliance) * loadings).sum(axis=1) / np.maximum(variances, 1e-12)
+        weakest = wald.argmin()
+        if wald[weakest] > price:
+            break
+        regression = covariance[:, [weakest]] / max(variances[weakest], 1e-12)
+        others = np.arange(len(kept)) != weakest
+        loadings = (loadings - regression * loadings[weakest])[others]
+        covariance = (covariance - regression * covariance[weakest])[np.ix_(others, others)]
+        kept = kept[others]
+    return kept
+
+
+def _residuals(block: Block, chosen: list[int], responses: Array) -> Array:
+    """Of a regression on the chosen columns, quadratic as far as the rows allow."""
+    linear = block.inputs[chosen]
+    first, second = np.triu_indices(len(chosen))
+    if len(first) > min(120, block.n_rows / 8):
+        first = second = np.arange(len(chosen))
+    design = np.vstack([np.ones(block.n_rows), linear, linear[first] * linear[second]])
+    weighted = design * block.weights
+    slopes = np.linalg.solve(
+        weighted @ design.T + 1e-3 * np.eye(len(design)), weighted @ responses.T
+    )
+    return ((responses - slopes.T @ design) * block.weights).astype(np.float32)
+
+
+def _best_pair(columns: Array, residuals: Array, chosen: list[int]) -> list[int]:
+    """The new columns in the product that best explains the residuals, if it beats chance."""
+    if columns.size * len(columns) > _PAIR_SCAN_FLOPS or len(columns) ** 2 > 4 * columns.size + 1e7:
+        return []
+    weighted = columns * residuals
+    scores = (weighted @ columns.T) ** 2 / (weighted**2 @ columns.T**2 + 1e-12)
+    scores[np.ix_(chosen, chosen)] = 0
+    if scores.max() < 2 * log(scores.size) + 1:
+        return []
+    return sorted({int(c) for c in np.unravel_index(scores.argmax(), scores.shape)} - {*chosen})

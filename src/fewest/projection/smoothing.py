@@ -1,0 +1,62 @@
+"""Choose how hard to shrink each group of coefficients, by the evidence (MacKay, 1992)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.projection.arrays import Array
+from fewest.projection.model import Normal
+
+# Above 1, a group must do better than chance to stay in the model.
+_CAUTION = 1.3
+_INTERCEPT_PENALTY = 1e-3
+_FIRST_PENALTY, _LEAST_PENALTY, _MOST_PENALTY = 1e-2, 1e-9, 1e3  # Relative to the Gram matrix.
+_COLD_UPDATES, _WARM_UPDATES = 3, 1
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Penalties for each head and group, and what follows from them.
+
+    Attributes
+    ----------
+    covariances : ndarray of shape (n_heads, n_terms, n_terms)
+        The inverse of each head's penalised Gram matrix.
+    price : float
+        The nats that the coefficients' freedom costs in the Laplace approximation.
+    """
+
+    penalties: Array
+    covariances: Array
+    price: float
+
+    def solve(self, right_sides: Array) -> Array:
+        return (self.covariances @ right_sides[:, :, None])[:, :, 0]
+
+
+def smooth(normal: Normal, groups: Array, earlier: Array | None) -> Smoothing:
+    """Update the `earlier` penalties, if there are any. Group 0 is the intercept."""
+    members = np.eye(groups[-1] + 1)[groups]
+    sizes = np.einsum("hii->hi", normal.grams) @ members / members.sum(axis=0) + 1e-12
+    right_sides = (normal.heads + normal.scores)[:, :, None]
+    penalties = _bounded(_FIRST_PENALTY * sizes if earlier is None else earlier, sizes)
+    for _ in range(_COLD_UPDATES if earlier is None else _WARM_UPDATES):
+        covariances = np.linalg.inv(_penalised(normal.grams, penalties[:, groups]))
+        freedom = (1 - penalties[:, groups] * np.einsum("hii->hi", covariances)) @ members
+        lengths = (covariances @ right_sides)[:, :, 0] ** 2 @ members
+        penalties = _bounded(_CAUTION * np.maximum(freedom, 1e-9) / (lengths + 1e-100), sizes)
+    precisions = _penalised(normal.grams, penalties[:, groups])
+    price = (np.linalg.slogdet(precisions)[1].sum() - np.log(penalties[:, groups]).sum()) / 2
+    return Smoothing(penalties, np.linalg.inv(precisions), price)
+
+
+def _bounded(penalties: Array, sizes: Array) -> Array:
+    bounded = np.clip(penalties, _LEAST_PENALTY * sizes, _MOST_PENALTY * sizes)
+    bounded[:, 0] = _INTERCEPT_PENALTY
+    return bounded
+
+
+def _penalised(grams: Array, penalties: Array) -> Array:
+    penalised = grams.copy()
+    np.einsum("hii->hi", penalised)[:] += penalties
+    return penalised

@@ -1,0 +1,53 @@
+"""A table as one matrix of floats, for the jobs that add columns together."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.errors import InputError
+from fewest.tables.table import ArrayTable, SparseTable, Table
+
+_MAX_SPARSE_CELLS = 2**29
+
+
+def text_columns(table: Table) -> list[int]:
+    """The positions of the columns that hold text or categories."""
+    if isinstance(table, SparseTable) or _numeric_array(table) is not None:
+        return []
+    return [column for column in range(table.n_columns) if table.kind(column) == "text"]
+
+
+def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
+    """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it."""
+    if text := text_columns(table):
+        names = ", ".join(repr(table.labels[column]) for column in text[:5])
+        more = f" and {len(text) - 5:,} more" if len(text) > 5 else ""
+        raise InputError(
+            f"Text or categories cannot be added up, so leave out or encode column {names}{more}; "
+            "FewestSelector chooses among columns of any kind."
+        )
+    array = _densified(table) if isinstance(table, SparseTable) else _numeric_array(table)
+    if array is not None:
+        array = array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
+        if not np.isinf(array).any():
+            return array
+    # Reading by columns also names any column that holds an infinite value.
+    matrix = np.empty((table.n_rows, table.n_columns), order="F")
+    for column in range(table.n_columns):
+        matrix[:, column] = table.numbers(column)
+    return matrix
+
+
+def _numeric_array(table: Table) -> NDArray[Any] | None:
+    numeric = isinstance(table, ArrayTable) and table.array.dtype.kind in "biuf"
+    return table.array if isinstance(table, ArrayTable) and numeric else None
+
+
+def _densified(table: SparseTable) -> NDArray[Any]:
+    if table.n_rows * table.n_columns > _MAX_SPARSE_CELLS:
+        raise InputError(
+            f"This sparse matrix would have {table.n_rows * table.n_columns:,} cells when made "
+            f"dense, over the limit of {_MAX_SPARSE_CELLS:,}; reduce it first, as TruncatedSVD does."
+        )
+    return table.matrix.toarray()
