@@ -1,0 +1,33 @@
+"""The fewest features that keep the signal, with the evidence."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command pays only for the job that it runs.
+_MODULES = {
+    "core.errors": ("FewestWarning", "InputError"),
+    "estimators.pca": ("PCA",),
+    "estimators.pfs": ("PFS",),
+    "estimators.selector": ("FewestSelector",),
+    "jobs.information": (
+        "fano_accuracy",
+        "gaussian_equivalent_r2",
+        "gaussian_equivalent_rmse",
+        "mutual_information",
+    ),
+    "tables.files": ("read_table",),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fewest' has no attribute {name!r}")
+    return getattr(import_module(f"fewest.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What the engines share: bitsets, deadlines, progress, splits, the executor and errors."""

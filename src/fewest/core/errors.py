@@ -1,0 +1,22 @@
+"""The errors and warnings that users see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used. The message names the cause and the remedy."""
+
+
+class FewestWarning(UserWarning):
+    """The result is valid but probably not what was hoped for, such as no column at all."""
+
+
+def suggest_name(name: object, known: Iterable[object]) -> str:
+    """End a sentence about an unknown name with the nearest known one, or with the first few."""
+    names = [str(label) for label in known]
+    by_folded = {label.casefold(): label for label in names}
+    if nearest := get_close_matches(str(name).casefold(), by_folded, n=1):
+        return f"did you mean {by_folded[nearest[0]]!r}?"
+    more = ", ..." if len(names) > 8 else "."
+    return "choose from " + ", ".join(map(repr, names[:8])) + more

@@ -1,0 +1,51 @@
+"""The seam through which threads and a cluster run the same tasks."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Protocol, TypeVar
+
+from fewest.core.errors import InputError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class Executor(Protocol):
+    """Runs independent tasks. A task may be pickled, so it returns all that it changes."""
+
+    @property
+    def n_workers(self) -> int: ...
+
+    def map(self, task: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+        """Apply `task` to every item, and return the answers in the items' order."""
+        ...
+
+
+@dataclass(frozen=True)
+class Threads:
+    """Runs tasks in this process. No thread outlives a call, so forking stays safe."""
+
+    n_workers: int = 1
+
+    def map(self, task: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+        items = list(items)
+        if self.n_workers == 1 or len(items) <= 1:
+            return [task(item) for item in items]
+        pool = ThreadPoolExecutor(self.n_workers)
+        try:
+            return list(pool.map(task, items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def executor_for(n_jobs: int | None) -> Executor:
+    """Read `n_jobs` as scikit-learn does: None is one thread, -1 all cores, -2 all but one."""
+    if n_jobs is None:
+        return Threads()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs is {n_jobs!r}; give a number of threads, or -1 for all cores.")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Threads(int(n_jobs) if n_jobs > 0 else max(1, (cores or 1) + 1 + int(n_jobs)))

@@ -1,0 +1,59 @@
+"""What the estimators share: remembering their inputs, and handing back chosen columns."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewest.core.errors import InputError
+from fewest.tables.frames import column_names, select_columns
+from fewest.tables.table import Table, as_array, as_table, is_sparse
+
+
+def checked_table(estimator: Any, X: Any, *, reset: bool) -> Table:
+    """View X as a table, and either remember its columns or compare them with those of `fit`."""
+    table = as_table(X)
+    _check_columns(estimator, X if table.named or is_sparse(X) else as_array(X), reset=reset)
+    return table
+
+
+def _check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
+    validate_data(estimator, X, skip_check_array=True, reset=reset)
+    # scikit-learn compares only names that are text, and would let reordered numbers through.
+    names = column_names(X)
+    if reset:
+        estimator._fitted_names = names
+    elif None not in (names, estimator._fitted_names) and names != estimator._fitted_names:
+        raise InputError("The columns differ from those given to fit; pass them in that order.")
+
+
+class ColumnSelector(SelectorMixin, BaseEstimator):
+    """A selector of raw columns. `fit` calls `checked_table` and sets the mask `support_`."""
+
+    support_: NDArray[np.bool_]
+
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen columns, in X's own type, with their dtypes and index."""
+        positions = self.get_support(indices=True).tolist()
+        if column_names(X) is None and not is_sparse(X):
+            X = as_array(X)
+            if X.ndim != 2:
+                raise InputError("X is not a table. Reshape your data to rows by columns.")
+        _check_columns(self, X, reset=False)
+        return select_columns(X, positions)
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.string = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,1 @@
+"""What users get back: named, frozen results that know their stored form."""
