@@ -1,0 +1,1 @@
+"""Files and frames become typed, coded columns. No other code knows frames."""

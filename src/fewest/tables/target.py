@@ -1,0 +1,129 @@
+"""Pair a table with its targets, and decide whether each holds classes or numbers."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.errors import InputError
+from fewest.core.target import Target, Task
+from fewest.tables.columns import MAX_CLASS_LEVELS, are_whole
+from fewest.tables.frames import as_frame
+from fewest.tables.table import ArrayTable, FrameTable, Table, as_array, as_table, is_sparse
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows that have a target and a positive weight.
+
+    Attributes
+    ----------
+    table, y : Table
+        The features and the target columns of those rows.
+    weights : ndarray or None
+        Their weights, if any were given.
+    rows : ndarray
+        Their positions among the `n_rows_given` rows that came in.
+    notes : tuple of str
+        Says how many rows were left out, if any were.
+    """
+
+    table: Table
+    y: Table
+    weights: NDArray[np.float64] | None
+    rows: NDArray[np.intp]
+    n_rows_given: int
+    notes: tuple[str, ...]
+
+
+def labelled(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
+    """Match X and y by position, and leave out the rows with no target or no weight."""
+    table, targets = as_table(X), target_table(y)
+    if targets.n_rows != table.n_rows:
+        raise InputError(
+            f"X has {table.n_rows:,} rows but y has {targets.n_rows:,}; give one target per row."
+        )
+    weights = None if sample_weight is None else _as_weights(sample_weight, table.n_rows)
+    unlabelled = rows_without_target(targets)
+    n_unlabelled, n_rows = int(np.count_nonzero(unlabelled)), table.n_rows
+    rows = (~unlabelled if weights is None else ~unlabelled & (weights > 0)).nonzero()[0]
+    if len(rows) == 0:
+        raise InputError("No row has a target; fill in the target or choose another column.")
+    if len(rows) < n_rows:
+        table, targets = table.take(rows), targets.take(rows)
+        weights = None if weights is None else weights[rows]
+    return Labelled(table, targets, weights, rows, n_rows, unlabelled_notes(n_unlabelled))
+
+
+def unlabelled_notes(n_unlabelled: int) -> tuple[str, ...]:
+    """The sentence, if one is due, that counts the rows with no target."""
+    rows = "row" if n_unlabelled == 1 else "rows"
+    return (f"Left out {n_unlabelled:,} {rows} with no target.",) if n_unlabelled else ()
+
+
+def as_targets(y: Table, task: Task = "auto") -> tuple[Target, ...]:
+    """One `Target` for each column of `Labelled.y`."""
+    if task not in get_args(Task):
+        raise InputError(f"task is {task!r}; choose from {', '.join(map(repr, get_args(Task)))}.")
+    return tuple(_as_target(y, column, task) for column in range(y.n_columns))
+
+
+def target_table(y: Any) -> Table:
+    """View one target, or several side by side, as a table."""
+    if y is None:
+        raise InputError("This job requires y to be passed, but the target y is None.")
+    if isinstance(y, Table) or as_frame(y) is not None or is_sparse(y):
+        return as_table(y, "y")
+    if not isinstance(y, np.ndarray):
+        series = nw.from_native(y, series_only=True, pass_through=True)
+        if isinstance(series, nw.Series):
+            return FrameTable(series.alias(str(series.name or "y")).to_frame())
+    values = as_array(y)
+    return ArrayTable(values[:, None], ["y"]) if values.ndim == 1 else as_table(values, "y")
+
+
+def rows_without_target(y: Table) -> NDArray[np.bool_]:
+    """The rows in which any target is missing."""
+    gaps = np.zeros(y.n_rows, dtype=bool)
+    for column in range(y.n_columns):
+        gaps |= y.codes(column).gaps if y.kind(column) == "text" else np.isnan(y.numbers(column))
+    return gaps
+
+
+def _as_target(y: Table, column: int, task: Task) -> Target:
+    kind = y.kind(column)
+    if task == "regression" and kind == "text":
+        raise InputError(
+            f"The target {y.labels[column]!r} holds text or categories, so it cannot be "
+            "regressed; convert it to numbers or choose classification."
+        )
+    if task == "regression" or (task == "auto" and not _holds_classes(y, column)):
+        return Target(np.array(y.numbers(column)))
+    coded = y.codes(column)
+    return Target(np.array(coded.codes, np.int64), tuple(coded.levels.tolist()), kind == "number")
+
+
+def _holds_classes(y: Table, column: int) -> bool:
+    kind = y.kind(column)
+    if kind != "number":
+        return kind != "date"
+    few = min(MAX_CLASS_LEVELS, max(2, y.n_rows // 2))
+    return are_whole(y.numbers(column)) and len(y.codes(column).levels) <= few
+
+
+def _as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    try:
+        weights = np.array(np.asarray(sample_weight), dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight is not numeric; give one number per row.") from None
+    if weights.shape != (n_rows,):
+        raise InputError(
+            f"sample_weight has shape {weights.shape}; give one number for each of {n_rows:,} rows."
+        )
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("sample_weight has negative or missing values; give numbers from 0 up.")
+    if not weights.any():
+        raise InputError("Every sample weight is zero; give some rows a positive weight.")
+    return weights
