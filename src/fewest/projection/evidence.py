@@ -17,7 +17,7 @@ from fewest.projection.heldout import (
 )
 from fewest.projection.moves import Fit
 from fewest.projection.outcome import Evidence, Problem, Score
-from fewest.projection.refine import SEARCH
+from fewest.projection.refine import BRIEF
 from fewest.projection.search import Search, Stage
 
 _NONE = Estimate(0.0, 0.0)
@@ -79,15 +79,14 @@ def _held_along(features: Array, fit: Fit) -> Fit:
     """A model of the part of the fit's own span that is closest to these features."""
     span = orthonormal(fit.model.directions)
     directions = span @ orthonormal(span.T @ fit.directions_like(features))
-    return fit.restarted(fit.model.family, directions, replace(SEARCH, n_held=len(features)))
+    return fit.restarted(fit.model.family, directions, replace(BRIEF, n_held=len(features)))
 
 
 def _sharp_scores(search: Search, stage: Stage) -> Array:
-    if search.rules.worth(stage) < _SHARP or search.folds[0].test.n_rows <= FEW_CONTRASTS:
+    if search.rules.worth(stage) < _SHARP or search.folds[0].n_held_out <= FEW_CONTRASTS:
         return stage.scores
     pairs = zip(stage.fits, search.folds, strict=True)
-    tests = ((fit.model, fit.space.view(fold.test)) for fit, fold in pairs)
-    return np.concatenate([row_scores(model, test, MANY_CONTRASTS) for model, test in tests])
+    return search.rules.jury.pooled([row_scores(*pair, MANY_CONTRASTS) for pair in pairs])
 
 
 def _outside(search: Search, stage: Stage) -> tuple[Estimate | None, bool | None]:
@@ -103,7 +102,7 @@ def _outside(search: Search, stage: Stage) -> tuple[Estimate | None, bool | None
 
 def _scores(problem: Problem, search: Search, stage: Stage, held_out: Array) -> tuple[Score, ...]:
     pairs = zip(stage.fits, search.folds, strict=True)
-    parts = [predictions(f.model, f.space.view(fold.test), problem.targets) for f, fold in pairs]
+    parts = [predictions(fit, fold, problem.targets) for fit, fold in pairs]
     return tuple(
         _score(target.take(held_out), predicted, search.rules.jury.weights)
         for target, predicted in zip(problem.targets, np.hstack(parts), strict=True)

@@ -1,14 +1,14 @@
 """The joint law of all the targets, and the laws worth trying for each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewest.core.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.laws import Categorical, Law, Mixture
-from fewest.projection.scales import Codes, NormalScores, Slices, Standard
+from fewest.projection.scales import Codes, NormalScores, Scale, Slices, Standard
 
 # With more ties than this, a density on the target's own scale could pile up on them.
 _MAX_TIED_SHARE = 0.05
@@ -19,9 +19,26 @@ Response = Sequence[Array]
 
 @dataclass(frozen=True)
 class Family:
-    """One law for each target, independent given the features. Their heads are stacked."""
+    """One law for each target, independent given the features. Their heads are stacked.
+
+    With `mixing`, the laws are those of `mixing @ targets`, which holds the same information.
+    """
 
     laws: tuple[Law, ...]
+    mixing: Array | None = None
+
+    @property
+    def scales(self) -> tuple[Scale, ...]:
+        return tuple(law.scale for law in self.laws)
+
+    @property
+    def any_numeric(self) -> bool:
+        return any(isinstance(law, Mixture) for law in self.laws)
+
+    @property
+    def all_numeric(self) -> bool:
+        """Whether no target is coded as classes or ranks, so that sums of targets make sense."""
+        return all(isinstance(scale, Standard) for scale in self.scales)
 
     @property
     def n_modes(self) -> int:
@@ -54,7 +71,14 @@ class Family:
         return sum(others, first)
 
     def tuned(self, heads: Array, response: Response, weights: Array) -> "Family":
-        return Family(tuple(law.tuned(h, y, weights) for law, h, y in self.parts(heads, response)))
+        parts = self.parts(heads, response)
+        return replace(self, laws=tuple(law.tuned(own, y, weights) for law, own, y in parts))
+
+    def means(self, heads: Array, response: Response) -> Array:
+        """The expected value of each target, in its own units."""
+        outcomes = (law.outcomes(own) for law, own, _ in self.parts(heads, response))
+        means = np.array([(values * chances).sum(axis=0) for values, chances in outcomes])
+        return means if self.mixing is None else np.linalg.solve(self.mixing, means)
 
 
 def candidate_families(targets: Sequence[Target]) -> dict[str, Family]:

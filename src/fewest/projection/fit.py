@@ -10,8 +10,8 @@ from fewest.projection.arrays import Array
 from fewest.projection.columns import Standardiser, components_from
 from fewest.projection.evidence import entropy, measure, no_evidence
 from fewest.projection.family import candidate_families
-from fewest.projection.heldout import Jury
-from fewest.projection.moves import Fit, Fold
+from fewest.projection.heldout import Fold, Jury
+from fewest.projection.moves import Fit
 from fewest.projection.ordering import ordered_directions
 from fewest.projection.outcome import Problem, Projection, Settings, Solution
 from fewest.projection.refine import POLISH, SEARCH
@@ -58,11 +58,7 @@ class _Fitter:
     def __init__(self, problem: Problem, settings: Settings, standardiser: Standardiser) -> None:
         self.problem, self.settings = problem, settings
         self.block = standardiser.block(problem.raw, clip=True)
-        # Held-out rows stay as `transform` will meet them, outliers and all.
-        self.folds = [
-            Fold(train, standardiser.block(problem.raw.take(test), clip=False))
-            for train, test in problem.splits
-        ]
+        self.folds = [Fold.of(split, problem.raw, standardiser) for split in problem.splits]
         held_out = np.concatenate([test for _, test in problem.splits])
         self.rules = Rules(
             families=candidate_families(problem.targets),
@@ -99,7 +95,7 @@ class _Fitter:
         """The folds' models race on all the rows, and the winner is fitted to the end."""
         blank = self._blank(name, self._training(slice(None)))
         room = blank.rows.n_coordinates
-        parts = np.split(stage.scores, np.cumsum([fold.test.n_rows for fold in self.folds])[:-1])
+        parts = np.split(stage.scores, np.cumsum([fold.n_held_out for fold in self.folds])[:-1])
         ranked = np.argsort([-part.mean() for part in parts])[:_MAX_FINALISTS]
         fit = blank
         if 0 < stage.size <= room:

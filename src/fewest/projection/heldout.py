@@ -5,23 +5,51 @@ mean score is a lower bound on I(y; z) for any q (van den Oord et al., 2018). It
 of H(y), whose error would pass for information, and it puts all families on one scale.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from fewest.core.splits import Split
 from fewest.core.target import Target
 from fewest.projection.arrays import Array
+from fewest.projection.columns import RawBlock, Standardiser
+from fewest.projection.family import Family, Response
 from fewest.projection.laws import Categorical
-from fewest.projection.model import Model
+from fewest.projection.moves import Fit
 from fewest.projection.rows import Block
 
 # The bound cannot exceed the logarithm of the number of rows j.
 FEW_CONTRASTS, MANY_CONTRASTS = 256, 2048
-# A model that is too sure of itself is raised to one of these powers.
-_TEMPERS = (1.0, 0.7, 0.45, 0.25, 0.1)
+_LEAST_CONTRASTS = 64
+# A model that is too sure of itself is raised to one of these powers, the same in every fold.
+_TEMPERS = np.array([1.0, 0.75, 0.5, 0.2], dtype=np.float32)
 # The share of doubt that keeps one wild row from costing more than about five nats.
 _DOUBT = 0.005
-_CELLS_AT_ONCE = 2**16
+_CELLS_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The positions of the training rows, and the held-out rows as standardised columns.
+
+    A fold that holds out very few rows has some training rows after them in `rows`. Those serve
+    as contrasts, and get no score.
+    """
+
+    train: Array
+    rows: Block
+    n_held_out: int
+
+    @classmethod
+    def of(cls, split: Split, raw: RawBlock, standardiser: Standardiser) -> "Fold":
+        train, test = split
+        n_spare = min(len(train), max(0, _LEAST_CONTRASTS - len(test)))
+        spare = train[np.linspace(0, len(train) - 1, n_spare).astype(int)]
+        # Held-out rows stay as `transform` will meet them, outliers and all.
+        return cls(
+            train, standardiser.block(raw.take(np.append(test, spare)), clip=False), len(test)
+        )
 
 
 @dataclass(frozen=True)
@@ -39,11 +67,10 @@ class Jury:
     weights: Array
     units: Array
 
-    @property
-    def size(self) -> float:
-        """The number of independent rows of equal weight that these are worth."""
-        per_unit = np.bincount(self.units, self.weights)
-        return per_unit.sum() ** 2 / (per_unit @ per_unit)
+    def pooled(self, by_fold: Sequence[Array]) -> Array:
+        """The folds' `row_scores` end to end, at the temper that suits them best."""
+        scores = np.hstack(by_fold)
+        return scores[(scores @ self.weights).argmax()]
 
     def mean(self, scores: Array) -> Estimate:
         shares = self.weights / self.weights.sum()
@@ -53,58 +80,50 @@ class Jury:
         )
 
 
-def row_scores(model: Model, block: Block, n_contrasts: int = FEW_CONTRASTS) -> Array:
-    """The nats that the model gains on each row."""
-    if model.size == 0:
-        return np.zeros(block.n_rows)
-    contrast = _Contrast(model, block, n_contrasts)
-    best = contrast.scores(_TEMPERS[0])
-    for temper in _TEMPERS[1:]:
-        scores = contrast.scores(temper)
-        if (scores - best) @ block.weights <= 0:
-            break
-        best = scores
-    return best
+def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
+    """The nats that the fit gains on each held-out row (columns), at each temper (rows)."""
+    if fit.model.size == 0:
+        return np.zeros((len(_TEMPERS), fold.n_held_out))
+    block, family = fold.rows.through(fit.space.axes), fit.model.family
+    heads, response = fit.model.heads(block), block.response(family)
+    own, kinds = family.score(heads, response)[0], np.arange(block.n_rows)
+    if len(response) == 1 and isinstance(family.laws[0], Categorical):
+        # Rows of a class share their densities, so every row can serve as a contrast.
+        classes, kinds = np.unique(response[0], return_inverse=True)
+        others, response = np.arange(block.n_rows), [classes]
+    else:
+        places = np.linspace(0, block.n_rows - 1, min(n_contrasts, block.n_rows))
+        others = np.argsort(response[0], kind="stable")[places.round().astype(int)]
+    tops, totals = _contrast_totals(family, heads[:, others], response, block.weights[others])
+    own = np.exp(_TEMPERS[:, None] * np.clip(own - tops[kinds], -80, 80))
+    extra = block.weights.copy()  # The weight with which a row joins its own contrasts.
+    extra[others] = 0
+    ratios = own * (block.weights[others].sum() + extra) / (totals[:, kinds] + extra * own)
+    return np.log((1 - _DOUBT) * ratios + _DOUBT)[:, : fold.n_held_out]
 
 
-class _Contrast:
-    def __init__(self, model: Model, block: Block, n_contrasts: int) -> None:
-        family, heads, response = model.family, model.heads(block), block.response(model.family)
-        self.own, self.weights = family.score(heads, response)[0], block.weights
-        self.kinds = np.arange(block.n_rows)
-        if len(response) == 1 and isinstance(family.laws[0], Categorical):
-            # Rows of a class share their densities, so every row can serve as a contrast.
-            classes, self.kinds = np.unique(response[0], return_inverse=True)
-            self.others, response = np.arange(block.n_rows), [classes]
-        else:
-            places = np.linspace(0, block.n_rows - 1, min(n_contrasts, block.n_rows))
-            self.others = np.argsort(response[0], kind="stable")[places.round().astype(int)]
-        step, heads = max(1, _CELLS_AT_ONCE // len(self.others)), heads[:, self.others]
-        chunks = ([y[i : i + step] for y in response] for i in range(0, len(response[0]), step))
-        self.logs = np.concatenate([family.log_densities(heads, chunk) for chunk in chunks])
-        top = self.logs.max(axis=1)
-        self.logs -= top[:, None]
-        np.maximum(self.logs, -80, out=self.logs)
-        self.own = np.clip(self.own - top[self.kinds], -80, 80)
-
-    def scores(self, temper: float) -> Array:
-        own, theirs = np.exp(temper * self.own), self.weights[self.others]
-        extra = self.weights.copy()
-        extra[self.others] = 0
-        totals = (np.exp(temper * self.logs) @ theirs.astype(np.float32))[self.kinds] + extra * own
-        return np.log((1 - _DOUBT) * own * (theirs.sum() + extra) / totals + _DOUBT)
+def _contrast_totals(
+    family: Family, heads: Array, response: Response, weights: Array
+) -> tuple[Array, Array]:
+    """Each y's largest log-density, and its tempered densities' weighted sums relative to that."""
+    step, tops, totals = max(1, _CELLS_AT_ONCE // len(weights)), [], []
+    for start in range(0, len(response[0]), step):
+        logs = family.log_densities(heads, [y[start : start + step] for y in response])
+        tops.append(logs.max(axis=1))
+        logs = np.maximum(logs - tops[-1][:, None], -80)
+        totals.append(np.exp(_TEMPERS[:, None, None] * logs) @ weights.astype(np.float32))
+    return np.concatenate(tops), np.hstack(totals)
 
 
-def predictions(model: Model, block: Block, targets: tuple[Target, ...]) -> Array:
+def predictions(fit: Fit, fold: Fold, targets: tuple[Target, ...]) -> Array:
     """For each target and row, the likeliest class or the expected number."""
-    parts = model.family.parts(model.heads(block), block.response(model.family))
-    predicted = []
-    for (law, heads, _), target in zip(parts, targets, strict=True):
-        values, chances = law.outcomes(heads)
-        if target.classes is None:
-            predicted.append((values * chances).sum(axis=0))
-            continue
-        votes = np.zeros((max(2, target.n_classes), block.n_rows))
-        np.add.at(votes, (values.round().astype(int), np.arange(block.n_rows)), chances)
-        predicted.append(votes.argmax(axis=0))
-    return np.array(predicted)
+    model, block = fit.model, fold.rows.through(fit.space.axes)
+    heads, response = model.heads(block), block.response(model.family)
+    predicted = model.family.means(heads, response)
+    for position, (law, own, _) in enumerate(model.family.parts(heads, response)):
+        if n_classes := targets[position].n_classes:
+            values, chances = law.outcomes(own)
+            votes = np.zeros((n_classes + 1, block.n_rows))
+            np.add.at(votes, (values.round().astype(int), np.arange(block.n_rows)), chances)
+            predicted[position] = votes.argmax(axis=0)
+    return predicted[:, : fold.n_held_out]

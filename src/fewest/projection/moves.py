@@ -11,21 +11,14 @@ from fewest.projection.family import Family
 from fewest.projection.laws import Law, Mixture
 from fewest.projection.model import Model, constant_model
 from fewest.projection.refine import GLANCE, SEARCH, Effort, principal_axes, refine
-from fewest.projection.rows import Block, Rows
+from fewest.projection.rows import Rows
+from fewest.projection.scales import Standard
 from fewest.projection.screening import needed_columns
 from fewest.projection.spaces import Space
-from fewest.projection.starts import Residuals, Start
+from fewest.projection.starts import Residuals, Start, singles
 
 # A start that promises less than this share of the best one's nats is not raced.
 _RIVAL_SHARE = 0.3
-
-
-@dataclass(frozen=True)
-class Fold:
-    """The positions of the training rows, and the held-out rows as standardised columns."""
-
-    train: Array
-    test: Block
 
 
 @dataclass(frozen=True)
@@ -54,8 +47,9 @@ class Fit:
     def refined(self, effort: Effort, directions: Array | None = None) -> "Fit":
         return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
 
-    def starts(self, count: int) -> list[Start]:
-        return Residuals(self.model, self.rows.sample).starts(count)
+    @property
+    def residuals(self) -> Residuals:
+        return Residuals.of(self.model, self.rows.sample)
 
     def extended(self, starts: list[Start], effort: Effort = SEARCH) -> "Fit":
         """With more directions, from whichever of the `starts` does best at a glance."""
@@ -70,7 +64,7 @@ class Fit:
         return self.refined(effort, spans[0])
 
     def with_one_more(self) -> "Fit":
-        return self.extended(self.starts(1))
+        return self.extended(singles(self.residuals))
 
     def moved_to(self, space: Space) -> "Fit":
         """The same model in another space or on other rows, after one round of fitting there."""
@@ -87,14 +81,14 @@ class Fit:
             return self
         return self.moved_to(space).refined(effort)
 
-    def reduced(self) -> "Fit":
+    def reduced(self, effort: Effort = SEARCH) -> "Fit":
         """Without the direction on which the model leans least."""
-        return self.refined(SEARCH, principal_axes(self.model)[:, :-1])
+        return self.refined(effort, principal_axes(self.model)[:, :-1])
 
     def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
         """With any family and directions, and no memory of this model."""
         laws = [Mixture(law.scale) if isinstance(law, Mixture) else law for law in family.laws]
-        fit = Fit.blank(Family(tuple(laws)), self.space, self.deadline)
+        fit = Fit.blank(replace(family, laws=tuple(laws)), self.space, self.deadline)
         if not directions.shape[1]:
             return fit
         fit = fit.refined(effort, directions)
@@ -113,8 +107,33 @@ class Fit:
         features = sample.project(model.directions)
         basis = basis_for(features)
         copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
-        split = Model(model.directions, basis, copied[0].T, Family(tuple(laws)))
+        split = Model(model.directions, basis, copied[0].T, replace(model.family, laws=tuple(laws)))
         return replace(self, model=split).refined(effort)
+
+    def decorrelated(self) -> "Fit":
+        """For combinations of the targets whose residuals are uncorrelated."""
+        residuals, targets = self._errors(), self.rows.sample.targets
+        sizes = np.abs(residuals).mean(axis=1) + 1e-12 * targets.std(axis=1)
+        bounded = np.clip(residuals / sizes[:, None], -6, 6)
+        covariance = np.cov(bounded, aweights=self.rows.sample.weights)
+        mixing = np.linalg.inv(np.linalg.cholesky(covariance + 1e-6 * np.eye(len(sizes)))) / sizes
+        laws = tuple(Mixture(Standard.of(mixed)) for mixed in mixing @ targets)
+        return self.restarted(Family(laws, mixing), self.model.directions)
+
+    def coupling(self) -> float:
+        """In standard errors, the largest correlation between the residuals of two targets."""
+        model, sample = self.model, self.rows.sample
+        if len(model.family.laws) < 2:
+            return 0.0
+        parts = model.family.parts(model.heads(sample), sample.response(model.family))
+        ranks = standardised(np.array([law.signals(*own)[0] for law, *own in parts]))
+        return float(np.abs(np.triu(ranks @ ranks.T, 1)).max() / np.sqrt(sample.n_rows))
+
+    def _errors(self) -> Array:
+        model, sample = self.model, self.rows.sample
+        return sample.targets - model.family.means(
+            model.heads(sample), sample.response(model.family)
+        )
 
     def misfit(self) -> float:
         """In standard errors, the worst sign that the residuals' shape is not the law's."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.moves import Fit
-from fewest.projection.refine import SEARCH, principal_axes
+from fewest.projection.refine import BRIEF, principal_axes
 from fewest.projection.rows import Block, Rows
-from fewest.projection.starts import Start
+from fewest.projection.starts import Start, singles
 
 _MAX_ROWS = 4000
 
@@ -25,11 +25,11 @@ def ordered_directions(fit: Fit) -> Array:
         fit.model.family, np.empty((size, 0))
     )
     while step.model.size < size - 1 and not fit.deadline.expired:
-        held, starts = step.model.size, step.starts(1)
+        held, starts = step.model.size, singles(step.residuals)
         # The direction on which the joint model leans most always takes part in the race.
         leaned_on = _completed(step.model.directions)[:, [held]]
         starts.insert(1, Start(leaned_on, np.inf))
-        step = step.extended(starts, replace(SEARCH, n_held=held))
+        step = step.extended(starts, replace(BRIEF, n_held=held))
     return span @ _completed(step.model.directions)
 
 

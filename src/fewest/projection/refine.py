@@ -35,6 +35,7 @@ class Effort:
 
 GLANCE = Effort(n_rounds=1, n_steps=6, least_gain=2.0, rough=True)
 SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=4.0)
+BRIEF = Effort(n_rounds=3, n_steps=6, least_gain=8.0)
 POLISH = Effort(n_rounds=12, n_steps=12, least_gain=0.3)
 
 

@@ -30,7 +30,7 @@ class Block:
     targets: Array
     weights: Array
     axes: Array | None = None
-    _coded: dict[tuple[int, Scale], Array] = field(default_factory=dict, repr=False)
+    _coded: dict[Scale, Array] = field(default_factory=dict, repr=False)
 
     @property
     def n_rows(self) -> int:
@@ -52,11 +52,11 @@ class Block:
         return by_inputs if self.axes is None else self.axes.T @ by_inputs
 
     def response(self, family: Family) -> Response:
-        keys = [(position, law.scale) for position, law in enumerate(family.laws)]
-        for position, scale in keys:
-            if (position, scale) not in self._coded:
-                self._coded[position, scale] = scale.encode(self.targets[position])
-        return [self._coded[key] for key in keys]
+        for position, scale in enumerate(family.scales):
+            if scale not in self._coded:
+                mixed = self.targets if family.mixing is None else family.mixing @ self.targets
+                self._coded[scale] = scale.encode(mixed[position])
+        return [self._coded[scale] for scale in family.scales]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from fewest.projection.arrays import Array
 
 _N_KNOTS = 65
-_N_SLICES = 8
+_ROWS_PER_SLICE, _LEAST_SLICES, _MOST_SLICES = 200, 8, 16
 
 
 class Scale(Protocol):
@@ -40,7 +40,7 @@ class Standard:
     @classmethod
     def of(cls, y: Array, *, log: bool = False) -> "Standard":
         low, middle, high = np.quantile(np.log(y) if log else y, [0.1, 0.5, 0.9])
-        return cls(middle, (high - low) / 2.56, y.min() / 2 if log else None)
+        return cls(middle, (high - low) / 2.56 or 1.0, y.min() / 2 if log else None)
 
     def encode(self, y: Array) -> Array:
         values = y if self.least is None else np.log(np.maximum(y, self.least))
@@ -84,7 +84,8 @@ class Slices:
 
     @classmethod
     def of(cls, y: Array) -> "Slices":
-        cuts = np.quantile(y, np.arange(1, _N_SLICES) / _N_SLICES, method="lower")
+        count = np.clip(len(y) // _ROWS_PER_SLICE, _LEAST_SLICES, _MOST_SLICES)
+        cuts = np.quantile(y, np.arange(1, count) / count, method="lower")
         edges = np.unique(np.minimum(cuts, y[y < y.max()].max()))
         codes = np.searchsorted(edges, y)
         return cls(edges, np.bincount(codes, y) / np.bincount(codes))

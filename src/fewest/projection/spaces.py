@@ -30,10 +30,6 @@ class Space:
     rows: Rows
     source: "Training"
 
-    def view(self, block: Block) -> Block:
-        """Other rows of standardised columns, in these coordinates."""
-        return block.through(self.axes)
-
 
 def spaces_to_try(n_rows: int, n_columns: int, *, sparse: bool) -> list[str]:
     if n_rows >= _AMPLE_ROWS_PER_COLUMN * n_columns:

@@ -1,24 +1,26 @@
 """Where to look for new directions: moments of X under the current model's residuals.
 
 The first moment finds trends, the second symmetric links and pairs, the third triples, and the
-periodogram fast oscillations. Each start comes with the nats that it promises beyond what the
-best of as many tries would show on noise.
+periodogram fast oscillations. Each start comes with its *promise*: roughly the nats that it would
+gain on the training rows, beyond what the best of as many tries would gain on noise.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from math import log, sqrt
 
 import numpy as np
 
-from fewest.projection.arrays import Array, orthonormal, outside, standardised
+from fewest.projection.arrays import Array, orthonormal, standardised
 from fewest.projection.model import Model
 from fewest.projection.rows import Block
 
 _MAX_STARTS = 3
 _SAME_START = 0.9  # The cosine above which two starts would end alike.
-_SECOND_MOMENT_FLOPS = 5e8
-_MAX_DENSE_COORDINATES = 160
-_MAX_CUBIC_ROWS = 4000
+_SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
+_TRIPLE_CELLS, _MAX_TRIPLE_ROWS = 3e5, 5000
+# The share of frequencies near enough to a wave's to climb to it halves with each coordinate.
+_MAX_WAVE_COORDINATES, _MAX_WAVE_ROWS, _MAX_WAVE_TRIES = 12, 500, 8192
 
 
 @dataclass(frozen=True)
@@ -27,100 +29,152 @@ class Start:
     promise: float
 
 
+@dataclass(frozen=True)
 class Residuals:
-    """What a model leaves unexplained, and the part of X that it does not use."""
+    """What a model leaves unexplained (`signals`, rows of unit length) and what it does not use."""
 
-    def __init__(self, model: Model, block: Block) -> None:
-        self.span = orthonormal(model.directions)
-        self.features = block.project(self.span)
-        self.rank = len(self.span) - model.size
-        unused = block.inputs - self.span @ self.features
+    span: Array
+    features: Array
+    unused: Array
+    signals: Array
+
+    @classmethod
+    def of(cls, model: Model, block: Block) -> "Residuals":
+        span = orthonormal(model.directions)
+        features = block.project(span)
+        unused = block.inputs - span @ features
+        unused -= unused.mean(axis=1, keepdims=True)
         # Far rows would capture the higher moments.
         lengths = np.einsum("rn,rn->n", unused, unused)
-        self.unused = unused * np.sqrt(np.minimum(1, (2 * self.rank + 6) / (lengths + 1e-12)))
+        unused *= np.sqrt(np.minimum(1, (2 * len(span) + 6) / (lengths + 1e-12)))
         signals = model.family.signals(model.heads(block), block.response(model.family))
-        self.signals = standardised(signals * block.weights) / sqrt(block.n_rows)
+        return cls(
+            span, features, unused, standardised(signals * block.weights) / sqrt(block.n_rows)
+        )
 
-    def starts(self, count: int) -> list[Start]:
-        """The most promising distinct sets of `count` new directions, the best first."""
-        if count > self.rank:
-            return []
-        if count == 3:
-            return [self._triple()]
-        found = self._second_moments(count) + (self._first_moments() if count == 1 else [])
-        chosen: list[Start] = []
-        for start in sorted(found, key=lambda start: -start.promise):
-            overlaps = [np.linalg.norm(start.directions.T @ c.directions) for c in chosen]
-            if max(overlaps, default=0) < _SAME_START * sqrt(count):
-                chosen.append(start)
-        return chosen[:_MAX_STARTS]
+    @property
+    def rank(self) -> int:
+        return self.span.shape[0] - self.span.shape[1]
 
-    def _modulated(self, degree: int) -> Array:
+    def scrambled(self) -> "Residuals":
+        """With random signs, which leave the signals' tails and nothing to find."""
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], self.signals.shape[1])
+        return replace(self, signals=self.signals * signs)
+
+    def modulated(self, degree: int) -> Array:
         """The signals, then their products with powers of the features already found."""
         z = np.clip(self.features, -3, 3)
         factors = np.concatenate([np.ones((1, z.shape[1])), z, z * z - 1][: degree + 1])
         products = (factors[:, None] * self.signals).reshape(-1, z.shape[1])
         return standardised(products) / sqrt(z.shape[1])
 
-    def _first_moments(self) -> list[Start]:
-        moments = self.unused @ self._modulated(2).T
-        lengths, n_tries = (moments**2).sum(axis=0), moments.shape[1]
-        chance = self.rank + 2 * sqrt(self.rank * log(n_tries + 1)) + log(n_tries + 1)
-        left, values, _ = np.linalg.svd(moments, full_matrices=False)
-        pooled = values[0] ** 2 - (sqrt(self.rank) + sqrt(n_tries)) ** 2
-        return [
-            self._start(moments[:, [lengths.argmax()]], (lengths.max() - chance) / 2),
-            self._start(left[:, :1], pooled / 2),
-        ]
-
-    def _second_moments(self, count: int) -> list[Start]:
-        signals, frame = self._modulated(1), self._second_moment_frame()
-        unused = self.unused if frame is None else frame.T @ self.unused
-        affordable = max(4, int(_SECOND_MOMENT_FLOPS / unused.size / len(unused)))
-        moments = np.stack([(unused * signal) @ unused.T for signal in signals[:affordable]])
-        values, vectors = np.linalg.eigh(moments)
-        order = np.argsort(-np.abs(values), axis=1)[:, :count]
-        weakest = np.take_along_axis(values, order[:, -1:], axis=1)[:, 0]
-        promises = count * (weakest**2 - (2 * sqrt(self.rank) + 1 / count) ** 2) / 4
-        starts = []
-        for best in np.argsort(-promises)[:2]:
-            directions = vectors[best][:, order[best]]
-            directions = directions if frame is None else frame @ directions
-            starts.append(self._start(directions, promises[best]))
-        return starts
-
-    def _second_moment_frame(self) -> Array | None:
-        """With many coordinates, a Krylov subspace that holds the extreme eigenvectors."""
-        if len(self.unused) <= _MAX_DENSE_COORDINATES:
-            return None
-        signals = self.signals[:4]
-        steps = [np.random.default_rng(0).normal(size=(len(signals), len(self.unused)))]
-        for _ in range(16):
-            steps.append(standardised((steps[-1] @ self.unused * signals) @ self.unused.T))
-        return orthonormal(np.concatenate(steps[1:]).T)
-
-    def _triple(self) -> Start:
-        """Climb the third moment from many points, then add the pair that acts with the best."""
-        kept = slice(_MAX_CUBIC_ROWS)
-        unused, n_rows = self.unused[:, kept].astype(np.float32), len(self.signals[0])
-        signals = self.signals[:2, kept] * sqrt(n_rows / unused.shape[1])
-        signals = np.repeat(signals, 16 // len(signals), axis=0).astype(np.float32)
-        points = np.random.default_rng(0).normal(size=(len(signals), len(unused)))
-        trends = signals @ unused.T
-        for _ in range(12):
-            points = points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-12)
-            best, along = points, points.astype(np.float32) @ unused
-            pulls = (signals * along * along) @ unused.T - trends
-            pulls -= 2 * points * (trends * points).sum(axis=1, keepdims=True)
-            heights = (pulls * points).sum(axis=1, keepdims=True)
-            points = pulls + 0.3 * heights * points
-        top = np.abs(heights).argmax()
-        rest = outside(best[top, :, None], unused)
-        values, vectors = np.linalg.eigh((rest * (signals[top] * along[top])) @ rest.T)
-        directions = np.column_stack([best[top], vectors[:, np.argsort(-np.abs(values))[:2]]])
-        promise = (heights[top, 0] ** 2 / 6 - (1.6 * sqrt(self.rank) + 0.5) ** 2) / 2
-        return self._start(directions, promise)
-
-    def _start(self, directions: Array, promise: float) -> Start:
+    def start(self, directions: Array, promise: float) -> Start:
         completed = orthonormal(np.hstack([self.span, directions]))
         return Start(completed[:, self.span.shape[1] :], float(promise))
+
+
+Finder = Callable[[Residuals], list[Start]]
+"""Gives distinct starts, the most promising first; none if it does not apply."""
+
+
+def singles(residuals: Residuals) -> list[Start]:
+    return _best_distinct(_second_moments(residuals, 1) + _first_moments(residuals))
+
+
+def pairs(residuals: Residuals) -> list[Start]:
+    return _best_distinct(_second_moments(residuals, 2))
+
+
+def triples(residuals: Residuals) -> list[Start]:
+    """Three directions whose product follows a signal, each improved in turn from many points."""
+    unused = residuals.unused[:, :_MAX_TRIPLE_ROWS].astype(np.float32)
+    signals = standardised(residuals.signals[:2, :_MAX_TRIPLE_ROWS]) / sqrt(unused.shape[1])
+    n_points = int(np.clip(_TRIPLE_CELLS / unused.size, 24, 96))
+    signals = np.resize(signals.astype(np.float32), (n_points, unused.shape[1]))
+    points = np.random.default_rng(0).standard_normal((3, n_points, len(unused)), np.float32)
+    along = points @ unused
+    for turn in range(30):
+        own, others = turn % 3, ((turn + 1) % 3, (turn + 2) % 3)
+        pulls = (signals * along[others[0]] * along[others[1]]) @ unused.T
+        for other in points[others, :] if turn > 1 else ():
+            pulls -= other * (pulls * other).sum(axis=1, keepdims=True)
+        heights = np.sqrt((pulls * pulls).sum(axis=1))
+        points[own] = pulls / (heights[:, None] + 1e-12)
+        along[own] = points[own] @ unused
+    best = heights.argmax()
+    return [residuals.start(points[:, best].T, (heights[best] ** 2 - 7 * residuals.rank) / 2)]
+
+
+def waves(residuals: Residuals) -> list[Start]:
+    """The peak of the periodogram, climbed from random frequencies of which the best go on."""
+    if residuals.rank > _MAX_WAVE_COORDINATES or len(residuals.features):
+        return []
+    rng, step = np.random.default_rng(0), 1 + (residuals.signals.shape[1] - 1) // _MAX_WAVE_ROWS
+    unused = residuals.unused[:, ::step].astype(np.float32)
+    signal = (standardised(residuals.signals[0, ::step]) / sqrt(unused.shape[1])).astype(np.float32)
+    sums = np.vstack([signal, signal * unused]).T
+    n_tries = min(_MAX_WAVE_TRIES, 16 * 2**residuals.rank)
+    points = rng.standard_normal((n_tries, len(unused)), np.float32)
+    points *= rng.uniform(2.5, 5, (n_tries, 1)) / np.linalg.norm(points, axis=1, keepdims=True)
+    for _ in range(8):
+        phases = points @ unused
+        cosines, sines = np.cos(phases) @ sums, np.sin(phases) @ sums
+        powers = cosines[:, 0] ** 2 + sines[:, 0] ** 2
+        slopes = sines[:, :1] * cosines[:, 1:] - cosines[:, :1] * sines[:, 1:]
+        kept = np.argsort(-powers)[: max(8, len(points) // 3)]
+        points = (points + slopes / (powers[:, None] + 2))[kept]
+    return [residuals.start(points[:1].T, powers.max() - 2 * residuals.rank - 6)]
+
+
+FINDERS: dict[Finder, int] = {singles: 1, pairs: 2, triples: 3, waves: 1}
+"""In the order in which to try them, with the number of directions that each adds."""
+
+
+def _best_distinct(starts: list[Start]) -> list[Start]:
+    chosen: list[Start] = []
+    for start in sorted(starts, key=lambda start: -start.promise):
+        overlaps = [np.linalg.norm(start.directions.T @ other.directions) for other in chosen]
+        if max(overlaps, default=0) < _SAME_START * sqrt(start.directions.shape[1]):
+            chosen.append(start)
+    return chosen[:_MAX_STARTS]
+
+
+def _first_moments(residuals: Residuals) -> list[Start]:
+    moments, rank = residuals.unused @ residuals.modulated(2).T, residuals.rank
+    lengths, n_tries = (moments**2).sum(axis=0), moments.shape[1]
+    chance = rank + 2 * sqrt(rank * log(n_tries + 1)) + log(n_tries + 1)
+    left, values, _ = np.linalg.svd(moments, full_matrices=False)
+    pooled = values[0] ** 2 - (sqrt(rank) + sqrt(n_tries)) ** 2
+    return [
+        residuals.start(moments[:, [lengths.argmax()]], (lengths.max() - chance) / 2),
+        residuals.start(left[:, :1], pooled / 2),
+    ]
+
+
+def _second_moments(residuals: Residuals, count: int) -> list[Start]:
+    signals, frame = residuals.modulated(1), _krylov_frame(residuals)
+    unused = (residuals.unused if frame is None else frame.T @ residuals.unused).astype(np.float32)
+    affordable = max(4, int(_SECOND_MOMENT_FLOPS / unused.size / len(unused)))
+    signals = signals[:affordable].astype(np.float32)
+    values, vectors = np.linalg.eigh([(unused * signal) @ unused.T for signal in signals])
+    order = np.argsort(-np.abs(values), axis=1)[:, :count]
+    weakest = np.take_along_axis(values, order[:, -1:], axis=1)[:, 0]
+    promises = count * (weakest**2 - (2 * sqrt(residuals.rank) + 1 / count) ** 2) / 4
+    starts = []
+    for best in np.argsort(-promises)[:2]:
+        directions = vectors[best][:, order[best]]
+        directions = directions if frame is None else frame @ directions
+        starts.append(residuals.start(directions, promises[best]))
+    return starts
+
+
+def _krylov_frame(residuals: Residuals) -> Array | None:
+    """With many coordinates, a subspace that holds the second moments' extreme eigenvectors."""
+    unused, signals = residuals.unused, residuals.signals[:4]
+    if len(unused) <= _MAX_DENSE_COORDINATES:
+        return None
+    steps = [np.random.default_rng(0).normal(size=(len(signals), len(unused)))]
+    for _ in range(16):
+        step = (steps[-1] @ unused * signals) @ unused.T
+        steps.append(step / (np.linalg.norm(step, axis=1, keepdims=True) + 1e-12))
+    return orthonormal(np.concatenate(steps[1:]).T)
