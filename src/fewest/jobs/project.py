@@ -76,7 +76,7 @@ def run_project(
     if 0 < len(projection.components) < (options.n_components or 0):
         raise InputError(
             f"n_components is {options.n_components}, but X has only {len(projection.components)} "
-            "linearly independent column(s); ask for fewer."
+            "independent column(s); ask for fewer."
         )
     result = name_projection(projection, problem, table.labels, data.y.labels)
     notes = (*data.notes, *_notes(problem, table.n_rows, left_out), *result.notes)
@@ -119,11 +119,11 @@ def _check_shape(table: Table, n_components: int | None) -> None:
         raise InputError(f"There are only {table.n_rows} sample(s); give at least {MIN_ROWS} rows.")
     if table.n_columns > MAX_COLUMNS:
         raise InputError(
-            f"X has {table.n_columns:,} columns, and the limit is {MAX_COLUMNS:,}; screen them first."
+            f"X has {table.n_columns:,} columns, and the limit is {MAX_COLUMNS:,}; screen them."
         )
     if (n_components or 0) > table.n_columns:
         raise InputError(
-            f"n_components is {n_components}, but X has {table.n_columns} feature(s); ask for fewer."
+            f"n_components is {n_components}, but X has {table.n_columns} feature(s); give fewer."
         )
 
 
@@ -147,8 +147,9 @@ def _sampled(
         splits = make_splits(sample_targets[0], cv=n_folds, groups=units, seed=seed)[:n_used]
     else:
         splits = restrict_splits(make_splits(targets[0], cv=cv, groups=groups), rows, n_rows)
-    if not splits or min(len(train) for train, _ in splits) < 2:
-        raise InputError("A fold has fewer than 2 rows to train on; give more rows or other folds.")
+    # A held-out row is scored against the others of its fold, so one alone shows nothing.
+    if not splits or min(len(tr) for tr, _ in splits) < 2 or max(len(te) for _, te in splits) < 2:
+        raise InputError("A fold must train on and hold out 2 rows or more; give larger folds.")
     return Problem(sample, sample_targets, splits, units)
 
 

@@ -83,7 +83,7 @@ def _held_along(features: Array, fit: Fit) -> Fit:
 
 
 def _sharp_scores(search: Search, stage: Stage) -> Array:
-    if search.rules.worth(stage) < _SHARP or search.folds[0].n_held_out <= FEW_CONTRASTS:
+    if search.rules.worth(stage) < _SHARP or search.folds[0].test.n_rows <= FEW_CONTRASTS:
         return stage.scores
     pairs = zip(stage.fits, search.folds, strict=True)
     return search.rules.jury.pooled([row_scores(*pair, MANY_CONTRASTS) for pair in pairs])

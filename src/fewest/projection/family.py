@@ -51,6 +51,14 @@ class Family:
             yield law, heads[start : start + law.n_heads], y
             start += law.n_heads
 
+    def centres_and_widths(self) -> Iterator[tuple[int, int]]:
+        """For each mode of each numeric law, the positions of these two heads."""
+        start = 0
+        for law in self.laws:
+            if isinstance(law, Mixture):
+                yield from ((start + j, start + law.n_modes + j) for j in range(law.n_modes))
+            start += law.n_heads
+
     def constant_heads(self) -> Array:
         return np.concatenate([law.constant_heads() for law in self.laws])
 

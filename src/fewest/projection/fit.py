@@ -58,7 +58,11 @@ class _Fitter:
     def __init__(self, problem: Problem, settings: Settings, standardiser: Standardiser) -> None:
         self.problem, self.settings = problem, settings
         self.block = standardiser.block(problem.raw, clip=True)
-        self.folds = [Fold.of(split, problem.raw, standardiser) for split in problem.splits]
+        # Held-out rows stay as `transform` will meet them, outliers and all.
+        self.folds = [
+            Fold(train, standardiser.block(problem.raw.take(test), clip=False))
+            for train, test in problem.splits
+        ]
         held_out = np.concatenate([test for _, test in problem.splits])
         self.rules = Rules(
             families=candidate_families(problem.targets),
@@ -95,7 +99,7 @@ class _Fitter:
         """The folds' models race on all the rows, and the winner is fitted to the end."""
         blank = self._blank(name, self._training(slice(None)))
         room = blank.rows.n_coordinates
-        parts = np.split(stage.scores, np.cumsum([fold.n_held_out for fold in self.folds])[:-1])
+        parts = np.split(stage.scores, np.cumsum([fold.test.n_rows for fold in self.folds])[:-1])
         ranked = np.argsort([-part.mean() for part in parts])[:_MAX_FINALISTS]
         fit = blank
         if 0 < stage.size <= room:

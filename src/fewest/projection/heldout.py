@@ -10,10 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.splits import Split
 from fewest.core.target import Target
 from fewest.projection.arrays import Array
-from fewest.projection.columns import RawBlock, Standardiser
 from fewest.projection.family import Family, Response
 from fewest.projection.laws import Categorical
 from fewest.projection.moves import Fit
@@ -21,7 +19,6 @@ from fewest.projection.rows import Block
 
 # The bound cannot exceed the logarithm of the number of rows j.
 FEW_CONTRASTS, MANY_CONTRASTS = 256, 2048
-_LEAST_CONTRASTS = 64
 # A model that is too sure of itself is raised to one of these powers, the same in every fold.
 _TEMPERS = np.array([1.0, 0.75, 0.5, 0.2], dtype=np.float32)
 # The share of doubt that keeps one wild row from costing more than about five nats.
@@ -31,25 +28,10 @@ _CELLS_AT_ONCE = 2**15
 
 @dataclass(frozen=True)
 class Fold:
-    """The positions of the training rows, and the held-out rows as standardised columns.
-
-    A fold that holds out very few rows has some training rows after them in `rows`. Those serve
-    as contrasts, and get no score.
-    """
+    """The positions of the training rows, and the held-out rows as standardised columns."""
 
     train: Array
-    rows: Block
-    n_held_out: int
-
-    @classmethod
-    def of(cls, split: Split, raw: RawBlock, standardiser: Standardiser) -> "Fold":
-        train, test = split
-        n_spare = min(len(train), max(0, _LEAST_CONTRASTS - len(test)))
-        spare = train[np.linspace(0, len(train) - 1, n_spare).astype(int)]
-        # Held-out rows stay as `transform` will meet them, outliers and all.
-        return cls(
-            train, standardiser.block(raw.take(np.append(test, spare)), clip=False), len(test)
-        )
+    test: Block
 
 
 @dataclass(frozen=True)
@@ -83,8 +65,8 @@ class Jury:
 def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
     """The nats that the fit gains on each held-out row (columns), at each temper (rows)."""
     if fit.model.size == 0:
-        return np.zeros((len(_TEMPERS), fold.n_held_out))
-    block, family = fold.rows.through(fit.space.axes), fit.model.family
+        return np.zeros((len(_TEMPERS), fold.test.n_rows))
+    block, family = fold.test.through(fit.space.axes), fit.model.family
     heads, response = fit.model.heads(block), block.response(family)
     own, kinds = family.score(heads, response)[0], np.arange(block.n_rows)
     if len(response) == 1 and isinstance(family.laws[0], Categorical):
@@ -99,7 +81,7 @@ def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
     extra = block.weights.copy()  # The weight with which a row joins its own contrasts.
     extra[others] = 0
     ratios = own * (block.weights[others].sum() + extra) / (totals[:, kinds] + extra * own)
-    return np.log((1 - _DOUBT) * ratios + _DOUBT)[:, : fold.n_held_out]
+    return np.log((1 - _DOUBT) * ratios + _DOUBT)
 
 
 def _contrast_totals(
@@ -117,13 +99,15 @@ def _contrast_totals(
 
 def predictions(fit: Fit, fold: Fold, targets: tuple[Target, ...]) -> Array:
     """For each target and row, the likeliest class or the expected number."""
-    model, block = fit.model, fold.rows.through(fit.space.axes)
+    model, block = fit.model, fold.test.through(fit.space.axes)
     heads, response = model.heads(block), block.response(model.family)
     predicted = model.family.means(heads, response)
+    seen = fit.rows.sample.targets
+    predicted = np.clip(predicted, seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True))
     for position, (law, own, _) in enumerate(model.family.parts(heads, response)):
         if n_classes := targets[position].n_classes:
             values, chances = law.outcomes(own)
             votes = np.zeros((n_classes + 1, block.n_rows))
             np.add.at(votes, (values.round().astype(int), np.arange(block.n_rows)), chances)
             predicted[position] = votes.argmax(axis=0)
-    return predicted[:, : fold.n_held_out]
+    return predicted

@@ -75,18 +75,22 @@ def slope(model: Model, block: Block) -> Slope:
 class Normal(NamedTuple):
     """For each head, the normal equations of one step of Fisher scoring.
 
-    `grams` solved for `heads` copies the old heads, and solved for `scores` improves them.
+    `grams` solved for `heads` copies the old heads, and solved for `scores` improves them. `tilt`
+    is the part of `scores` that comes from `_leverages`, and not from the likelihood.
     """
 
     log_likelihood: float
     grams: Array
     heads: Array
     scores: Array
+    tilt: Array
 
 
 def normal_equations(model: Model, directions: Array, basis: Basis, block: Block) -> Normal:
     """Those that carry `model` over to other directions and terms."""
-    heads, response = model.heads(block), block.response(model.family)
+    old_features, response = block.project(model.directions), block.response(model.family)
+    old_terms = model.basis.expand(old_features)
+    heads = model.coefficients @ old_terms
     each, scores = model.family.score(heads, response)
     curvature = model.family.curvature(heads, response) * block.weights
     terms = basis.expand(block.project(directions))
@@ -94,5 +98,24 @@ def normal_equations(model: Model, directions: Array, basis: Basis, block: Block
     for gram, roots in zip(grams, np.sqrt(curvature), strict=True):
         scaled = terms * roots
         np.matmul(scaled, scaled.T, out=gram)
+    tilt = _leverages(model, old_features, old_terms, curvature) @ terms.T
     copied, improved = (curvature * heads) @ terms.T, (scores * block.weights) @ terms.T
-    return Normal(each @ block.weights, grams, copied, improved)
+    return Normal(each @ block.weights, grams, copied, improved + tilt, tilt)
+
+
+def _leverages(model: Model, features: Array, terms: Array, curvature: Array) -> Array:
+    """For each width head, the share of each row's noise that fitting the directions soaks up.
+
+    Residuals look too small where the link is steep. A width that believed them would give those
+    rows more weight, and shrink them further. Restricted likelihood adds these shares back.
+    """
+    leverages, (d, k) = np.zeros_like(curvature), model.directions.shape
+    if model.reliance is None:
+        return leverages
+    doubt = (d - k) * np.linalg.inv(model.reliance + d * np.eye(k))
+    for centre, width in model.family.centres_and_widths():
+        roots = np.sqrt(curvature[[centre]])
+        slopes = model.basis.pull_back(features, terms, model.coefficients[[centre]], roots)
+        odds = (doubt @ slopes * slopes).sum(axis=0)
+        leverages[width] = np.minimum(odds / (1 + odds), 0.4 * curvature[width])
+    return leverages

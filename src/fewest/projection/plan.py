@@ -11,7 +11,7 @@ _SAMPLE_ROWS, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 10_000, 100_000, 4e7
 _SAMPLE_ROWS_PER_COLUMN, _SAMPLE_ROWS_PER_CLASS = 100, 200
 # A fold should train on this many rows, and as many for each column, where the table has them.
 _TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
-_MAX_FOLDS = 5
+_MAX_FOLDS, _HELD_OUT_ROWS = 5, 8
 _COSTLY_CELLS = 2e6
 _BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
 
@@ -33,7 +33,7 @@ def fold_counts(n_rows: int, n_columns: int) -> tuple[int, int]:
     """The number of folds to deal, and how many of them to hold out in turn."""
     needed = max(_TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN * n_columns)
     enough = (k for k in range(2, _MAX_FOLDS) if n_rows * (k - 1) >= 0.95 * needed * k)
-    n_folds = next(enough, _MAX_FOLDS)
+    n_folds = next(enough, int(np.clip(n_rows // _HELD_OUT_ROWS, 2, _MAX_FOLDS)))
     return n_folds, min(n_folds, 2) if n_rows * n_columns > _COSTLY_CELLS else n_folds
 
 

@@ -122,7 +122,7 @@ class Search:
 
     def _open(self, stage: Stage) -> bool:
         """Whether there is time left, and information that could still be measured."""
-        rules, n_contrasts = self.rules, min(FEW_CONTRASTS, self.folds[0].rows.n_rows)
+        rules, n_contrasts = self.rules, min(FEW_CONTRASTS, self.folds[0].test.n_rows)
         ceiling = rules.ceiling if np.isfinite(rules.ceiling) else np.log(n_contrasts) - 0.3
         return (
             not rules.deadline.expired and rules.worth(stage) * (1 + _DEFAULT_TOLERANCE) < ceiling

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.projection.arrays import Array
+from fewest.projection.family import Family
+from fewest.projection.laws import Categorical
 from fewest.projection.model import Normal
 
 # Above 1, a group must do better than chance to stay in the model.
-_CAUTION = 1.3
+_CAUTION, _WIDTH_CAUTION = 1.3, 2.0
+_KINSHIP = 0.3
 _INTERCEPT_PENALTY = 1e-3
 _FIRST_PENALTY, _LEAST_PENALTY, _MOST_PENALTY = 1e-2, 1e-9, 1e3  # Relative to the Gram matrix.
 _COLD_UPDATES, _WARM_UPDATES = 3, 1
@@ -24,30 +27,46 @@ class Smoothing:
         The inverse of each head's penalised Gram matrix.
     price : float
         The nats that the coefficients' freedom costs in the Laplace approximation.
+    tilt : ndarray of shape (n_heads, n_terms)
+        As in `Normal`.
     """
 
     penalties: Array
     covariances: Array
     price: float
+    tilt: Array
 
     def solve(self, right_sides: Array) -> Array:
         return (self.covariances @ right_sides[:, :, None])[:, :, 0]
 
 
-def smooth(normal: Normal, groups: Array, earlier: Array | None) -> Smoothing:
+def smooth(normal: Normal, family: Family, groups: Array, earlier: Array | None) -> Smoothing:
     """Update the `earlier` penalties, if there are any. Group 0 is the intercept."""
     members = np.eye(groups[-1] + 1)[groups]
     sizes = np.einsum("hii->hi", normal.grams) @ members / members.sum(axis=0) + 1e-12
+    kin = _kinship(family)
+    caution = np.full((len(kin), 1), _CAUTION)
+    caution[[width for _, width in family.centres_and_widths()]] = _WIDTH_CAUTION
     right_sides = (normal.heads + normal.scores)[:, :, None]
     penalties = _bounded(_FIRST_PENALTY * sizes if earlier is None else earlier, sizes)
     for _ in range(_COLD_UPDATES if earlier is None else _WARM_UPDATES):
         covariances = np.linalg.inv(_penalised(normal.grams, penalties[:, groups]))
         freedom = (1 - penalties[:, groups] * np.einsum("hii->hi", covariances)) @ members
         lengths = (covariances @ right_sides)[:, :, 0] ** 2 @ members
-        penalties = _bounded(_CAUTION * np.maximum(freedom, 1e-9) / (lengths + 1e-100), sizes)
+        penalties = _bounded(
+            caution * (kin @ np.maximum(freedom, 1e-9)) / (kin @ lengths + 1e-100), sizes
+        )
     precisions = _penalised(normal.grams, penalties[:, groups])
     price = (np.linalg.slogdet(precisions)[1].sum() - np.log(penalties[:, groups]).sum()) / 2
-    return Smoothing(penalties, np.linalg.inv(precisions), price)
+    return Smoothing(penalties, np.linalg.inv(precisions), price, normal.tilt)
+
+
+def _kinship(family: Family) -> Array:
+    """How much each head's penalties borrow from the others: the classes of a target are alike."""
+    laws = np.repeat(np.arange(len(family.laws)), [law.n_heads for law in family.laws])
+    of_classes = np.array([isinstance(law, Categorical) for law in family.laws])[laws]
+    same = (laws[:, None] == laws) & of_classes
+    return np.eye(len(laws)) + _KINSHIP * same
 
 
 def _bounded(penalties: Array, sizes: Array) -> Array:

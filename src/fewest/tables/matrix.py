@@ -48,6 +48,6 @@ def _densified(table: SparseTable) -> NDArray[Any]:
     if table.n_rows * table.n_columns > _MAX_SPARSE_CELLS:
         raise InputError(
             f"This sparse matrix would have {table.n_rows * table.n_columns:,} cells when made "
-            f"dense, over the limit of {_MAX_SPARSE_CELLS:,}; reduce it first, as TruncatedSVD does."
+            f"dense, over the limit of {_MAX_SPARSE_CELLS:,}; reduce it with TruncatedSVD first."
         )
     return table.matrix.toarray()
