@@ -11,6 +11,15 @@ _MODULES = {
     "estimators.pca": ("PCA",),
     "estimators.pfs": ("PFS",),
     "estimators.selector": ("FewestSelector",),
+    "jobs.exact_functions": (
+        "core_columns",
+        "count_minimal_sets",
+        "count_smallest_sets",
+        "determines",
+        "minimal_sets",
+        "smallest_set",
+        "smallest_sets",
+    ),
     "jobs.information": (
         "fano_accuracy",
         "gaussian_equivalent_r2",

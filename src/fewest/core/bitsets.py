@@ -8,6 +8,8 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from fewest.core.jit import inner_kernel
+
 Bits = NDArray[np.uint64]
 
 # Numba turns a mix of uint64 and int into a float, so kernels use these.
@@ -32,6 +34,23 @@ def _lowest_bit(_: Any, word: Any) -> Any:
 
 popcount = intrinsic(_popcount)
 lowest_bit = intrinsic(_lowest_bit)
+
+
+@inner_kernel
+def bit_of(member: int) -> np.uint64:
+    """A member's bit within its word, which is `member >> 6`."""
+    return ONE << np.uint64(member & 63)
+
+
+@inner_kernel
+def next_member(bits: Bits, start: int) -> int:
+    """The first member from `start` up, or -1."""
+    word, wanted = start >> 6, ALL << np.uint64(start & 63)
+    while word < len(bits):
+        if bits[word] & wanted:
+            return 64 * word + lowest_bit(bits[word] & wanted)
+        word, wanted = word + 1, ALL
+    return -1
 
 
 def n_words(n_bits: int) -> int:
@@ -62,3 +81,30 @@ def bitset_of(members: Iterable[int], n_bits: int) -> Bits:
 def members_of(bits: Bits) -> tuple[int, ...]:
     """The members of one bitset, in order."""
     return tuple(unpack(bits, 64 * len(bits)).nonzero()[0].tolist())
+
+
+def bit_planes(codes: NDArray[Any]) -> Bits:
+    """Slice non-negative codes of shape (rows, columns) into planes (words, bits, rows).
+
+    `planes[w, b, i]` holds bit b of row i's codes in columns 64w to 64w + 63, so two rows are
+    compared in 64 columns at once, and the result is a bitset of columns.
+    """
+    (n_rows, n_columns), highest = codes.shape, max(1, int(codes.max(initial=0)))
+    padded = np.zeros((n_rows, 8 * -(-n_columns // 8)), dtype=np.min_scalar_type(highest))
+    padded[:, :n_columns] = codes
+    octets = np.zeros((n_rows, 8 * n_words(n_columns)), dtype=np.uint8)
+    planes = np.empty((n_words(n_columns), highest.bit_length(), n_rows), dtype=np.uint64)
+    for bit in range(planes.shape[1]):
+        flags = (padded.ravel() & (1 << bit)) != 0
+        packed = np.packbits(flags, bitorder="little").reshape(n_rows, padded.shape[1] // 8)
+        octets[:, : packed.shape[1]] = packed
+        planes[:, bit] = octets.view(np.uint64).T
+    return planes
+
+
+def join_planes(blocks: list[Bits]) -> Bits:
+    """Put the `bit_planes` of successive blocks of columns together."""
+    n_bits = max(block.shape[1] for block in blocks)
+    if len(blocks) == 1:
+        return blocks[0]
+    return np.concatenate([np.pad(b, ((0, 0), (0, n_bits - b.shape[1]), (0, 0))) for b in blocks])

@@ -1,27 +1,30 @@
 """A time limit that can also be ended early."""
 
 import math
-from time import monotonic
 
 from fewest.core.errors import InputError
+from fewest.core.jit import working_time
 
 
 class Deadline:
-    """Expires `seconds` from now, or never if that is None."""
+    """Expires `seconds` from now, or never if that is None.
+
+    A first run's compilation is not counted, so that it gives the same answer as later runs.
+    """
 
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not seconds >= 0:
             raise InputError(f"time_limit is {seconds}; give seconds from 0 up, or None.")
-        self._end = math.inf if seconds is None else monotonic() + seconds
+        self._end = math.inf if seconds is None else working_time() + seconds
 
     @property
     def remaining(self) -> float:
         """Seconds left, from 0 to infinity."""
-        return max(0.0, self._end - monotonic())
+        return max(0.0, self._end - working_time())
 
     @property
     def expired(self) -> bool:
-        return monotonic() >= self._end
+        return working_time() >= self._end
 
     def cancel(self) -> None:
         """Expire now, for every thread that shares this deadline."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from time import monotonic
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -13,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _compile(function: Function, **options: Any) -> Function:
     # Releasing the GIL lets a thread pool run kernels; `parallel=True` is unsafe after a fork.
-    jit = partial(njit, nogil=True, error_model="numpy", **options)
+    jit = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     try:
         return cast(Function, jit(cache=True)(function))
     except RuntimeError:  # no folder is writable, so every process compiles for itself
@@ -30,21 +31,50 @@ def float_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
-def inner_kernel(function: Function) -> Function:
+def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so is spared counting references to its arrays."""
-    return _compile(function, _nrt=False, forceinline=True)
+    return _compile(function, _nrt=False)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A lean kernel that is compiled into its callers, and that Python cannot call."""
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+class _CompileWatch(event.Listener):  # type: ignore[misc]
+    """Numba compiles under one lock, callees within their callers."""
+
+    def __init__(self) -> None:
+        self.seconds, self.depth, self.since = 0.0, 0, 0.0
+        self.observers: list[Callable[[], None]] = []
+
+    def on_start(self, _: object) -> None:
+        if self.depth == 0:
+            self.since = monotonic()
+        self.depth += 1
+        for notify in self.observers:
+            notify()
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if self.depth == 0:
+            self.seconds += monotonic() - self.since
+
+
+_WATCH = _CompileWatch()
+event.register("numba:compile", _WATCH)
+
+
+def working_time() -> float:
+    """A clock in seconds that stands still during compilation."""
+    return (_WATCH.since if _WATCH.depth else monotonic()) - _WATCH.seconds
 
 
 @contextmanager
 def on_compile(notify: Callable[[], None]) -> Iterator[None]:
     """Call `notify` whenever a kernel has to be compiled rather than loaded from the cache."""
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            notify()
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
+    _WATCH.observers.append(notify)
+    try:
         yield
+    finally:
+        _WATCH.observers.remove(notify)

@@ -42,7 +42,7 @@ class Result(ABC):
             "job": self.job,
             "headline": self.headline,
             "rows": self.rows,
-            "columns": list(self.columns),
+            "columns": list(self.columns or ()),
             "notes": list(self.notes),
             **self.evidence(),
         }

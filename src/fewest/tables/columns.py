@@ -11,6 +11,7 @@ Nature = Literal["discrete", "continuous", "identifier"]
 
 FEW_LEVELS = 10
 MAX_CLASS_LEVELS = 30
+_SHARE_OF_MEASUREMENTS = 0.05
 
 
 def nature_of(column: Coded, kind: Kind) -> Nature:
@@ -26,8 +27,13 @@ def nature_of(column: Coded, kind: Kind) -> Nature:
     whole = kind == "number" and are_whole(column.levels)
     if whole and share >= 0.9 and int(column.levels[-1]) - int(column.levels[0]) < 1.1 * n_levels:
         return "identifier"  # a row number
-    measured = share > (0.05 if many else 0.5) or (not whole and n_levels > 256)
+    measured = share > (_SHARE_OF_MEASUREMENTS if many else 0.5) or (not whole and n_levels > 256)
     return "continuous" if measured else "discrete"
+
+
+def surely_discrete(n_levels: int, n_rows: int) -> bool:
+    """Whether whole numbers with at most this many levels, and no gaps, need no closer look."""
+    return n_levels <= max(FEW_LEVELS, _SHARE_OF_MEASUREMENTS * n_rows)
 
 
 def are_whole(levels: NDArray[Any]) -> bool:

@@ -43,6 +43,10 @@ class Table(ABC):
     @abstractmethod
     def _values(self, column: int) -> NDArray[Any]: ...
 
+    def cells(self) -> list[Sequence[Any]]:
+        """Every column as Python values: the quick way to read a few rows."""
+        return [self._values(column).tolist() for column in range(self.n_columns)]
+
     def kind(self, column: int) -> Kind:
         """Categoricals count as text, and durations as numbers."""
         values = self._values(column)
@@ -55,7 +59,7 @@ class Table(ABC):
         coded = self._codes(column)
         ends = coded.levels[[0, -1]] if len(coded.levels) else ()
         if any(isinstance(end, float | np.floating) and np.isinf(end) for end in ends):
-            raise self._infinite(column)
+            raise infinite_values(self.labels[column])
         return coded
 
     def numbers(self, column: int) -> NDArray[np.float64]:
@@ -68,7 +72,7 @@ class Table(ABC):
             values = np.append(levels, np.nan)[coded.codes]
         numbers = _as_numbers(values)
         if np.isinf(numbers).any():
-            raise self._infinite(column)
+            raise infinite_values(self.labels[column])
         return numbers
 
     def positions(self, labels: Any, option: str) -> list[int]:
@@ -100,12 +104,6 @@ class Table(ABC):
     def _codes(self, column: int) -> Coded:
         return code_values(self._values(column))
 
-    def _infinite(self, column: int) -> InputError:
-        return InputError(
-            f"Column {self.labels[column]!r} holds infinite values; "
-            "replace them with finite or missing values."
-        )
-
 
 class ArrayTable(Table):
     """A two-dimensional array, `array`, which bulk readers may use directly."""
@@ -116,6 +114,11 @@ class ArrayTable(Table):
 
     def take(self, rows: NDArray[Any]) -> Table:
         return ArrayTable(self.array[rows], self.labels if self.named else None)
+
+    def cells(self) -> list[Sequence[Any]]:
+        timed = self.array.dtype.kind in "mM"  # in nanoseconds, these would become integers
+        unit = f"{self.array.dtype.kind}8[us]"
+        return (self.array.astype(unit) if timed else self.array).T.tolist()
 
     def _values(self, column: int) -> NDArray[Any]:
         return np.ascontiguousarray(self.array[:, column])
@@ -150,6 +153,11 @@ class FrameTable(Table):
 
     def take(self, rows: NDArray[Any]) -> Table:
         return FrameTable(self.frame[rows])
+
+    def cells(self) -> list[Sequence[Any]]:
+        if self.frame.implementation.is_pandas_like():
+            return self.frame.to_native().to_numpy(dtype=object).T.tolist()
+        return list(zip(*self.frame.rows(), strict=True))
 
     def kind(self, column: int) -> Kind:
         dtype = self._series(column).dtype
@@ -190,6 +198,12 @@ def as_table(X: Any, name: str = "X") -> Table:
             "required: give at least one column beside the target."
         )
     return table
+
+
+def infinite_values(label: Hashable) -> InputError:
+    return InputError(
+        f"Column {label!r} holds infinite values; replace them with finite or missing values."
+    )
 
 
 def as_array(values: Any) -> NDArray[Any]:

@@ -1,0 +1,189 @@
+"""Find the conflicts that a set misses, and keep a pool of them in order.
+
+A pool has shape (words, conflicts), so that a sweep over one word of each vectorises.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.bitsets import ZERO, Bits, popcount
+from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.rows import (
+    CHUNK,
+    Grouping,
+    Rows,
+    difference,
+    hash_rows,
+    new_grouping,
+    slot_of,
+    start_grouping,
+)
+
+BATCH = 32
+"""The most conflicts that one check reports."""
+
+# A check stops after this many clashing pairs: later ones would rarely be much closer.
+_PATIENCE = 1024
+_MAX_WORDS_OF_ALL_PAIRS = 100_000
+_MAX_SUBSET_TESTS = 2**24
+
+
+class Checker(NamedTuple):
+    """Checks sets against the rows. Each thread needs its own.
+
+    After a check, `found` holds the conflicts, `sizes` their sizes and `pairs` their two rows.
+    `work` counts up, in about nanoseconds, so that slices end at the same point on every run.
+    """
+
+    rows: Rows
+    grouping: Grouping
+    found: Bits
+    sizes: NDArray[np.int64]
+    pairs: NDArray[np.int64]
+    work: NDArray[np.int64]
+
+
+def new_checker(rows: Rows) -> Checker:
+    found = np.empty((BATCH + 1, len(rows.kept)), dtype=np.uint64)
+    sizes, pairs = np.empty(BATCH, dtype=np.int64), np.empty((BATCH, 2), dtype=np.int64)
+    return Checker(rows, new_grouping(rows), found, sizes, pairs, np.zeros(1, dtype=np.int64))
+
+
+def clashing_pair(checker: Checker, columns: Bits) -> tuple[int, int] | None:
+    """Two rows with different labels that `columns` does not separate, if there are any."""
+    if not check(checker, columns, 1):
+        return None
+    return int(checker.pairs[0, 0]), int(checker.pairs[0, 1])
+
+
+def all_conflicts(rows: Rows) -> Bits | None:
+    """A pool that needs no checks against the rows, or None if there are too many pairs."""
+    n_words, n_rows = len(rows.kept), len(rows.labels)
+    if n_rows > _MAX_WORDS_OF_ALL_PAIRS:
+        return None
+    order = np.argsort(rows.labels, kind="stable")
+    n_before = np.searchsorted(rows.labels[order], rows.labels[order])
+    if n_before.sum() * n_words > _MAX_WORDS_OF_ALL_PAIRS * max(1, min(n_words, 16)):
+        return None
+    pool = np.empty((n_words, n_before.sum()), dtype=np.uint64)
+    _fill_pairs(rows.take(order).planes, n_before, pool)
+    return tidy(pool[:, ~(pool & rows.kept[:, None]).any(axis=0)])
+
+
+def tidy(pool: Bits) -> Bits:
+    """Order conflicts by size, and drop the copies and those that contain a small one."""
+    sizes = np.bitwise_count(pool).sum(axis=0, dtype=np.uint64)
+    keys = (sizes << np.uint64(40)) | (pool.sum(axis=0) % np.uint64(2**40 - 87))
+    pool = pool.take(np.argsort(keys, kind="stable"), axis=1)
+    n_left = _drop_supersets(pool, max(16, _MAX_SUBSET_TESTS // max(1, pool.size)))
+    return np.ascontiguousarray(pool[:, :n_left])
+
+
+def with_room(pool: Bits, capacity: int) -> Bits:
+    """A copy of the pool that has room for `capacity` conflicts in all."""
+    roomy = np.empty((len(pool), capacity), dtype=np.uint64)
+    roomy[:, : pool.shape[1]] = pool
+    return roomy
+
+
+@inner_kernel
+def add_missed(checker: Checker, columns: Bits, pool: Bits, n_conflicts: int) -> int:
+    """Append small conflicts that `columns` misses, and count them. Needs room for a `BATCH`."""
+    n_found = check(checker, columns, np.int64(_PATIENCE))
+    for place in range(n_found):
+        for word in range(len(columns)):
+            pool[word, n_conflicts + place] = checker.found[place, word]
+    return n_found
+
+
+@lean_kernel
+def check(checker: Checker, columns: Bits, patience: int) -> int:
+    """Group the rows, and count the conflicts kept from the first `patience` clashing pairs."""
+    rows, grouping = checker.rows, checker.grouping
+    start_grouping(rows, columns, grouping)
+    n_found, largest = 0, 64 * len(columns) + 1
+    for start in range(0, len(rows.labels), CHUNK):
+        hashes = grouping.hashes[: len(rows.labels) - start]
+        hash_rows(rows.planes, grouping.columns, start, hashes)
+        checker.work[0] += len(hashes) * (4 + len(columns) * rows.planes.shape[1] // 2)
+        for i in range(len(hashes)):
+            row = start + i
+            slot = slot_of(rows.planes, grouping.columns, grouping.slots, row, hashes[i])
+            other = np.int64(grouping.slots[slot])
+            grouping.slots[slot] = row
+            if other < 0 or rows.labels[other] == rows.labels[row]:
+                continue
+            size = 0
+            for word in range(len(columns)):
+                checker.found[BATCH, word] = difference(rows.planes, word, row, other)
+                size += popcount(checker.found[BATCH, word])
+            if size < largest and not _is_implied(checker, n_found):
+                n_found, largest = _keep(checker, n_found, size, (other, row))
+            checker.work[0] += 20 * len(columns)
+            patience -= 1
+            if patience == 0:
+                return n_found
+    return n_found
+
+
+@inner_kernel
+def _is_implied(checker: Checker, n_found: int) -> bool:
+    """Whether the conflict in the spare last place contains one that is already kept."""
+    for place in range(n_found):
+        outside = ZERO
+        for word in range(checker.found.shape[1]):
+            outside |= checker.found[place, word] & ~checker.found[BATCH, word]
+        if outside == ZERO:
+            return True
+    return False
+
+
+@inner_kernel
+def _keep(checker: Checker, n_found: int, size: int, pair: tuple[int, int]) -> tuple[int, int]:
+    """Insert the spare conflict in order of size. Returns the count and the size to beat."""
+    found, sizes, pairs = checker.found, checker.sizes, checker.pairs
+    place = min(n_found, BATCH - 1)
+    while place > 0 and sizes[place - 1] > size:
+        sizes[place] = sizes[place - 1]
+        pairs[place, 0], pairs[place, 1] = pairs[place - 1, 0], pairs[place - 1, 1]
+        for word in range(found.shape[1]):
+            found[place, word] = found[place - 1, word]
+        place -= 1
+    sizes[place] = size
+    pairs[place, 0], pairs[place, 1] = pair
+    for word in range(found.shape[1]):
+        found[place, word] = found[BATCH, word]
+    n_found = min(n_found + 1, BATCH)
+    return n_found, sizes[BATCH - 1] if n_found == BATCH else 64 * found.shape[1] + 1
+
+
+@lean_kernel
+def _fill_pairs(planes: Bits, n_before: NDArray[np.intp], pool: Bits) -> None:
+    place = 0
+    for row in range(len(n_before)):
+        for other in range(n_before[row]):
+            for word in range(len(pool)):
+                pool[word, place] = difference(planes, word, row, other)
+            place += 1
+
+
+@lean_kernel
+def _drop_supersets(pool: Bits, reach: int) -> int:
+    """Compact the pool, testing each conflict against the first `reach` kept and the last one."""
+    n_kept = 0
+    for conflict in range(pool.shape[1]):
+        place = 0
+        while place < n_kept:
+            word = 0
+            while word < len(pool) and pool[word, place] & ~pool[word, conflict] == ZERO:
+                word += 1
+            if word == len(pool):
+                break
+            place = place + 1 if place < reach else max(place + 1, n_kept - 1)
+        if place == n_kept:
+            for word in range(len(pool)):
+                pool[word, n_kept] = pool[word, conflict]
+            n_kept += 1
+    return n_kept

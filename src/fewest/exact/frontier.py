@@ -1,0 +1,83 @@
+"""What a slice of search starts from and leaves behind.
+
+A node is two bitsets: the columns chosen, and those still open. A stack of nodes is all the state
+that a search has, so any slice can run on any thread or machine.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.bitsets import Bits
+from fewest.core.jit import inner_kernel
+
+CHOSEN, OPEN = 0, 1
+_MAX_FOUND_PER_SLICE = 4096
+
+
+class Goal(NamedTuple):
+    """What a slice looks for, and how much work it may do, in about nanoseconds.
+
+    With `every`, it reports all sets within the limits; otherwise each set that it finds lowers
+    the limit of cost.
+    """
+
+    max_cost: int
+    max_size: int
+    every: bool
+    work: int
+
+
+class Frontier(NamedTuple):
+    """A kernel's stack of nodes and the sets that it found; `counts` has the length of each."""
+
+    nodes: Bits
+    found: Bits
+    counts: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The outcome of one task: sets found, nodes left, and what its space can learn from it."""
+
+    found: Bits
+    nodes: Bits | None = None
+    lesson: Any = None
+
+
+def new_frontier(nodes: Bits, depth: int, goal: Goal) -> Frontier:
+    roomy = np.empty((len(nodes) + depth + 1, *nodes.shape[1:]), dtype=np.uint64)
+    roomy[: len(nodes)] = nodes
+    found = np.empty((_MAX_FOUND_PER_SLICE if goal.every else 1, nodes.shape[2]), dtype=np.uint64)
+    return Frontier(roomy, found, np.array([len(nodes), 0]))
+
+
+def slice_of(frontier: Frontier, lesson: Any = None) -> Slice:
+    n_nodes, n_found = frontier.counts
+    return Slice(frontier.found[:n_found], frontier.nodes[:n_nodes], lesson)
+
+
+def depth_for(costs: NDArray[np.int64], goal: Goal, nodes: Bits) -> int:
+    """The size of the largest set that the goal allows, or that a node already has."""
+    affordable = np.searchsorted(np.cumsum(np.sort(costs)), goal.max_cost, side="right")
+    deepest = np.bitwise_count(nodes[:, CHOSEN]).sum(axis=1).max()
+    return int(max(min(affordable, goal.max_size), deepest))
+
+
+@inner_kernel
+def push(frontier: Frontier, chosen: Bits, open_columns: Bits) -> None:
+    for word in range(len(chosen)):
+        frontier.nodes[frontier.counts[0], CHOSEN, word] = chosen[word]
+        frontier.nodes[frontier.counts[0], OPEN, word] = open_columns[word]
+    frontier.counts[0] += 1
+
+
+@inner_kernel
+def report(frontier: Frontier, chosen: Bits) -> None:
+    """Record a set. With room for only one, it replaces the dearer one before it."""
+    place = min(frontier.counts[1], len(frontier.found) - 1)
+    for word in range(len(chosen)):
+        frontier.found[place, word] = chosen[word]
+    frontier.counts[1] = place + 1

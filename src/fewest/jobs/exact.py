@@ -1,0 +1,137 @@
+"""The exact job: a smallest set that determines the target, with its proof."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fewest.core.deadline import Deadline
+from fewest.core.executor import executor_for
+from fewest.core.progress import Progress, silent
+from fewest.exact.problem import Solution, solve
+from fewest.exact.search import Run
+from fewest.jobs.exact_setup import ExactOptions, Setup, set_up
+from fewest.results.exact import ExactResult, Witness
+from fewest.tables.levels import is_missing
+from fewest.tables.target import Labelled, labelled
+
+__all__ = ["ExactOptions", "describe", "new_run", "run_exact", "witnesses_of"]
+
+
+def run_exact(X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent) -> ExactResult:
+    """Search until the answer is proved, the time limit passes or Ctrl-C is pressed."""
+    deadline = Deadline(options.time_limit)
+    progress("Coding the columns")
+    data = labelled(X, y)
+    setup, problem = set_up(data, options)
+    solution = solve(problem, new_run(setup, progress, deadline), options.alternatives)
+    witnesses = witnesses_of(setup, solution, data)
+    return describe(setup, solution, data.table.n_rows, witnesses, data.notes)
+
+
+def new_run(setup: Setup, progress: Progress = silent, deadline: Deadline | None = None) -> Run:
+    on_bounds = None if progress is silent else partial(_tell_bounds, setup, progress)
+    deadline = deadline or Deadline(setup.options.time_limit)
+    return Run(deadline, executor_for(setup.options.n_jobs), on_bounds)
+
+
+def describe(
+    setup: Setup,
+    solution: Solution,
+    n_rows: int,
+    witnesses: tuple[Witness, ...],
+    notes: Sequence[str],
+) -> ExactResult:
+    """Name a solution."""
+    chosen, fit, priced = solution.columns, solution.fit, setup.options.costs is not None
+    proved = solution.finished and chosen is not None
+    cost = None if chosen is None else _rounded(setup.prices[[*chosen, *setup.kept]].sum())
+    lower = cost if cost is not None and proved else _full_cost(setup, solution.lower_bound)
+    stop = "interrupt" if solution.interrupted else "time_limit"
+    reasons = sorted(solution.reasons.items())
+    return ExactResult(
+        rows=n_rows,
+        columns=None if chosen is None else setup.names(chosen),
+        size=None if chosen is None else len(chosen) + len(setup.kept),
+        cost=cost if priced else None,
+        lower_bound=lower if priced else round(lower),
+        proved=proved,
+        stopped_by=None if solution.finished else stop,
+        offered=sum(map(len, setup.coder.units)),
+        max_size=None if setup.options.max_size is None else int(setup.options.max_size),
+        witnesses=witnesses,
+        errors_without={_name(setup, unit): n for unit, n in reasons if isinstance(n, int)},
+        errors=fit.errors,
+        errors_allowed=solution.max_errors,
+        contradictory_rows=fit.contradictory,
+        memorised_rows=fit.memorised,
+        set_aside=tuple(setup.labels[column] for column in setup.coder.identifiers),
+        binned=tuple(setup.labels[column] for column in setup.coder.edges),
+        alternatives=tuple(map(setup.names, solution.alternatives)),
+        notes=(*notes, *setup.notes(), *_cautions(solution, n_rows)),
+    )
+
+
+def witnesses_of(setup: Setup, solution: Solution, data: Labelled) -> tuple[Witness, ...]:
+    """Look up the values and labels of each column's two rows."""
+    pairs = {unit: sorted(why) for unit, why in solution.reasons.items() if isinstance(why, tuple)}
+    if not pairs:
+        return ()
+    rows = np.array([pairs[unit] for unit in sorted(pairs)])
+    cells, labels = data.table.take(rows.ravel()).cells(), data.y.take(rows.ravel()).cells()
+    given = data.rows[rows].tolist()
+
+    def both(columns: list[Sequence[Any]], first: int) -> Any:
+        return tuple(_one_or_all([_shown(c[row]) for c in columns]) for row in (first, first + 1))
+
+    return tuple(
+        Witness(
+            _name(setup, unit),
+            tuple(given[place]),
+            both([cells[column] for column in setup.coder.units[unit]], 2 * place),
+            both(labels, 2 * place),
+        )
+        for place, unit in enumerate(sorted(pairs))
+    )
+
+
+def _cautions(solution: Solution, n_rows: int) -> Iterator[str]:
+    if solution.fit.contradictory:
+        yield (
+            f"{solution.fit.contradictory:,} rows contradict each other: they agree in every "
+            "usable column but not in the target."
+        )
+    if solution.columns and 2 * solution.fit.memorised > n_rows:
+        yield (
+            f"{solution.fit.memorised:,} of {n_rows:,} rows are alone in their group, so the set "
+            "mostly memorises them and may not hold for new rows."
+        )
+
+
+def _tell_bounds(setup: Setup, progress: Progress, lower: int, upper: int | None) -> None:
+    measure = "Size" if setup.options.costs is None else "Cost"
+    best = "" if upper is None else f" and at most {_full_cost(setup, upper):g}"
+    progress(f"{measure} at least {_full_cost(setup, lower):g}{best}")
+
+
+def _full_cost(setup: Setup, engine_cost: int) -> float:
+    return _rounded(engine_cost * setup.cost_unit + setup.prices[list(setup.kept)].sum())
+
+
+def _rounded(cost: float) -> float:
+    return float(f"{cost:.15g}")
+
+
+def _name(setup: Setup, unit: int) -> Hashable:
+    return _one_or_all([setup.labels[column] for column in setup.coder.units[unit]])
+
+
+def _one_or_all(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, Hashable) and is_missing(value) else value

@@ -1,0 +1,122 @@
+"""The result of the exact search."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from fewest.results.base import Result
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Two rows with different labels that, of the chosen columns, only `column` separates.
+
+    `rows` are positions in the table as given, from 0. For a feature group, `column` is a tuple of
+    its columns and each of `values` a tuple too.
+    """
+
+    column: Hashable
+    rows: tuple[int, int]
+    values: tuple[Any, Any]
+    labels: tuple[Any, Any]
+
+
+@dataclass(frozen=True)
+class ExactResult(Result):
+    """A set of columns that determines the target, and how far it is proved smallest.
+
+    Attributes
+    ----------
+    columns : tuple or None
+        In the table's order, with the kept ones. None if no set within `max_size` was found.
+    size : int or None
+        Their number, a feature group counting as one.
+    cost : float or None
+        Their cost, if `costs` were given.
+    lower_bound : int or float
+        No set that determines the target is smaller, or with `costs` cheaper.
+    proved : bool
+        Whether `lower_bound` equals the size, or the cost.
+    stopped_by : {"time_limit", "interrupt"} or None
+        What ended the search early.
+    offered : int
+        The columns that the search could choose from.
+    witnesses : tuple of Witness
+        Why each column is needed. Kept columns need no reason.
+    errors_without : dict
+        In place of witnesses where errors are allowed: the errors without each column.
+    errors, errors_allowed : int
+        The rows that differ from their group's majority label, and the most that may (None for
+        an exact determination). Both include the errors that all columns make.
+    contradictory_rows : int
+        The rows that equal another in every usable column but have another label.
+    memorised_rows : int
+        The rows that are alone in their group. If most are, the set may not hold for new rows.
+    set_aside, binned : tuple
+        The identifiers and the continuous columns.
+    alternatives : tuple of tuple
+        Some other sets that are as small, if they were asked for.
+    """
+
+    job = "exact"
+
+    rows: int
+    columns: tuple[Hashable, ...] | None  # type: ignore[assignment]
+    size: int | None
+    cost: float | None
+    lower_bound: float
+    proved: bool
+    stopped_by: str | None
+    offered: int
+    max_size: int | None
+    witnesses: tuple[Witness, ...] = field(repr=False)
+    errors_without: dict[Hashable, int] = field(repr=False)
+    errors: int
+    errors_allowed: int | None
+    contradictory_rows: int
+    memorised_rows: int
+    set_aside: tuple[Hashable, ...]
+    binned: tuple[Hashable, ...] = field(repr=False)
+    alternatives: tuple[tuple[Hashable, ...], ...] = field(repr=False)
+    notes: tuple[str, ...] = field(repr=False)
+
+    @property
+    def headline(self) -> str:
+        cause = "Ctrl-C" if self.stopped_by == "interrupt" else "the time limit"
+        if self.columns is None:
+            sets = f"set of at most {self.max_size} column{'' if self.max_size == 1 else 's'}"
+            if self.stopped_by:
+                return f"No {sets} was found before {cause} ended the search."
+            return f"None: no {sets} determines the target."
+        but = f" in all but {self.errors:,} of {self.rows:,} rows" if self.errors else ""
+        if not self.columns:
+            return f"No column is needed: the columns do no better than one fixed label{but}."
+        verb = "determines" if len(self.columns) == 1 else "determine"
+        cost = "" if self.cost is None else f" at a cost of {self.cost:g}"
+        claim = f"{len(self.columns):,} of {self.offered:,} columns {verb} the target{but}{cost}"
+        if self.proved:
+            return f"{claim}, proved {'smallest' if self.cost is None else 'cheapest'}."
+        bound = "columns are needed" if self.cost is None else "must be spent"
+        return f"{claim}; unproved: {cause} ended the search, and at least {self.lower_bound:g} {bound}."
+
+    def evidence(self) -> dict[str, Any]:
+        shared = ("rows", "columns", "notes")
+        plain = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in shared}
+        plain["witnesses"] = [vars(witness) for witness in self.witnesses]
+        plain["errors_without"] = [
+            {"column": c, "errors": n} for c, n in self.errors_without.items()
+        ]
+        return {"found": self.columns is not None, **_plain(plain)}
+
+    def __str__(self) -> str:
+        columns = [f"Columns: {', '.join(map(str, self.columns))}"] if self.columns else []
+        return "\n".join((self.headline, *columns, *self.notes))
+
+
+def _plain(value: Any) -> Any:
+    """JSON's own types, with dates and the like as text."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,0 +1,160 @@
+"""Turn columns into small integers, in a way that can be repeated on later rows."""
+
+import math
+from collections.abc import Container, Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.tables.columns import bin_numbers, nature_of, quantile_edges, surely_discrete
+from fewest.tables.levels import Coded, is_missing
+from fewest.tables.table import ArrayTable, Table, infinite_values
+
+Unit = tuple[int, ...]
+"""The positions of the columns that are coded, and so chosen, together."""
+
+N_BINS = 8
+_BLOCK = 64
+
+
+class Coder:
+    """Codes units of columns. Unless `as_is`, it sets identifiers aside and bins measurements.
+
+    Attributes
+    ----------
+    units : list of tuple
+        After `learn`, without the identifiers.
+    identifiers : list of int
+        The columns set aside.
+    edges : dict
+        The upper ends of the bins, for each binned column.
+    levels : dict
+        What each of a column's codes stands for; the next code stands for a gap.
+    """
+
+    def __init__(self, units: Sequence[Unit], *, as_is: bool, kept: Container[int] = ()) -> None:
+        self.units, self._as_is, self._kept = list(units), as_is, kept
+        self.identifiers: list[int] = []
+        self.edges: dict[int, NDArray[np.float64]] = {}
+        self.levels: dict[int, NDArray[Any]] = {}
+        self._combinations: dict[Unit, NDArray[Any]] = {}
+
+    def learn(self, table: Table) -> Iterator[NDArray[Any]]:
+        """Yield the codes in blocks of (rows, a multiple of 64 units), never all dense at once."""
+        self._labels = table.labels
+        if (codes := self._learn_small_integers(table)) is not None:
+            yield codes
+            return
+        offered, self.units, block = self.units, [], []
+        for unit in offered:
+            if (joint := self._learn_unit(table, unit)) is not None:
+                self.units.append(unit)
+                block.append(joint.astype(np.min_scalar_type(joint.max())))
+            if len(block) == _BLOCK:
+                yield np.array(block).T
+                block = []
+        if block or not self.units:
+            yield np.array(block or [np.zeros(table.n_rows, dtype=np.uint8)]).T
+
+    def encode(self, table: Table, *, grow: bool) -> NDArray[np.int64]:
+        """Code later rows. An unseen value gets a new code if `grow`, and otherwise -1."""
+        cells, columns = table.cells(), []
+        for unit in self.units:
+            parts = [self._keys(table, column, cells[column]) for column in unit]
+            parts = [self._vocabularies[c].codes(k, grow) for c, k in zip(unit, parts, strict=True)]
+            if len(unit) > 1:
+                parts = [self._vocabularies[unit].codes(list(zip(*parts, strict=True)), grow)]
+            columns.append(parts[0])
+        return np.array(columns or [[0] * table.n_rows], dtype=np.int64).T
+
+    def _learn_small_integers(self, table: Table) -> NDArray[Any] | None:
+        """An array of small whole numbers is nearly its own codes."""
+        if not isinstance(table, ArrayTable) or table.array.dtype.kind not in "biuf":
+            return None
+        low, high = table.array.min().item(), table.array.max().item()
+        if not (high - low < 256 and abs(low) < 2**31 and low % 1 == 0) or not self.units:
+            return None
+        if not (self._as_is or surely_discrete(high - low + 1, table.n_rows)):
+            return None
+        if any(len(unit) > 1 for unit in self.units):
+            return None
+        floating = table.array.dtype.kind == "f"
+        codes = table.array.astype(np.int32 if floating else np.uint8)
+        if floating and (codes != table.array).any():
+            return None
+        codes = codes.astype(np.uint8, copy=False)
+        codes -= np.uint8(int(low) % 256)  # wraps around, as the cast did
+        columns = [unit[0] for unit in self.units]
+        levels = np.arange(int(low), int(high) + 1).astype(table.array.dtype)
+        self.levels = dict.fromkeys(columns, levels)
+        return codes if len(columns) == table.n_columns else codes[:, columns]
+
+    def _learn_unit(self, table: Table, unit: Unit) -> NDArray[Any] | None:
+        parts = [self._learn_column(table, c, len(unit) > 1 or c in self._kept) for c in unit]
+        if len(unit) == 1:
+            return None if parts[0] is None else parts[0].codes
+        members = np.array([part.codes for part in parts if part is not None])
+        joint = members[0]
+        for codes in members[1:]:
+            keys = joint * (codes.max() + 1) + codes
+            _, firsts, joint = np.unique(keys, return_index=True, return_inverse=True)
+        self._combinations[unit] = members[:, firsts].T
+        return joint
+
+    def _learn_column(self, table: Table, column: int, wanted: bool) -> Coded | None:
+        coded = table.codes(column)
+        nature = "discrete" if self._as_is else nature_of(coded, table.kind(column))
+        if nature == "identifier" and not wanted:
+            self.identifiers.append(column)
+            return None
+        if nature == "continuous":
+            numbers = table.numbers(column)
+            edges = self.edges[column] = quantile_edges(numbers, N_BINS)
+            coded = Coded(bin_numbers(numbers, edges), np.arange(len(edges) + 1))
+        self.levels[column] = coded.levels
+        return coded
+
+    def _keys(self, table: Table, column: int, cells: Sequence[Any]) -> Sequence[Any]:
+        """A column's values in the form in which its vocabulary holds them."""
+        if column in self.edges:
+            numbers = table.numbers(column)
+            return np.where(np.isnan(numbers), None, bin_numbers(numbers, self.edges[column]))  # type: ignore[call-overload]
+        if self.levels[column].dtype.kind in "mM":
+            return table.numbers(column).tolist()
+        return cells
+
+    @cached_property
+    def _vocabularies(self) -> dict[int | Unit, "_Vocabulary"]:
+        vocabularies: dict[int | Unit, _Vocabulary] = {}
+        for column, levels in self.levels.items():
+            keys = ArrayTable(levels[:, None]).numbers(0) if levels.dtype.kind in "mM" else levels
+            vocabularies[column] = _Vocabulary([*keys.tolist(), None], self._labels[column])
+        for unit, combinations in self._combinations.items():
+            vocabularies[unit] = _Vocabulary(list(map(tuple, combinations.tolist())), unit)
+        return vocabularies
+
+
+class _Vocabulary:
+    """The code of each value seen. Every kind of missing value counts as None."""
+
+    def __init__(self, values: list[Any], label: Hashable) -> None:
+        self._codes, self._label = {value: code for code, value in enumerate(values)}, label
+        self._n_codes = len(values)
+
+    def codes(self, values: Sequence[Any], grow: bool) -> list[int]:
+        try:
+            return [self._codes[value] for value in values]
+        except (KeyError, TypeError):
+            return [self._code(value, grow) for value in values]
+
+    def _code(self, value: Any, grow: bool) -> int:
+        if not isinstance(value, Hashable):
+            value = repr(value)
+        if isinstance(value, float) and math.isinf(value):
+            raise infinite_values(self._label)
+        key = None if is_missing(value) else value
+        if grow and key not in self._codes:
+            self._codes[key], self._n_codes = self._n_codes, self._n_codes + 1
+        return self._codes.get(key, -1)

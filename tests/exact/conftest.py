@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from fewest.exact import conflicts, search
+
+
+@pytest.fixture
+def small_tables():
+    """Seeded tables with contradictions, constant targets, copies, constants and sparse rows."""
+
+    def draw(seed):
+        rng = np.random.default_rng(seed)
+        n_rows, n_columns = rng.integers(1, 45), rng.integers(1, 10)
+        X = rng.integers(0, rng.integers(1, 5, n_columns) + seed % 2, (n_rows, n_columns))
+        X *= rng.random(X.shape) < rng.choice([0.25, 1, 1])
+        if seed % 3 == 0:
+            X[:, -1] = X[:, 0]
+        y = rng.integers(0, rng.choice([1, 2, 2, 3, 6]), n_rows)
+        return X, (X[:, :3].sum(axis=1) % 3 if seed % 5 == 0 else y), rng
+
+    return lambda n_tables: map(draw, range(n_tables))
+
+
+@pytest.fixture(params=["whole", "sliced"])
+def slicing(request, monkeypatch):
+    """Also run with slices of one step and no list of all pairs, as large tables are searched."""
+    if request.param == "sliced":
+        monkeypatch.setattr(search, "_SHORT_SLICE", 1)
+        monkeypatch.setattr(search, "_LONG_SLICE", 1)
+        monkeypatch.setattr(conflicts, "_MAX_WORDS_OF_ALL_PAIRS", 0)
