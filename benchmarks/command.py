@@ -1,0 +1,122 @@
+"""The command and the reader, each beside the least that its work could cost."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+import fewest
+from benchmarks.measure import once, warm
+from benchmarks.tables import TABLES
+from fewest.jobs.exact import ExactOptions, run_exact
+from fewest.jobs.project import ProjectOptions, run_project
+from fewest.jobs.select import SelectOptions, run_select
+from fewest.report.html import render_page
+
+COMMAND = Path(sys.executable).with_name("fewest")
+ENGINES = {
+    "select": partial(run_select, options=SelectOptions(holdout=True)),
+    "exact": partial(run_exact, options=ExactOptions()),
+    "project": partial(run_project, options=ProjectOptions(skip_text=True)),
+}
+
+
+def run(quick):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from start_up(folder, quick)
+        yield from reading(folder, 50_000 if quick else 500_000)
+        yield from commands(folder, [2000] if quick else [2000, 500_000])
+
+
+def command(*arguments, **environment):
+    line = [COMMAND, *map(str, arguments)]
+    subprocess.run(line, check=True, capture_output=True, env=os.environ | environment)
+
+
+def mixed_table(n_rows, seed=0):
+    """Measurements, counts and categories, of which three decide the target."""
+    rng = np.random.default_rng(seed)
+    colours = pl.Series(["red", "green", "blue", "dark yellow"])
+    frame = pl.DataFrame(
+        {f"measure{j}": rng.normal(size=n_rows).round(5) for j in range(12)}
+        | {f"count{j}": rng.integers(0, 8, n_rows) for j in range(12)}
+        | {f"colour{j}": colours[rng.integers(0, 4, n_rows)] for j in range(6)}
+    )
+    return frame.with_columns(target=pl.col("count0") + pl.col("count1") > 2 * pl.col("count2"))
+
+
+def start_up(folder, quick):
+    def row(what, seconds):
+        return {"table": "Start-up, as a whole process", "command": what, "seconds": seconds}
+
+    yield row("python -c pass", warm(partial(subprocess.run, [sys.executable, "-c", "pass"]))[0])
+    yield row("fewest --help", warm(partial(command, "--help"))[0])
+    if (mushroom := TABLES / "mushroom.csv.gz").exists():
+        call = partial(command, "exact", mushroom, "--target", "target")
+        yield row("fewest exact on mushroom", warm(call, budget=2)[0])
+    mixed_table(2000).write_csv(folder / "first.csv")
+    for job in () if quick else ("exact", "select"):
+        call = partial(command, job, folder / "first.csv", "--target", "target")
+        cold = partial(call, NUMBA_CACHE_DIR=str(folder / f"cache-{job}"))
+        yield row(f"fewest {job}, first run, compiling", once(cold)[0])
+
+
+def reading(folder, n_rows):
+    table, rng = mixed_table(n_rows), np.random.default_rng(1)
+    european = {"separator": ";", "decimal_comma": True}
+    table.write_csv(folder / "mixed.csv")
+    table.write_csv(folder / "european.csv", **european)
+    table.write_parquet(folder / "mixed.parquet")
+    table.head(n_rows // 25).write_excel(folder / "mixed.xlsx")
+    pl.DataFrame(rng.integers(0, 300, (n_rows, 40))).write_csv(folder / "integers.csv")
+    pl.DataFrame(rng.normal(size=(500, n_rows // 50)).round(4)).write_csv(folder / "wide.csv")
+    genotypes = rng.choice(["AA", "AG", "GG"], (500, n_rows // 100))
+    pl.DataFrame(genotypes).write_csv(folder / "wide-text.csv")
+    peers = dict.fromkeys(
+        ("mixed.csv", "integers.csv", "wide.csv", "wide-text.csv"), (pl.read_csv, pd.read_csv)
+    ) | {
+        "european.csv": (
+            partial(pl.read_csv, **european),
+            partial(pd.read_csv, sep=";", decimal=","),
+        ),
+        "mixed.parquet": (pl.read_parquet, pd.read_parquet),
+        "mixed.xlsx": (pl.read_excel, None),
+    }
+    for name, readers in peers.items():
+        ours, frame = warm(partial(fewest.read_table, folder / name))
+        polars, pandas = (read and warm(partial(read, folder / name))[0] for read in readers)
+        yield {
+            "table": "read_table, in seconds; the peers are told the dialect",
+            "file": name,
+            "shape": f"{frame.height:,} x {frame.width:,}",
+            "fewest": ours,
+            "polars": polars,
+            "pandas": pandas,
+            "fewest / polars": ours / polars,
+        }
+
+
+def commands(folder, sizes):
+    for n_rows in sizes:
+        table, path = mixed_table(n_rows), folder / "job.csv"
+        table.write_csv(path)
+        for job, engine in ENGINES.items():
+            engine_seconds, result = warm(partial(engine, table.drop("target"), table["target"]))
+            call = partial(command, job, path, "--target", "target", "--jobs", 1)
+            seconds = once(call)[0]
+            yield {
+                "table": "Each command on a CSV file beside its job on a frame, in seconds",
+                "job": job,
+                "rows": n_rows,
+                "job alone": engine_seconds,
+                "command": seconds,
+                "added": seconds - engine_seconds,
+                "report": warm(partial(render_page, result.to_dict()))[0],
+            }

@@ -1,0 +1,25 @@
+"""`fewest apply`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from fewest.cli.options import Delivery, File, OutputFile, Reading
+
+
+def apply(
+    result: Annotated[Path, Argument(metavar="RESULT", help="What --json printed, in a file.")],
+    file: File,
+    reading: Reading,
+    output: OutputFile = None,
+) -> None:
+    """Select or project new rows as a stored result says."""
+    from fewest.cli.data import read
+    from fewest.cli.deliver import check_delivery, write_output
+    from fewest.jobs.apply import columns_to_read, load_result
+
+    check_delivery(Delivery(output=output), result, file)
+    stored = load_result(result)
+    write_output(output, stored, read(file, reading.for_reader(), partial(columns_to_read, stored)))

@@ -1,0 +1,60 @@
+"""Where results go: the terminal, a table, a page."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from fewest.cli.data import Data
+from fewest.cli.options import Delivery
+from fewest.cli.status import showing_progress, tell
+from fewest.core.errors import InputError
+from fewest.jobs.apply import reduced_columns
+from fewest.report.terminal import render_text
+from fewest.results.base import Result
+from fewest.tables.files import TableFile
+from fewest.tables.files.writer import check_destination, replacing, table_format, write_table
+
+
+def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:
+    """Fail before the job rather than after it."""
+    protected = [Path(path).expanduser() for path in inputs]
+    if delivery.output:
+        table_format(delivery.output)
+    for path in filter(None, (delivery.output, delivery.report)):
+        check_destination(path, protected)
+        protected.append(path)
+
+
+def deliver(result: Result, data: Data, delivery: Delivery) -> None:
+    """Print a result, and write the files that were asked for."""
+    stored = result.to_dict() | {"input": data.describe()}
+    print(json.dumps(stored, indent=2) if delivery.as_json else render_text(stored), flush=True)
+    if delivery.report:
+        write_report(delivery.report, stored)
+    if not stored.get("found", True):
+        raise InputError("No set was found; raise --max-size, or allow --max-errors.")
+    if delivery.output:
+        write_output(delivery.output, stored, data.table)
+
+
+def write_output(path: Path | None, stored: dict[str, Any], table: TableFile) -> None:
+    """Write the reduced table to a file, or else to standard output."""
+    columns = reduced_columns(stored, table.frame)
+    if path is None:
+        write_table(sys.stdout.buffer, table, columns)
+        return
+    with showing_progress("Writing the table"):
+        write_table(path, table, columns)
+    tell(f"Wrote {path}.")
+
+
+def write_report(path: Path, stored: dict[str, Any]) -> None:
+    """Write a result's page."""
+    with showing_progress("Drawing the report"):
+        from fewest.report.html import render_page
+
+        page = render_page(stored).encode()
+    with replacing(path) as stream:
+        stream.write(page)
+    tell(f"Wrote {path}.")

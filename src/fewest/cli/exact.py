@@ -1,0 +1,73 @@
+"""`fewest exact`."""
+
+from typing import Annotated
+
+from fewest.cli.options import (
+    Choice,
+    Delivery,
+    Enumeration,
+    Names,
+    Question,
+    Reading,
+    TimeLimit,
+    option,
+    pairs,
+)
+from fewest.core.errors import InputError
+
+_ALTERNATIVES = 5
+
+
+def exact(
+    question: Question,
+    choice: Choice,
+    enumeration: Enumeration,
+    delivery: Delivery,
+    reading: Reading,
+    as_is: Annotated[
+        bool, option(None, "Keep identifiers, and bin and merge nothing.", "--as-is")
+    ] = False,
+    max_errors: Annotated[
+        float, option("N|SHARE", "Rows that may disagree with their group.", min=0)
+    ] = 0,
+    cost: Annotated[Names, option("COLUMN=COST", "Find the cheapest set; others cost 1.")] = None,
+    time_limit: TimeLimit = 60,
+) -> None:
+    """Find a smallest set of columns that determines the target, with proof."""
+    from fewest.cli.data import load_data
+    from fewest.cli.deliver import check_delivery, deliver
+    from fewest.cli.sets import print_sets
+    from fewest.cli.status import running_job
+
+    n_asked = sum(map(bool, vars(enumeration).values()))
+    if n_asked + bool(delivery.output or delivery.report) > 1:
+        raise InputError("--list, --count and --core each go alone, with no --output or --report.")
+    check_delivery(delivery, question.file)
+    costs = _costs(cost)
+    data = load_data(question, reading, merge_labels=not as_is)
+
+    from fewest.jobs.exact import ExactOptions, run_exact
+
+    options = ExactOptions(
+        costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,
+        max_errors=int(max_errors) if float(max_errors).is_integer() else max_errors,
+        as_is=as_is,
+        task=question.task,
+        time_limit=time_limit,
+        n_jobs=question.jobs,
+        alternatives=_ALTERNATIVES,
+        **data.constraints(choice),
+    )
+    if n_asked:
+        return print_sets(data, options, enumeration, as_json=delivery.as_json)
+    with running_job("Searching") as progress:
+        result = run_exact(data.X, data.y, options, progress=progress)
+    return deliver(result, data, delivery)
+
+
+def _costs(given: Names) -> dict[str, float]:
+    texts = pairs(given, "--cost", "biopsy=40")
+    try:
+        return {name: float(cost) for name, cost in texts.items()}
+    except ValueError as error:
+        raise InputError(f"--cost needs a number after each =, but {error}.") from None

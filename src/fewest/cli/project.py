@@ -1,0 +1,54 @@
+"""`fewest project`."""
+
+from typing import Annotated
+
+from fewest.cli.options import Delivery, Question, Reading, TimeLimit, Validation, option
+
+
+def project(
+    question: Question,
+    validation: Validation,
+    delivery: Delivery,
+    reading: Reading,
+    components: Annotated[
+        int | None, option("N", "The number of directions; found by default.", min=1)
+    ] = None,
+    max_components: Annotated[
+        int | None, option("N", "The most directions to find.", min=1)
+    ] = None,
+    tolerance: Annotated[
+        float | None, option("NATS", "The least that a direction must add.", min=0)
+    ] = None,
+    sparse: Annotated[bool, option(None, "Use few columns in each direction.", "--sparse")] = False,
+    time_limit: TimeLimit = None,
+) -> None:
+    """Find the few linear combinations of numeric columns that carry the signal."""
+    from fewest.cli.data import load_data
+    from fewest.cli.deliver import check_delivery, deliver
+    from fewest.cli.status import running_job
+
+    check_delivery(delivery, question.file)
+    data = load_data(question, reading, validation)
+    with running_job("Projecting") as progress:
+        from fewest.jobs.project import ProjectOptions, run_project
+
+        options = ProjectOptions(
+            n_components=components,
+            max_components=max_components,
+            tolerance=tolerance,
+            sparse=sparse,
+            skip_text=True,
+            task=question.task,
+            time_limit=time_limit,
+            n_jobs=question.jobs,
+            **validation.for_job(),
+        )
+        result = run_project(
+            data.X,
+            data.y,
+            options,
+            sample_weight=data.weights,
+            groups=data.groups,
+            progress=progress,
+        )
+    deliver(result, data, delivery)

@@ -1,0 +1,55 @@
+"""`fewest select`."""
+
+from typing import Annotated
+
+from fewest.cli.options import Choice, Delivery, Question, Reading, TimeLimit, Validation, option
+
+
+def select(
+    question: Question,
+    choice: Choice,
+    validation: Validation,
+    delivery: Delivery,
+    reading: Reading,
+    tolerance: Annotated[
+        float | None,
+        option(
+            "SCORE",
+            "The score to give up for fewer columns; automatic by default.",
+            min=0,
+        ),
+    ] = None,
+    held_out: Annotated[
+        bool,
+        option(None, "Repeat the selection without some rows, and score it on them."),
+    ] = True,
+    time_limit: TimeLimit = None,
+) -> None:
+    """Choose the few columns that predict the target, on noisy data."""
+    from fewest.cli.data import load_data
+    from fewest.cli.deliver import check_delivery, deliver
+    from fewest.cli.status import running_job
+
+    check_delivery(delivery, question.file)
+    data = load_data(question, reading, validation)
+    with running_job("Selecting") as progress:
+        from fewest.jobs.select import SelectOptions, run_select
+
+        options = SelectOptions(
+            tolerance="auto" if tolerance is None else tolerance,
+            holdout=held_out,
+            task=question.task,
+            time_limit=time_limit,
+            n_jobs=question.jobs,
+            **data.constraints(choice),
+            **validation.for_job(),
+        )
+        result = run_select(
+            data.X,
+            data.y,
+            options,
+            sample_weight=data.weights,
+            groups=data.groups,
+            progress=progress,
+        )
+    deliver(result, data, delivery)

@@ -1,0 +1,48 @@
+"""Progress and messages, on standard error."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from fewest.core.errors import FewestWarning
+from fewest.core.progress import Progress, silent
+from fewest.report.wording import printable
+
+
+def tell(message: str) -> None:
+    """Show a message, in which users' text cannot steer the terminal."""
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def showing_progress(first_step: str) -> Iterator[Progress]:
+    """A line that shows the current step on a terminal, and vanishes at the end."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(printable(first_step))) as status:
+        yield lambda step: status.update(Text(printable(step)))
+
+
+@contextmanager
+def running_job(first_step: str) -> Iterator[Progress]:
+    """Show a job's progress, and explain the wait if it has to compile."""
+    from fewest.core.jit import on_compile
+
+    with (
+        showing_progress(first_step) as progress,
+        on_compile(_explain_compiling),
+        # The headline says all that these warnings do.
+        warnings.catch_warnings(action="ignore", category=FewestWarning),
+    ):
+        yield progress
+
+
+@cache
+def _explain_compiling() -> None:
+    tell("Compiling for this machine. It takes some seconds, and later runs skip it.")

@@ -1,0 +1,115 @@
+"""What all commands share: errors, start-up, the terminal and Ctrl-C."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from fewest import __version__
+
+COMMAND = Path(sys.executable).with_name("fewest")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("exact absent.csv -t y", "no file 'absent.csv'"),
+        ("exact . -t y", "folder"),
+        ("exact logic.csv -t a22", "did you mean 'a2'?"),
+        ("exact logic.csv", "--target"),
+        ("exact logic.csv -t y --wrong", "--wrong"),
+        ("exact logic.csv -t y --keep y", "another role"),
+        ("exact logic.csv -t y --keep a --exclude a", "excluded"),
+        ("exact logic.csv -t y --exclude a,a2,b,p,q,z", "No column is left"),
+        ("exact logic.csv -t y --cost a=dear", "needs a number"),
+        ("exact logic.csv -t y --cost 3", "biopsy=40"),
+        ("exact logic.csv -t y --type a=integer", "'number'"),
+        ("exact logic.csv -t y --core --count minimal", "alone"),
+        ("exact logic.csv -t y --count minimal --time-limit 0", "time limit"),
+        ("exact logic.csv -t y -o logic.csv", "would replace"),
+        ("exact logic.csv -t y --report ./logic.csv", "would replace"),
+        ("exact logic.csv -t y -o a.csv --report a.csv", "would replace"),
+        ("exact logic.csv -t y -o out.doc", ".parquet"),
+        ("exact logic.csv -t y -o absent/out.csv", "no folder"),
+        ("select logic.csv -t y --time-ordered --split-by z", "give one"),
+        ("select infinite.csv -t y", "'x' holds infinite"),
+        ("project infinite.csv -t y", "'x' holds infinite"),
+        ("apply absent.json logic.csv", "absent.json"),
+        ("apply logic.csv logic.csv", "not JSON"),
+    ],
+)
+def test_bad_input_gets_one_sentence(fewest, logic, line, message):
+    pl.DataFrame({"x": [*range(49), np.inf], "y": range(50)}, strict=False).write_csv(
+        "infinite.csv"
+    )
+    run = fewest(line)
+    last = run.err.splitlines()[-1]
+    assert (run.status != 0, run.out, last[:7]) == (True, "", "Error: ")
+    assert message in last
+    assert pl.read_csv("logic.csv").equals(logic)
+
+
+def test_version_and_help(fewest):
+    assert fewest("--version").out == f"fewest {__version__}\n"
+    assert "select" in fewest("").out
+
+
+def test_the_manual_names_every_option(fewest):
+    manual = (Path(__file__).parents[2] / "docs/command.md").read_text("utf-8")
+    for command in ("select", "exact", "project", "apply", "columns", "demo"):
+        flags = {word for word in fewest(f"{command} --help").out.split() if word[:2] == "--"}
+        assert {flag for flag in flags - {"--held-out"} if flag not in manual} == set()
+
+
+def test_columns_shows_types_and_spells_out_control_codes(fewest, tmp_path):
+    (tmp_path / "t.csv").write_text("[red]\x1b[2J,zip\n1.5,007\nNA,007\n")
+    rows = [line.split() for line in fewest("columns t.csv").out.splitlines()[1:]]
+    assert rows == [[r"[red]\x1b[2J", "number", "1", "1", "1.5"], ["zip", "text", "1", "0", "007"]]
+
+
+def test_demo_runs_all_three_jobs(fewest, tmp_path):
+    run = fewest("demo --save t.csv")
+    assert run.status == 0
+    places = [run.out.index(words) for words in ("keep the signal", "proved smallest", "nats")]
+    assert places == sorted(places)
+    assert pl.read_csv("t.csv").shape == (569, 31)
+
+
+@pytest.mark.parametrize(
+    ("line", "unneeded"),
+    [("--help", "numpy polars"), ("exact logic.csv -t y", "sklearn matplotlib pandas pyarrow")],
+)
+def test_commands_import_only_what_they_use(logic, tmp_path, line, unneeded):
+    script = "import sys; from fewest.cli import main; assert not main(); print(*sys.modules)"
+    command = [sys.executable, "-c", script, *line.split()]
+    loaded = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()[-1].split()
+    assert "fewest.cli" in loaded
+    assert set(unneeded.split()).isdisjoint(loaded)
+
+
+def test_ctrl_c_on_a_terminal_gives_the_best_set_so_far(tmp_path):
+    pty = pytest.importorskip("pty")
+    bits = np.random.default_rng(0).integers(0, 2, (1500, 200))
+    pl.DataFrame(bits).write_csv(tmp_path / "hard.csv")
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [COMMAND, "exact", tmp_path / "hard.csv", "-t", "column_0", "--json"],
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"at most" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        result = json.load(process.stdout)
+    os.close(screen)
+    assert (result["stopped_by"], result["proved"]) == ("interrupt", False)
+    assert result["lower_bound"] < result["size"]
