@@ -1,6 +1,6 @@
 """The whole fit on rows in memory: search in folds, refit on all the rows, order, and measure."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from fewest.projection.heldout import Fold, Jury
 from fewest.projection.moves import Fit
 from fewest.projection.ordering import ordered_directions
 from fewest.projection.outcome import Problem, Projection, Settings, Solution
-from fewest.projection.refine import POLISH, SEARCH
+from fewest.projection.refine import BRIEF, POLISH, SEARCH
 from fewest.projection.search import Rules, Search, Stage
 from fewest.projection.spaces import WHOLE, Training, spaces_to_try
 
@@ -34,24 +34,36 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
     if not np.isfinite(standardiser.spreads).any() or not np.ptp(problem.raw.targets, axis=1).any():
         return nothing
     fitter = _Fitter(problem, settings, standardiser)
-    name, search, stage = fitter.best_search()
+    found = fitter.best_search()
+    search, stage = found.search, found.stage
     if stage.size == 0 and not settings.n_components:
         evidence = measure(problem, search, stage, np.empty((0, len(problem.units))))
         return replace(nothing, evidence=evidence, timed_out=settings.deadline.expired)
     settings.progress("Refitting on all the rows")
-    fit = fitter.refitted(name, stage)
+    fit = fitter.refitted(found)
     if settings.sparse:
         fit, stage = fit.thinned(POLISH), search.moved(stage, partial(Fit.thinned, effort=SEARCH))
     ordered = ordered_directions(fit)
     settings.progress("Measuring the information")
     evidence = measure(problem, search, stage, fit.rows.sample.project(ordered))
+    timed_out = settings.deadline.expired
     first, *others = problem.targets
     follow_target = not others and (first.classes is None or first.ordered)
     solution = Solution(fit.space, fit.model, ordered, follow_target)
     blocks = MemoryBlocks([problem.raw], len(problem.units))
     loadings = fit.space.axes @ ordered
     components = components_from(loadings, standardiser, blocks, follow_target=follow_target)
-    return Projection(components, standardiser, evidence, name, settings.deadline.expired, solution)
+    return Projection(components, standardiser, evidence, found.space, timed_out, solution)
+
+
+@dataclass(frozen=True)
+class _Found:
+    """A finished search: the stage to keep, and the stage at which the search itself ended."""
+
+    space: str
+    search: Search
+    stage: Stage
+    fullest: Stage
 
 
 class _Fitter:
@@ -74,40 +86,46 @@ class _Fitter:
             progress=settings.progress,
         )
 
-    def best_search(self) -> tuple[str, Search, Stage]:
+    def best_search(self) -> _Found:
         """Search each space that suits the table's shape, and keep the best on held-out rows."""
-        settings, n_columns = self.settings, len(self.block.inputs)
         n_rows = min(len(fold.train) for fold in self.folds)
-        names = spaces_to_try(n_rows, n_columns, sparse=settings.sparse)
+        names = spaces_to_try(n_rows, len(self.block.inputs), sparse=self.settings.sparse)
         trainings = [self._training(fold.train) for fold in self.folds]
-        limit = settings.n_components or settings.max_components or n_columns
-        best = None
-        for name in names:
-            if best and settings.deadline.expired:
-                break
-            search = Search(
-                settings.executor.map(partial(self._blank, name), trainings), self.folds, self.rules
-            )
-            found = search.run(limit + _LOOKAHEAD)
-            stage = search.resized(found, settings.n_components or min(found.size, limit))
-            if best is None or self.rules.beats(stage, best[2]):
-                best = name, search, stage
-        assert best is not None
+        best = self._searched(names[0], trainings)
+        for name in names[1:]:
+            if not self.settings.deadline.expired:
+                found = self._searched(name, trainings)
+                best = found if self.rules.beats(found.stage, best.stage) else best
         return best
 
-    def refitted(self, name: str, stage: Stage) -> Fit:
+    def refitted(self, found: _Found) -> Fit:
         """The folds' models race on all the rows, and the winner is fitted to the end."""
-        blank = self._blank(name, self._training(slice(None)))
-        room = blank.rows.n_coordinates
-        parts = np.split(stage.scores, np.cumsum([fold.test.n_rows for fold in self.folds])[:-1])
-        ranked = np.argsort([-part.mean() for part in parts])[:_MAX_FINALISTS]
-        fit = blank
-        if 0 < stage.size <= room:
-            rivals = [stage.fits[fold].moved_to(blank.space) for fold in ranked]
+        fit = self._blank(found.space, self._training(slice(None)))
+        size, room = found.stage.size, fit.rows.n_coordinates
+        if 0 < size <= room:
+            rivals = [own.moved_to(fit.space) for own in self._finalists(found.stage)]
+            if size < found.fullest.size <= room and not self.settings.deadline.expired:
+                # Too few directions to hold all the signal can hold many different parts of it.
+                rivals = [rival.refined(BRIEF) for rival in rivals]
+                rivals += self._finalists(found.fullest)[0].moved_to(fit.space).parts(size)
             fit = max(rivals, key=lambda rival: rival.model.evidence)
-        while fit.model.size < min(self.settings.n_components or stage.size, room):
+        while fit.model.size < min(self.settings.n_components or size, room):
             fit = fit.with_one_more()
         return fit.refined(POLISH)
+
+    def _searched(self, name: str, trainings: list[Training]) -> _Found:
+        settings = self.settings
+        limit = settings.n_components or settings.max_components or len(self.block.inputs)
+        blanks = settings.executor.map(partial(self._blank, name), trainings)
+        search = Search(blanks, self.folds, self.rules)
+        fullest = search.run(limit + _LOOKAHEAD)
+        stage = search.resized(fullest, settings.n_components or min(fullest.size, limit))
+        return _Found(name, search, stage, fullest)
+
+    def _finalists(self, stage: Stage) -> list[Fit]:
+        parts = np.split(stage.scores, np.cumsum([fold.test.n_rows for fold in self.folds])[:-1])
+        ranked = np.argsort([-part.mean() for part in parts])
+        return [stage.fits[fold] for fold in ranked[:_MAX_FINALISTS]]
 
     def _training(self, rows: Array | slice) -> Training:
         plain = self.rules.families["plain"]

@@ -1,6 +1,7 @@
 """The changes that the search tries on a model, each using its training rows only."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from fewest.projection.starts import Residuals, Start, singles
 
 # A start that promises less than this share of the best one's nats is not raced.
 _RIVAL_SHARE = 0.3
+_MAX_PARTS = 5
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,12 @@ class Fit:
     def reduced(self, effort: Effort = SEARCH) -> "Fit":
         """Without the direction on which the model leans least."""
         return self.refined(effort, principal_axes(self.model)[:, :-1])
+
+    def parts(self, size: int) -> list["Fit"]:
+        """Smaller fits, from several choices among the directions on which this one leans most."""
+        axes = principal_axes(self.model)
+        choices = sorted(combinations(range(min(size + 2, axes.shape[1])), size), key=sum)
+        return [self.refined(SEARCH, axes[:, choice]) for choice in choices[:_MAX_PARTS]]
 
     def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
         """With any family and directions, and no memory of this model."""

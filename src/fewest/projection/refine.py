@@ -30,6 +30,7 @@ class Effort:
     n_rounds: int
     n_steps: int
     least_gain: float
+    patience: int = 0  # How many such rounds to put up with.
     rough: bool = False
     n_held: int = 0  # The first directions, which may not move.
 
@@ -37,7 +38,7 @@ class Effort:
 GLANCE = Effort(n_rounds=1, n_steps=6, least_gain=2.0, rough=True)
 SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=4.0)
 BRIEF = Effort(n_rounds=3, n_steps=6, least_gain=8.0)
-POLISH = Effort(n_rounds=12, n_steps=12, least_gain=0.3)
+POLISH = Effort(n_rounds=16, n_steps=12, least_gain=0.3, patience=1)
 
 
 def refine(
@@ -48,14 +49,17 @@ def refine(
     deadline: Deadline | None = None,
 ) -> Model:
     """Improve `model`, first moving it to other `directions` if they are given."""
-    best, gain = _round(model, rows, effort, directions)
+    latest, gain = _round(model, rows, effort, directions)
+    best, lead, patience = latest, 0.0, effort.patience
     for _ in range(effort.n_rounds - 1):
-        if abs(gain) < effort.least_gain or (deadline and deadline.expired):
+        patience -= not gain >= effort.least_gain
+        if patience < 0 or (deadline and deadline.expired):
             break
-        latest, gain = _round(best, rows, effort, None)
-        if not gain > 0:
-            break
-        best = latest
+        latest, gain = _round(latest, rows, effort, None)
+        # A new basis shifts the evidence a little, so a round may lose and the next win it back.
+        lead += gain
+        if lead > 0:
+            best, lead = latest, 0.0
     return best
 
 
