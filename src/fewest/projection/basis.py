@@ -16,8 +16,10 @@ from fewest.projection.arrays import Array
 
 # Past this many standard deviations features grow as a logarithm, or polynomials would explode.
 _REACH = 5.0
-_MAX_CUBIC_FEATURES = 5
-_MAX_QUADRATIC_FEATURES = 12
+_LEAST_LOG = -40.0  # Of a bump, since products of smaller numbers turn subnormal and slow.
+# The most features that get cubic terms, with few heads and with many, and quadratic terms.
+_MAX_CUBIC, _MAX_CUBIC_MANY_HEADS, _MAX_QUADRATIC = 7, 4, 12
+_FEW_HEADS = 4
 # By the number of features: the bumps along each feature, coarse and fine, and across all of them.
 _AXIS_BUMPS = {1: (7, 18), 2: (9,), 3: (7,), 4: (6,)}
 _JOINT_BUMPS = {0: 0, 1: 0, 2: 20, 3: 20, 4: 16}
@@ -55,7 +57,7 @@ class Basis:
             np.multiply(terms[table.parents[stage]], scaled, out=terms[stage])
         bumps = terms[len(table.degrees) :]
         np.matmul(self.exponents, np.concatenate([terms[:1], z, z * z]), out=bumps)
-        np.exp(np.maximum(bumps, -40.0, out=bumps), out=bumps)  # Subnormal numbers are slow.
+        np.exp(np.maximum(bumps, _LEAST_LOG, out=bumps), out=bumps)
         return terms
 
     def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
@@ -72,11 +74,12 @@ class Basis:
         return gradient
 
 
-def basis_for(features: Array, *, rough: bool = False) -> Basis:
+def basis_for(features: Array, n_heads: int, *, rough: bool = False) -> Basis:
     """Lay terms over a sample of standardised features; fewer of them if `rough`."""
     k = len(features)
     z = _tamed(features[:, :: max(1, features.shape[1] // _ROWS_FOR_CENTRES)])
-    monomials = _monomials(k)
+    max_cubic = _MAX_CUBIC if n_heads <= _FEW_HEADS else _MAX_CUBIC_MANY_HEADS
+    monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
     counts = ((5,) if k <= 2 else ()) if rough else _AXIS_BUMPS.get(k, ())
     bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in counts]
     n_joint = _JOINT_BUMPS.get(k, _MANY_JOINT_BUMPS)
@@ -127,8 +130,8 @@ def _exponents(centres: Array, precisions: Array) -> Array:
 
 
 @cache
-def _monomials(k: int) -> Monomials:
-    top = 0 if k == 0 else 1 + (k <= _MAX_QUADRATIC_FEATURES) + (k <= _MAX_CUBIC_FEATURES)
+def _monomials(k: int, top: int) -> Monomials:
+    """All those of `k` features up to degree `top`."""
     words = [w for size in range(top + 1) for w in combinations_with_replacement(range(k), size)]
     places = {word: place for place, word in enumerate(words)}
     degrees = np.array([len(word) for word in words])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fewest.projection.arrays import Array
 
 Objective = Callable[[Array], tuple[float, Array]]
-_MAX_CUTS = 4
+_MAX_CUTS, _MOST_SCALE = 4, 2.0
 
 
 def climb(
@@ -52,6 +52,9 @@ def _newton_step(
         shares.append(step @ gradient / bend)
         gradient = gradient - shares[-1] * change
     result = precondition(gradient)
+    if memory:  # The last step shows by what factor the first guess is off.
+        _, change, bend = memory[-1]
+        result *= min(_MOST_SCALE, bend / (change @ precondition(change)))
     for (step, change, bend), share in zip(memory, reversed(shares), strict=True):
         result = result + (share - change @ result / bend) * step
     return result

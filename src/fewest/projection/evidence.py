@@ -10,7 +10,6 @@ from fewest.core.target import Target
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.heldout import (
     FEW_CONTRASTS,
-    MANY_CONTRASTS,
     Estimate,
     predictions,
     row_scores,
@@ -22,7 +21,7 @@ from fewest.projection.search import Search, Stage
 
 _NONE = Estimate(0.0, 0.0)
 # Above this many nats, few contrasts would understate the information.
-_SHARP = 1.8
+_SHARP, _SHARP_CELLS = 1.8, 6_000_000
 
 
 def entropy(problem: Problem) -> float:
@@ -85,8 +84,9 @@ def _held_along(features: Array, fit: Fit) -> Fit:
 def _sharp_scores(search: Search, stage: Stage) -> Array:
     if search.rules.worth(stage) < _SHARP or search.folds[0].test.n_rows <= FEW_CONTRASTS:
         return stage.scores
+    n_contrasts = max(2 * FEW_CONTRASTS, _SHARP_CELLS // len(stage.scores))
     pairs = zip(stage.fits, search.folds, strict=True)
-    return search.rules.jury.pooled([row_scores(*pair, MANY_CONTRASTS) for pair in pairs])
+    return search.rules.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
 
 
 def _outside(search: Search, stage: Stage) -> tuple[Estimate | None, bool | None]:

@@ -12,7 +12,7 @@ from fewest.projection.refine import Effort, refine
 from fewest.projection.rows import Block, Rows, Sums
 
 # The sample's fit is close, so a few steps do, and a pass over all the rows is dear.
-_FINISH = Effort(n_rounds=2, n_steps=5, least_gain=20.0, patience=1)
+_FINISH = Effort(n_rounds=2, n_steps=5, least_gain=20.0)
 
 
 def finish_projection(

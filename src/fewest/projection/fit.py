@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fewest.core.blocks import MemoryBlocks
-from fewest.projection.arrays import Array
+from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import Standardiser, components_from
 from fewest.projection.evidence import entropy, measure, no_evidence
 from fewest.projection.family import candidate_families
@@ -21,6 +21,7 @@ from fewest.projection.spaces import WHOLE, Training, spaces_to_try
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3
 _MAX_FINALISTS = 3
+_SAME_SPAN = 0.95  # The cosine of the widest angle between two spans.
 
 
 def fit_projection(problem: Problem, settings: Settings) -> Projection:
@@ -123,9 +124,17 @@ class _Fitter:
         return _Found(name, search, stage, fullest)
 
     def _finalists(self, stage: Stage) -> list[Fit]:
+        """The folds' fits, best first, less any whose span is much the same as a better one's."""
         parts = np.split(stage.scores, np.cumsum([fold.test.n_rows for fold in self.folds])[:-1])
-        ranked = np.argsort([-part.mean() for part in parts])
-        return [stage.fits[fold] for fold in ranked[:_MAX_FINALISTS]]
+        finalists: list[Fit] = []
+        spans: list[Array] = []
+        for fold in np.argsort([-part.mean() for part in parts]):
+            fit = stage.fits[fold]
+            span = orthonormal(self.block.project(fit.space.axes @ fit.model.directions).T)
+            if all(np.linalg.norm(span.T @ other, -2) < _SAME_SPAN for other in spans):
+                finalists.append(fit)
+                spans.append(span)
+        return finalists[:_MAX_FINALISTS]
 
     def _training(self, rows: Array | slice) -> Training:
         plain = self.rules.families["plain"]

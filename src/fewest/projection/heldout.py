@@ -18,7 +18,7 @@ from fewest.projection.moves import Fit
 from fewest.projection.rows import Block
 
 # The bound cannot exceed the logarithm of the number of rows j.
-FEW_CONTRASTS, MANY_CONTRASTS = 256, 2048
+FEW_CONTRASTS = 256
 # A model that is too sure of itself is raised to one of these powers, the same in every fold.
 _TEMPERS = np.array([1.0, 0.75, 0.5, 0.2], dtype=np.float32)
 # The share of doubt that keeps one wild row from costing more than about five nats.

@@ -45,30 +45,43 @@ class Model:
 
 def constant_model(family: Family, n_coordinates: int) -> Model:
     """The model that ignores X."""
-    basis = basis_for(np.empty((0, 1)))
+    basis = basis_for(np.empty((0, 1)), 1)
     return Model(np.empty((n_coordinates, 0)), basis, family.constant_heads()[:, None], family)
 
 
 class Slope(NamedTuple):
-    """The log-likelihood, its gradient, and what gauges its curvature in the directions."""
+    """The log-likelihood, its gradient, and two gauges of its curvature in the features.
+
+    `reliance` comes free from the squared scores, but vanishes where the model fits exactly.
+    `fisher` does not, and is zero unless it was asked for.
+    """
 
     log_likelihood: float
     by_directions: Array
     by_coefficients: Array
     reliance: Array
+    fisher: Array
 
 
-def slope(model: Model, block: Block) -> Slope:
-    features = block.project(model.directions)
+def slope(model: Model, block: Block, *, fisher: bool = False) -> Slope:
+    features, response = block.project(model.directions), block.response(model.family)
     terms = model.basis.expand(features)
-    each, scores = model.family.score(model.coefficients @ terms, block.response(model.family))
+    heads = model.coefficients @ terms
+    each, scores = model.family.score(heads, response)
     by_features = model.basis.pull_back(features, terms, model.coefficients, scores)
-    weighted = by_features * block.weights
+    weighted, expected = by_features * block.weights, by_features[:, :0]
+    if fisher:
+        # Scores of their expected size. Their own signs make the heads' cross terms cancel.
+        roots = np.sqrt(model.family.curvature(heads, response) * block.weights)
+        expected = model.basis.pull_back(
+            features, terms, model.coefficients, np.copysign(roots, scores)
+        )
     return Slope(
         each @ block.weights,
         block.pull_back(weighted),
         (scores * block.weights) @ terms.T,
         weighted @ by_features.T,
+        expected @ expected.T,
     )
 
 

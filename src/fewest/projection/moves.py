@@ -113,7 +113,7 @@ class Fit:
             laws.append(law)
             rows_of_heads.append(heads)
         features = sample.project(model.directions)
-        basis = basis_for(features)
+        basis = basis_for(features, len(model.coefficients))
         copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
         split = Model(model.directions, basis, copied[0].T, replace(model.family, laws=tuple(laws)))
         return replace(self, model=split).refined(effort)

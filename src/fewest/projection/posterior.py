@@ -22,27 +22,35 @@ class Posterior:
         self.origin, self.rows, self.smoothing = origin, rows, smoothing
         self.free = np.arange(origin.size) >= n_held
         self.penalties = smoothing.penalties[:, origin.basis.groups]
+        d, k = origin.directions.shape
+        self.stiffness = d * rows.stiffness[:, None]
+        spread = origin.directions.T @ (rows.stiffness[:, None] * origin.directions)
+        self.prior_root, self.prior_inverse = np.linalg.cholesky(spread), np.linalg.inv(spread)
+        self.prior_constant = d * (k / 2 - np.log(np.diagonal(self.prior_root)).sum())
         self.log_likelihood, self.best = -np.inf, -np.inf
-        self.reliance = np.zeros((origin.size, origin.size))
+        self.reliance = self.fisher = np.zeros((origin.size, origin.size))
         self.metric: tuple[Array, Array] | None = None
 
-    def evaluate(self, point: Array) -> tuple[float, Array]:
+    def evaluate(self, point: Array, *, fisher: bool = False) -> tuple[float, Array]:
         model = self._model(point)
-        found = self.rows.total(partial(slope, model))
+        found = self.rows.total(partial(slope, model, fisher=fisher))
         shrinkage = self.penalties * model.coefficients
         prior, prior_slope = self._span_prior(model.directions)
-        value = found.log_likelihood + prior - (shrinkage * model.coefficients).sum() / 2
+        value = found.log_likelihood + prior - np.vdot(shrinkage, model.coefficients) / 2
         value += self.tilt_gain(point)
         self.log_likelihood = found.log_likelihood
         if value > self.best:
             self.best, self.reliance = value, found.reliance
+            self.fisher = found.fisher if fisher else self.fisher
         turn = outside(self.origin.directions, found.by_directions + prior_slope) * self.free
         by_coefficients = found.by_coefficients + self.smoothing.tilt - shrinkage
         return value, np.concatenate([turn.ravel(), by_coefficients.ravel()])
 
     def tilt_gain(self, point: Array) -> float:
         """The part of the value that comes from the restricted likelihood's correction."""
-        return (self.smoothing.tilt * (self._unpack(point)[1] - self.origin.coefficients)).sum()
+        return float(
+            np.vdot(self.smoothing.tilt, self._unpack(point)[1] - self.origin.coefficients)
+        )
 
     def precondition(self, gradient: Array) -> Array:
         if self.metric is None:
@@ -62,18 +70,14 @@ class Posterior:
         )
 
     def _span_prior(self, directions: Array) -> tuple[float, Array]:
-        stiff = self.rows.stiffness[:, None] * directions
-        grams = np.stack([directions.T @ stiff, directions.T @ directions])
-        inverses, logs = np.linalg.inv(grams), np.linalg.slogdet(grams)[1]
-        d = self.rows.n_coordinates
-        return d * (logs[1] - logs[0]) / 2, d * (directions @ inverses[1] - stiff @ inverses[0])
+        """A quadratic that touches the log-prior, -d/2 log det(W'SW), from below at the origin."""
+        pull = self.stiffness * directions @ self.prior_inverse
+        return self.prior_constant - np.vdot(pull, directions) / 2, -pull
 
     def _span_metric(self) -> tuple[Array, Array]:
         """A frame in which the likelihood's and the prior's curvatures are both diagonal."""
-        directions, stiffness = self.origin.directions, self.rows.stiffness[:, None]
-        root = np.linalg.cholesky(directions.T @ (stiffness * directions))
-        reliances, turn = np.linalg.eigh(root.T @ self.reliance @ root)
-        return root @ turn, np.maximum(reliances, 0) + self.rows.n_coordinates * stiffness
+        reliances, turn = np.linalg.eigh(self.prior_root.T @ self.fisher @ self.prior_root)
+        return self.prior_root @ turn, np.maximum(reliances, 0) + self.stiffness
 
     def _model(self, point: Array) -> Model:
         shift, coefficients = self._unpack(point)

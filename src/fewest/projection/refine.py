@@ -30,15 +30,14 @@ class Effort:
     n_rounds: int
     n_steps: int
     least_gain: float
-    patience: int = 0  # How many such rounds to put up with.
     rough: bool = False
     n_held: int = 0  # The first directions, which may not move.
 
 
-GLANCE = Effort(n_rounds=1, n_steps=6, least_gain=2.0, rough=True)
-SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=4.0)
-BRIEF = Effort(n_rounds=3, n_steps=6, least_gain=8.0)
-POLISH = Effort(n_rounds=16, n_steps=12, least_gain=0.3, patience=1)
+GLANCE = Effort(n_rounds=1, n_steps=4, least_gain=10.0, rough=True)
+SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=6.0)
+BRIEF = Effort(n_rounds=3, n_steps=4, least_gain=12.0)
+POLISH = Effort(n_rounds=12, n_steps=10, least_gain=0.5)
 
 
 def refine(
@@ -49,17 +48,14 @@ def refine(
     deadline: Deadline | None = None,
 ) -> Model:
     """Improve `model`, first moving it to other `directions` if they are given."""
-    latest, gain = _round(model, rows, effort, directions)
-    best, lead, patience = latest, 0.0, effort.patience
+    best, gain = _round(model, rows, effort, directions)
     for _ in range(effort.n_rounds - 1):
-        patience -= not gain >= effort.least_gain
-        if patience < 0 or (deadline and deadline.expired):
+        if abs(gain) < effort.least_gain or (deadline and deadline.expired):
             break
-        latest, gain = _round(latest, rows, effort, None)
-        # A new basis shifts the evidence a little, so a round may lose and the next win it back.
-        lead += gain
-        if lead > 0:
-            best, lead = latest, 0.0
+        latest, gain = _round(best, rows, effort, None)
+        if not gain > 0:
+            break
+        best = latest
     return best
 
 
@@ -82,7 +78,7 @@ def _round(
     if directions is None:
         directions = model.directions if effort.n_held else principal_axes(model)
     directions = orthonormal(directions)
-    basis = basis_for(sample.project(directions), rough=effort.rough)
+    basis = basis_for(sample.project(directions), len(model.coefficients), rough=effort.rough)
     alike = not moved and np.array_equal(basis.groups, model.basis.groups)
     normal = rows.total(partial(normal_equations, model, directions, basis))
     smoothing = smooth(normal, model.family, basis.groups, model.penalties if alike else None)
@@ -107,7 +103,7 @@ def _scoring_step(
     for share in _SCORING_STEPS:
         coefficients = origin.coefficients + share * improvement
         point = np.concatenate([np.zeros(origin.directions.size), coefficients.ravel()])
-        tried.append((point, *posterior.evaluate(point)))
+        tried.append((point, *posterior.evaluate(point, fisher=True)))
         enough = posterior.log_likelihood > normal.log_likelihood - effort.least_gain
         if enough or (len(tried) > 1 and tried[-1][1] < tried[-2][1]):
             break

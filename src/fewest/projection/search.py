@@ -18,7 +18,7 @@ from fewest.projection.arrays import Array
 from fewest.projection.family import Family
 from fewest.projection.heldout import FEW_CONTRASTS, Fold, Jury, row_scores
 from fewest.projection.moves import Fit
-from fewest.projection.refine import BRIEF
+from fewest.projection.refine import BRIEF, SEARCH, Effort
 from fewest.projection.starts import FINDERS, Finder, Residuals, Start, singles
 
 # A gain must reach this many standard errors, and this many nats over all the held-out rows: a
@@ -26,7 +26,7 @@ from fewest.projection.starts import FINDERS, Finder, Residuals, Start, singles
 _LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 3.0, 2.0
 _DEFAULT_TOLERANCE = 0.01  # As a share of the information already found.
 _LEAST_MISFIT = 3.3
-_CLEAR_PROMISE = 3.0
+_CLEAR_PROMISE, _SURE_PROMISE = 3.0, 80.0
 _MAX_MODES = 4
 
 Move = Callable[[Fit], Fit]
@@ -137,14 +137,17 @@ class Search:
                 continue
             self.rules.progress(f"Looking for direction {stage.size + count}")
             starts = executor.map(finder, residuals)
-            # One direction is always tried, since it also measures what is left outside.
-            if finder is singles or self._promise(finder, residuals, starts) > 0:
-                larger = self.judged(stage, [partial(_extended, own) for own in starts])
+            promise = self._promise(finder, residuals, starts)
+            if finder is singles and stage is holder:
+                self._unmet = promise
+            # One direction always gets a short try, which also measures what is left outside.
+            if promise > 0 or finder is singles:
+                chosen = starts if promise > 0 else [own[:1] for own in starts]
+                effort = SEARCH if promise > _CLEAR_PROMISE else BRIEF
+                larger = self.judged(stage, [partial(_extended, own, effort) for own in chosen])
                 self._best_like(larger)
                 if self.rules.beats(larger, holder):
                     return larger
-            if finder is singles and stage is holder:
-                self._unmet = self._promise(finder, residuals, starts)
         return None
 
     def _promise(
@@ -152,7 +155,7 @@ class Search:
     ) -> float:
         """The folds' mean, less what heavy tails alone would make the finder promise."""
         promise = float(np.mean([own[0].promise if own else 0.0 for own in starts]))
-        if promise <= 0:
+        if not 0 < promise < _SURE_PROMISE:
             return promise
         false = self.rules.executor.map(finder, [own.scrambled() for own in residuals])
         return promise - max(0.0, 2 * float(np.mean([own[0].promise for own in false])))
@@ -226,8 +229,8 @@ def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:
     return fit, row_scores(fit, fold)
 
 
-def _extended(starts: list[Start], fit: Fit) -> Fit:
-    return fit.extended(starts)
+def _extended(starts: list[Start], effort: Effort, fit: Fit) -> Fit:
+    return fit.extended(starts, effort)
 
 
 def _in_family(family: Family, fit: Fit) -> Fit:
