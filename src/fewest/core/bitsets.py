@@ -108,3 +108,9 @@ def join_planes(blocks: list[Bits]) -> Bits:
     if len(blocks) == 1:
         return blocks[0]
     return np.concatenate([np.pad(b, ((0, 0), (0, n_bits - b.shape[1]), (0, 0))) for b in blocks])
+
+
+def codes_at(planes: Bits, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Read the cells at these columns and rows back from `bit_planes`."""
+    bits = planes[columns >> 6, :, rows].view(np.int64) >> (columns & 63)[..., None] & 1
+    return bits @ (1 << np.arange(planes.shape[1]))

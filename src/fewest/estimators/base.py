@@ -9,14 +9,16 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.errors import InputError
-from fewest.tables.frames import column_names, select_columns
+from fewest.tables.frames import column_names, rename_columns, select_columns
 from fewest.tables.table import Table, as_array, as_table, is_sparse
 
 
 def checked_table(estimator: Any, X: Any, *, reset: bool) -> Table:
     """View X as a table, and either remember its columns or compare them with those of `fit`."""
     table = as_table(X)
-    _check_columns(estimator, X if table.named or is_sparse(X) else as_array(X), reset=reset)
+    names = list(table.labels) if table.named else None
+    if reset or (names, table.n_columns) != (estimator._fitted_names, estimator.n_features_in_):
+        _check_columns(estimator, X if table.named or is_sparse(X) else as_array(X), reset=reset)
     return table
 
 
@@ -28,6 +30,13 @@ def _check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
         estimator._fitted_names = names
     elif None not in (names, estimator._fitted_names) and names != estimator._fitted_names:
         raise InputError("The columns differ from those given to fit; pass them in that order.")
+
+
+def with_raw_input(tags: Any) -> Any:
+    """Mark an estimator as one that needs y and takes gaps, text and sparse matrices."""
+    tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+    tags.target_tags.required = True
+    return tags
 
 
 class ColumnSelector(SelectorMixin, BaseEstimator):
@@ -43,17 +52,16 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             if X.ndim != 2:
                 raise InputError("X is not a table. Reshape your data to rows by columns.")
         _check_columns(self, X, reset=False)
-        return select_columns(X, positions)
+        chosen = select_columns(X, positions)
+        if self._fitted_names is None and column_names(X) is not None:
+            return rename_columns(chosen, self.get_feature_names_out().tolist())
+        return chosen
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "support_")
         return self.support_
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
-        tags.input_tags.string = True
-        tags.target_tags.required = True
+        tags = with_raw_input(super().__sklearn_tags__())
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

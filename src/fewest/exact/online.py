@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, Bits, bit_planes
+from fewest.core.bitsets import ALL, Bits, bit_planes, unpack
 from fewest.core.errors import InputError
 from fewest.core.jit import lean_kernel
 from fewest.exact.problem import Problem, cheapest_sets
@@ -30,34 +30,45 @@ class _Tables(NamedTuple):
 
 
 class OnlineList:
-    """Keeps `sets`, less the kept columns, equal to the cheapest sets of the rows so far."""
+    """Keeps `sets`, less the kept columns, equal to the cheapest sets of the rows so far.
 
-    def __init__(self, problem: Problem, run: Run, lower: int = 0) -> None:
-        self._problem, self._cost = problem, lower
+    It starts empty, as after a row that breaks the last set.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._cost = problem, 0
         self._n_given = self._n_distinct = 0
         self._given = problem.rows.take(np.arange(0))
         self._distinct = problem.rows.take(np.arange(0))
         self._index = np.full(1, -1, dtype=np.int32)
         self._append(problem.rows.planes, problem.rows.labels)
-        self._search(run)
+        self.sets: Bits = np.empty((0, len(problem.rows.kept)), dtype=np.uint64)
+        self._tables: _Tables | None = None
 
     @property
     def problem(self) -> Problem:
         """The problem of all rows so far."""
         return replace(self._problem, rows=self._given.take(np.arange(self._n_given)))
 
-    @property
-    def cost(self) -> int:
-        """What each of `sets` costs."""
-        return self._cost
-
-    def add(self, codes: NDArray[Any], labels: NDArray[np.int64], run: Run) -> None:
-        """Take in rows. If a search runs out of time, the rows stay and the next call resumes."""
+    def add(self, codes: NDArray[Any], labels: NDArray[np.int64]) -> None:
+        """Take in rows and drop the sets that they break. If none is left, call `refill`."""
         changed = self._append(bit_planes(codes), labels)
         if len(self.sets) and len(changed):
             self._drop_broken(changed)
-        if not len(self.sets):
-            self._search(run)
+
+    def refill(self, run: Run) -> None:
+        """Search for the sets of the next size that has any."""
+        search, batches, n_sets = self.problem.search(run, self._cost), [self.sets], 0
+        for batch in cheapest_sets(search):
+            batches.append(batch)
+            if (n_sets := n_sets + len(batch)) > MAX_SETS:
+                raise InputError(
+                    f"Over {MAX_SETS:,} sets are equally small; give more rows or fewer "
+                    "columns, or go through them with fewest.smallest_sets."
+                )
+        sets = np.concatenate(batches)
+        in_column_order = np.lexsort(~np.packbits(unpack(sets, 64 * sets.shape[1]), axis=1).T[::-1])
+        self.sets, self._cost, self._tables = sets[in_column_order], search.lower, None
 
     def _append(self, planes: Bits, labels: NDArray[np.int64]) -> NDArray[np.int64]:
         """Store rows, and return the distinct rows that are new or newly contradicted."""
@@ -104,19 +115,6 @@ class OnlineList:
         if not fits.all():
             self.sets, self._places = self.sets[fits], self._places[fits]
             self._cost += not len(self.sets)
-
-    def _search(self, run: Run) -> None:
-        self.sets: Bits = np.empty((0, len(self._given.kept)), dtype=np.uint64)
-        self._tables: _Tables | None = None
-        search, batches, n_sets = self.problem.search(run, self._cost), [self.sets], 0
-        for batch in cheapest_sets(search):
-            batches.append(batch)
-            if (n_sets := n_sets + len(batch)) > MAX_SETS:
-                raise InputError(
-                    f"Over {MAX_SETS:,} sets are equally small; give more rows or fewer "
-                    "columns, or go through them with fewest.smallest_sets."
-                )
-        self.sets, self._cost = np.concatenate(batches), search.lower
 
 
 @lean_kernel

@@ -69,8 +69,8 @@ def solve(problem: Problem, run: Run, n_alternatives: int = 0) -> Solution:
     except KeyboardInterrupt:
         interrupted = True
     solution = explain(problem, search, interrupted)
-    if n_alternatives and search.finished and solution.columns:
-        others = _first_sets(search, n_alternatives + 1)
+    if n_alternatives and search.finished and solution.columns and search.best is not None:
+        others = _first_sets(search, search.best, n_alternatives + 1)
         others = [columns for columns in others if columns != solution.columns]
         return replace(solution, alternatives=tuple(others[:n_alternatives]))
     return solution
@@ -98,6 +98,13 @@ def explain(problem: Problem, search: Search, interrupted: bool = False) -> Solu
         fit=fit_of(problem.merged, best),
         max_errors=space.max_errors if isinstance(space, ApproximateSpace) else None,
     )
+
+
+def explain_cheapest(problem: Problem, columns: Bits) -> Solution:
+    """The evidence for a set that is already known to be cheapest."""
+    search = problem.search(Run())
+    search.settle(columns)
+    return explain(problem, search)
 
 
 def cheapest_sets(search: Search) -> Iterator[Bits]:
@@ -145,11 +152,11 @@ def _without_padded_sets(search: Search) -> Iterator[Bits]:
         yield batch[[not is_padded(columns) for columns in batch]] if free else batch
 
 
-def _first_sets(search: Search, n_sets: int) -> list[tuple[int, ...]]:
+def _first_sets(search: Search, best: Bits, n_sets: int) -> list[tuple[int, ...]]:
     """The cheapest sets that a few short rounds turn up."""
     sets: list[tuple[int, ...]] = []
-    again = Search(search.space, Run(), search.max_size, search.lower)
-    again.best, again.upper = search.best, search.upper
+    again = Search(search.space, Run(), search.max_size)
+    again.settle(best)
     for _, batch in zip(range(10), _without_padded_sets(again), strict=False):
         sets += map(members_of, batch[:n_sets])
         if len(sets) >= n_sets:

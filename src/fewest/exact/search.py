@@ -95,6 +95,11 @@ class Search:
             if not self.finished:
                 self._run_pass(self._next_limit())
 
+    def settle(self, columns: Bits) -> None:
+        """Finish with a set that an earlier search proved cheapest."""
+        self.best = columns
+        self.lower = self.upper = self.cost_of(columns)
+
     def all_cheapest(self) -> Iterator[Bits]:
         """After `solve`, every set as cheap as `best`, in batches that may be empty."""
         lanes = [self._root()] if self.best is not None else []

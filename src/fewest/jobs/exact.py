@@ -1,33 +1,32 @@
 """The exact job: a smallest set that determines the target, with its proof."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from fewest.core.bitsets import codes_at
 from fewest.core.deadline import Deadline
 from fewest.core.executor import executor_for
 from fewest.core.progress import Progress, silent
 from fewest.exact.problem import Solution, solve
+from fewest.exact.rows import Rows
 from fewest.exact.search import Run
 from fewest.jobs.exact_setup import ExactOptions, Setup, set_up
 from fewest.results.exact import ExactResult, Witness
-from fewest.tables.levels import is_missing
-from fewest.tables.target import Labelled, labelled
+from fewest.tables.target import labelled
 
-__all__ = ["ExactOptions", "describe", "new_run", "run_exact", "witnesses_of"]
+__all__ = ["ExactOptions", "describe", "new_run", "run_exact"]
 
 
 def run_exact(X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent) -> ExactResult:
     """Search until the answer is proved, the time limit passes or Ctrl-C is pressed."""
     deadline = Deadline(options.time_limit)
     progress("Coding the columns")
-    data = labelled(X, y)
-    setup, problem = set_up(data, options)
+    setup, problem = set_up(labelled(X, y), options)
     solution = solve(problem, new_run(setup, progress, deadline), options.alternatives)
-    witnesses = witnesses_of(setup, solution, data)
-    return describe(setup, solution, data.table.n_rows, witnesses, data.notes)
+    return describe(setup, problem.rows, solution)
 
 
 def new_run(setup: Setup, progress: Progress = silent, deadline: Deadline | None = None) -> Run:
@@ -36,14 +35,9 @@ def new_run(setup: Setup, progress: Progress = silent, deadline: Deadline | None
     return Run(deadline, executor_for(setup.options.n_jobs), on_bounds)
 
 
-def describe(
-    setup: Setup,
-    solution: Solution,
-    n_rows: int,
-    witnesses: tuple[Witness, ...],
-    notes: Sequence[str],
-) -> ExactResult:
-    """Name a solution."""
+def describe(setup: Setup, rows: Rows, solution: Solution) -> ExactResult:
+    """Name a solution, whose witnesses are among `rows`."""
+    n_rows = len(setup.row_positions)
     chosen, fit, priced = solution.columns, solution.fit, setup.options.costs is not None
     proved = solution.finished and chosen is not None
     cost = None if chosen is None else _rounded(setup.prices[[*chosen, *setup.kept]].sum())
@@ -60,40 +54,29 @@ def describe(
         stopped_by=None if solution.finished else stop,
         offered=sum(map(len, setup.coder.units)),
         max_size=None if setup.options.max_size is None else int(setup.options.max_size),
-        witnesses=witnesses,
+        witnesses=tuple(_witnesses(setup, rows, solution)),
         errors_without={_name(setup, unit): n for unit, n in reasons if isinstance(n, int)},
         errors=fit.errors,
         errors_allowed=solution.max_errors,
         contradictory_rows=fit.contradictory,
         memorised_rows=fit.memorised,
         set_aside=tuple(setup.labels[column] for column in setup.coder.identifiers),
-        binned=tuple(setup.labels[column] for column in setup.coder.edges),
+        binned=tuple(setup.labels[column] for column in setup.coder.binned),
         alternatives=tuple(map(setup.names, solution.alternatives)),
-        notes=(*notes, *setup.notes(), *_cautions(solution, n_rows)),
+        notes=(*setup.notes(), *_cautions(solution, n_rows)),
     )
 
 
-def witnesses_of(setup: Setup, solution: Solution, data: Labelled) -> tuple[Witness, ...]:
-    """Look up the values and labels of each column's two rows."""
-    pairs = {unit: sorted(why) for unit, why in solution.reasons.items() if isinstance(why, tuple)}
-    if not pairs:
-        return ()
-    rows = np.array([pairs[unit] for unit in sorted(pairs)])
-    cells, labels = data.table.take(rows.ravel()).cells(), data.y.take(rows.ravel()).cells()
-    given = data.rows[rows].tolist()
-
-    def both(columns: list[Sequence[Any]], first: int) -> Any:
-        return tuple(_one_or_all([_shown(c[row]) for c in columns]) for row in (first, first + 1))
-
-    return tuple(
-        Witness(
-            _name(setup, unit),
-            tuple(given[place]),
-            both([cells[column] for column in setup.coder.units[unit]], 2 * place),
-            both(labels, 2 * place),
-        )
-        for place, unit in enumerate(sorted(pairs))
-    )
+def _witnesses(setup: Setup, rows: Rows, solution: Solution) -> Iterator[Witness]:
+    units = sorted(unit for unit, why in solution.reasons.items() if isinstance(why, tuple))
+    pairs = np.sort(np.array([solution.reasons[unit] for unit in units], np.intp).reshape(-1, 2))
+    codes = codes_at(rows.planes, np.array(units, np.intp)[:, None], pairs).tolist()
+    positions, labels = setup.row_positions[pairs].tolist(), rows.labels[pairs].tolist()
+    label_of = partial(setup.target_coder.decode, setup.target_coder.units[0])
+    for unit, where, (a, b), (p, q) in zip(units, positions, codes, labels, strict=True):
+        value_of = partial(setup.coder.decode, setup.coder.units[unit])
+        values = (value_of(a), value_of(b))
+        yield Witness(_name(setup, unit), tuple(where), values, (label_of(p), label_of(q)))
 
 
 def _cautions(solution: Solution, n_rows: int) -> Iterator[str]:
@@ -124,14 +107,5 @@ def _rounded(cost: float) -> float:
 
 
 def _name(setup: Setup, unit: int) -> Hashable:
-    return _one_or_all([setup.labels[column] for column in setup.coder.units[unit]])
-
-
-def _one_or_all(values: list[Any]) -> Any:
-    return values[0] if len(values) == 1 else tuple(values)
-
-
-def _shown(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    return None if isinstance(value, Hashable) and is_missing(value) else value
+    names = tuple(setup.labels[column] for column in setup.coder.units[unit])
+    return names[0] if len(names) == 1 else names

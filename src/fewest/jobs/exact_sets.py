@@ -1,10 +1,12 @@
 """List or count all the smallest or minimal sets of a table, and find their core."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from fewest.core.bitsets import Bits
+import numpy as np
+
+from fewest.core.bitsets import Bits, members_of
 from fewest.core.errors import InputError
 from fewest.core.progress import Progress, silent
 from fewest.exact.minimal import count_minimal_sets, minimal_sets
@@ -29,9 +31,8 @@ class Determinations:
     def __init__(
         self, X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent
     ) -> None:
-        data = labelled(X, y)
-        self.setup, self._problem = set_up(data, options)
-        self.rows, self.notes = data.table.n_rows, (*data.notes, *self.setup.notes())
+        self.setup, self._problem = set_up(labelled(X, y), options)
+        self.rows, self.notes = len(self.setup.row_positions), tuple(self.setup.notes())
         self._run = new_run(self.setup, progress)
 
     def smallest(self) -> Iterator[Names]:
@@ -51,6 +52,29 @@ class Determinations:
     def core(self) -> Names:
         with explained_timeout():
             return self.setup.names(core_columns(self._problem, self._run))
+
+    def sample(
+        self, n_sets: int, rng: np.random.Generator, *, minimal: bool
+    ) -> tuple[list[list[int]], bool]:
+        """Draw sets evenly, as positions, and say whether all sets were seen in time.
+
+        Past the time limit the draw is from those seen, or else is the best set so far.
+        """
+        search = self._problem.search(self._run)
+        sets, keys = np.empty((0, len(self._problem.rows.kept)), np.uint64), np.empty(0)
+        batches = cheapest_sets(search)
+        if minimal:
+            batches = minimal_sets(*self._minimal_problem(), self._run.deadline)
+        complete = False
+        with suppress(TimeoutError):
+            for batch in batches:
+                keys = np.append(keys, rng.random(len(batch)))
+                lowest = np.argsort(keys)[:n_sets]
+                sets, keys = np.concatenate([sets, batch])[lowest], keys[lowest]
+            complete = True
+        if not (complete or len(sets) or search.best is None):
+            sets = search.best[None]
+        return [self.setup.positions(members_of(columns)) for columns in sets], complete
 
     def _minimal_problem(self) -> tuple[Rows, int, int]:
         problem = self._problem

@@ -17,7 +17,7 @@ from fewest.exact.rows import Rows
 from fewest.tables.coder import N_BINS, Coder, Unit
 from fewest.tables.groups import grouped_columns, kept_and_excluded
 from fewest.tables.table import Table
-from fewest.tables.target import Labelled, as_targets
+from fewest.tables.target import Labelled, as_targets, unlabelled_notes
 
 Names = tuple[Hashable, ...]
 
@@ -46,7 +46,8 @@ class ExactOptions:
 class Setup:
     """How a table was coded. The engine's columns are `coder.units`.
 
-    The engine adds costs as integers, in multiples of `cost_unit`.
+    The engine adds costs as integers, in multiples of `cost_unit`. Its rows are those at
+    `row_positions` among the `n_rows_given`; the others had no target.
     """
 
     options: ExactOptions
@@ -56,6 +57,8 @@ class Setup:
     kept: tuple[int, ...]
     prices: NDArray[np.float64]
     cost_unit: float
+    row_positions: NDArray[np.intp]
+    n_rows_given: int
 
     def positions(self, units: Iterable[int]) -> list[int]:
         """The table's columns in a set of the engine's, with the kept ones."""
@@ -78,11 +81,12 @@ class Setup:
             yield from zip(*names[members.T].tolist(), strict=True) if size else [()]
 
     def notes(self) -> Iterator[str]:
+        yield from unlabelled_notes(self.n_rows_given - len(self.row_positions))
         if self.coder.identifiers:
             yield f"Set aside as identifiers: {self._listed(self.coder.identifiers)}."
-        if self.coder.edges:
-            yield f"Cut into up to {N_BINS} bins of equal counts: {self._listed(self.coder.edges)}."
-        if self.target_coder.edges:
+        if self.coder.binned:
+            yield f"Cut into up to {N_BINS} bins of equal counts: {self._listed(self.coder.binned)}."
+        if self.target_coder.binned:
             yield f"The target is continuous, so it was cut into {N_BINS} bins of equal counts."
 
     def _listed(self, positions: Iterable[int]) -> str:
@@ -105,7 +109,8 @@ def set_up(data: Labelled, options: ExactOptions) -> tuple[Setup, Problem]:
         _max_size(options.max_size, len(kept), len(costs)),
         _extra_errors(options.max_errors, table.n_rows),
     )
-    return Setup(options, table.labels, coder, target_coder, kept, prices, cost_unit), problem
+    coded = (coder, target_coder, kept, prices, cost_unit)
+    return Setup(options, table.labels, *coded, data.rows, data.n_rows_given), problem
 
 
 def _units(table: Table, options: ExactOptions) -> tuple[list[Unit], set[int]]:

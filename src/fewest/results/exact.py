@@ -97,7 +97,7 @@ class ExactResult(Result):
         if self.proved:
             return f"{claim}, proved {'smallest' if self.cost is None else 'cheapest'}."
         bound = "columns are needed" if self.cost is None else "must be spent"
-        return f"{claim}; unproved: {cause} ended the search, and at least {self.lower_bound:g} {bound}."
+        return f"{claim}; unproved, as {cause} came first: at least {self.lower_bound:g} {bound}."
 
     def evidence(self) -> dict[str, Any]:
         shared = ("rows", "columns", "notes")

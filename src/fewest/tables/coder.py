@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container, Hashable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ Unit = tuple[int, ...]
 
 N_BINS = 8
 _BLOCK = 64
+_FEW_ROWS = 64
 
 
 class Coder:
@@ -28,18 +28,20 @@ class Coder:
         After `learn`, without the identifiers.
     identifiers : list of int
         The columns set aside.
-    edges : dict
-        The upper ends of the bins, for each binned column.
-    levels : dict
-        What each of a column's codes stands for; the next code stands for a gap.
     """
 
     def __init__(self, units: Sequence[Unit], *, as_is: bool, kept: Container[int] = ()) -> None:
         self.units, self._as_is, self._kept = list(units), as_is, kept
         self.identifiers: list[int] = []
-        self.edges: dict[int, NDArray[np.float64]] = {}
-        self.levels: dict[int, NDArray[Any]] = {}
+        self._edges: dict[int, NDArray[np.float64]] = {}
+        self._levels: dict[int, NDArray[Any]] = {}
+        self._dated: set[int] = set()
         self._combinations: dict[Unit, NDArray[Any]] = {}
+        self._vocabularies: dict[int | Unit, _Vocabulary] = {}
+
+    @property
+    def binned(self) -> list[int]:
+        return list(self._edges)
 
     def learn(self, table: Table) -> Iterator[NDArray[Any]]:
         """Yield the codes in blocks of (rows, a multiple of 64 units), never all dense at once."""
@@ -60,14 +62,25 @@ class Coder:
 
     def encode(self, table: Table, *, grow: bool) -> NDArray[np.int64]:
         """Code later rows. An unseen value gets a new code if `grow`, and otherwise -1."""
-        cells, columns = table.cells(), []
+        cells, columns = table.cells() if table.n_rows <= _FEW_ROWS else None, []
         for unit in self.units:
-            parts = [self._keys(table, column, cells[column]) for column in unit]
-            parts = [self._vocabularies[c].codes(k, grow) for c, k in zip(unit, parts, strict=True)]
+            parts = [self._encode_column(table, column, cells, grow) for column in unit]
             if len(unit) > 1:
-                parts = [self._vocabularies[unit].codes(list(zip(*parts, strict=True)), grow)]
+                parts = [self._vocabulary(unit).codes(list(zip(*parts, strict=True)), grow)]
             columns.append(parts[0])
         return np.array(columns or [[0] * table.n_rows], dtype=np.int64).T
+
+    def decode(self, unit: Unit, code: int) -> Any:
+        """The value of a code: None for a gap, text for a bin, a tuple for several columns."""
+        if len(unit) > 1:
+            codes = self._vocabulary(unit).values[code]
+            return tuple(self.decode((c,), int(k)) for c, k in zip(unit, codes, strict=True))
+        (column,) = unit
+        if column in self._edges:
+            return _bin_text(self._edges[column], code, dated=column in self._dated)
+        if code < len(self._levels[column]):
+            return _python_values(self._levels[column][code : code + 1])[0]
+        return self._vocabulary(column).values[code]
 
     def _learn_small_integers(self, table: Table) -> NDArray[Any] | None:
         """An array of small whole numbers is nearly its own codes."""
@@ -88,7 +101,7 @@ class Coder:
         codes -= np.uint8(int(low) % 256)  # wraps around, as the cast did
         columns = [unit[0] for unit in self.units]
         levels = np.arange(int(low), int(high) + 1).astype(table.array.dtype)
-        self.levels = dict.fromkeys(columns, levels)
+        self._levels = dict.fromkeys(columns, levels)
         return codes if len(columns) == table.n_columns else codes[:, columns]
 
     def _learn_unit(self, table: Table, unit: Unit) -> NDArray[Any] | None:
@@ -111,37 +124,40 @@ class Coder:
             return None
         if nature == "continuous":
             numbers = table.numbers(column)
-            edges = self.edges[column] = quantile_edges(numbers, N_BINS)
+            edges = self._edges[column] = quantile_edges(numbers, N_BINS)
+            self._dated |= {column} if table.kind(column) == "date" else set()
             coded = Coded(bin_numbers(numbers, edges), np.arange(len(edges) + 1))
-        self.levels[column] = coded.levels
+        self._levels[column] = coded.levels
         return coded
 
-    def _keys(self, table: Table, column: int, cells: Sequence[Any]) -> Sequence[Any]:
-        """A column's values in the form in which its vocabulary holds them."""
-        if column in self.edges:
-            numbers = table.numbers(column)
-            return np.where(np.isnan(numbers), None, bin_numbers(numbers, self.edges[column]))  # type: ignore[call-overload]
-        if self.levels[column].dtype.kind in "mM":
-            return table.numbers(column).tolist()
-        return cells
+    def _encode_column(
+        self, table: Table, column: int, cells: list[Sequence[Any]] | None, grow: bool
+    ) -> Any:
+        if column in self._edges:
+            return bin_numbers(table.numbers(column), self._edges[column])
+        vocabulary = self._vocabulary(column)
+        # Libraries hand out times as different Python types, so those take the long way.
+        if cells is not None and self._levels[column].dtype.kind not in "mM":
+            return vocabulary.codes(cells[column], grow)
+        coded = table.codes(column)
+        return np.array(vocabulary.codes([*_python_values(coded.levels), None], grow))[coded.codes]
 
-    @cached_property
-    def _vocabularies(self) -> dict[int | Unit, "_Vocabulary"]:
-        vocabularies: dict[int | Unit, _Vocabulary] = {}
-        for column, levels in self.levels.items():
-            keys = ArrayTable(levels[:, None]).numbers(0) if levels.dtype.kind in "mM" else levels
-            vocabularies[column] = _Vocabulary([*keys.tolist(), None], self._labels[column])
-        for unit, combinations in self._combinations.items():
-            vocabularies[unit] = _Vocabulary(list(map(tuple, combinations.tolist())), unit)
-        return vocabularies
+    def _vocabulary(self, key: int | Unit) -> "_Vocabulary":
+        if key not in self._vocabularies:
+            if isinstance(key, tuple):
+                known = _Vocabulary(list(map(tuple, self._combinations[key].tolist())), key)
+            else:
+                known = _Vocabulary([*_python_values(self._levels[key]), None], self._labels[key])
+            self._vocabularies[key] = known
+        return self._vocabularies[key]
 
 
 class _Vocabulary:
     """The code of each value seen. Every kind of missing value counts as None."""
 
     def __init__(self, values: list[Any], label: Hashable) -> None:
-        self._codes, self._label = {value: code for code, value in enumerate(values)}, label
-        self._n_codes = len(values)
+        self.values, self._label = values, label
+        self._codes = {value: code for code, value in enumerate(values)}
 
     def codes(self, values: Sequence[Any], grow: bool) -> list[int]:
         try:
@@ -156,5 +172,19 @@ class _Vocabulary:
             raise infinite_values(self._label)
         key = None if is_missing(value) else value
         if grow and key not in self._codes:
-            self._codes[key], self._n_codes = self._n_codes, self._n_codes + 1
+            self._codes[key] = len(self.values)
+            self.values.append(key)
         return self._codes.get(key, -1)
+
+
+def _python_values(levels: NDArray[Any]) -> list[Any]:
+    timed = levels.dtype.kind in "mM"  # in nanoseconds, these would become integers
+    return (levels.astype(f"{levels.dtype.kind}8[us]") if timed else levels).tolist()
+
+
+def _bin_text(edges: NDArray[np.float64], code: int, *, dated: bool) -> str | None:
+    if code > len(edges):
+        return None
+    ends = [str(np.datetime64(int(end), "s")) if dated else f"{end:.6g}" for end in edges]
+    above = [f"over {ends[code - 1]}"] if code else []
+    return ", ".join(above + [f"up to {end}" for end in ends[code : code + 1]])

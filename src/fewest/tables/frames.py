@@ -40,3 +40,9 @@ def select_columns(X: Any, positions: Sequence[int]) -> Any:
     if not positions and frame.implementation.is_polars():
         return X.drop(frame.columns)  # unlike an empty selection, this keeps the height
     return frame[:, list(positions)].to_native()
+
+
+def rename_columns(X: Any, names: Sequence[str]) -> Any:
+    """A frame with new names for its columns."""
+    frame = nw.from_native(X)
+    return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()

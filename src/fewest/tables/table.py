@@ -116,9 +116,7 @@ class ArrayTable(Table):
         return ArrayTable(self.array[rows], self.labels if self.named else None)
 
     def cells(self) -> list[Sequence[Any]]:
-        timed = self.array.dtype.kind in "mM"  # in nanoseconds, these would become integers
-        unit = f"{self.array.dtype.kind}8[us]"
-        return (self.array.astype(unit) if timed else self.array).T.tolist()
+        return self.array.T.tolist()
 
     def _values(self, column: int) -> NDArray[Any]:
         return np.ascontiguousarray(self.array[:, column])

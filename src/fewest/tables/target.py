@@ -40,11 +40,8 @@ class Labelled:
 
 def labelled(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
     """Match X and y by position, and leave out the rows with no target or no weight."""
-    table, targets = as_table(X), target_table(y)
-    if targets.n_rows != table.n_rows:
-        raise InputError(
-            f"X has {table.n_rows:,} rows but y has {targets.n_rows:,}; give one target per row."
-        )
+    table = as_table(X)
+    targets = matching_targets(table, y)
     weights = None if sample_weight is None else _as_weights(sample_weight, table.n_rows)
     unlabelled = rows_without_target(targets)
     n_unlabelled, n_rows = int(np.count_nonzero(unlabelled)), table.n_rows
@@ -55,6 +52,16 @@ def labelled(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
         table, targets = table.take(rows), targets.take(rows)
         weights = None if weights is None else weights[rows]
     return Labelled(table, targets, weights, rows, n_rows, unlabelled_notes(n_unlabelled))
+
+
+def matching_targets(table: Table, y: Any) -> Table:
+    """View y as a table that has one row for each of `table`."""
+    targets = target_table(y)
+    if targets.n_rows != table.n_rows:
+        raise InputError(
+            f"X has {table.n_rows:,} rows but y has {targets.n_rows:,}; give one target per row."
+        )
+    return targets
 
 
 def unlabelled_notes(n_unlabelled: int) -> tuple[str, ...]:

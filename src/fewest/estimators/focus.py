@@ -1,0 +1,126 @@
+"""The exact search as a scikit-learn selector."""
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from fewest.core.deadline import Deadline
+from fewest.core.errors import FewestWarning, InputError
+from fewest.core.target import Task
+from fewest.estimators.base import ColumnSelector, checked_table
+from fewest.jobs.exact import ExactOptions
+from fewest.jobs.exact_stream import Stream
+from fewest.results.exact import ExactResult
+
+
+def _allows_no_errors(selector: "FocusSelector") -> bool:
+    if selector.max_errors:
+        raise AttributeError("partial_fit allows no errors; set max_errors=0, or use fit.")
+    return True
+
+
+class FocusSelector(ColumnSelector):
+    """Select a smallest set of columns that determines the target, with proof.
+
+    For tables without noise; `FewestSelector` is for the others. The fitted selector holds its
+    rows in coded form, so that `partial_fit` can go on from them.
+
+    Parameters
+    ----------
+    keep, exclude, costs, feature_groups, max_errors, max_size, time_limit, n_jobs
+        As in `smallest_set`. If no set is within `max_size`, fitting raises `InputError`.
+    as_is : bool, default False
+        Take values as they are. Otherwise `fit` sets identifiers aside and bins continuous
+        columns, since either would determine any target.
+    task : {"auto", "classification", "regression"}, default "auto"
+        A target of numbers is binned if most of them are distinct. "classification" prevents
+        that, and "regression" bins any continuous target.
+
+    Attributes
+    ----------
+    result_ : ExactResult
+        The chosen set and the evidence for it.
+    smallest_sets_ : list of tuple
+        Every smallest set of the rows so far. After `fit`, found on first use.
+    support_ : ndarray of bool of shape (n_features_in_,)
+    """
+
+    def __init__(
+        self,
+        *,
+        keep: Any = (),
+        exclude: Any = (),
+        costs: Any = None,
+        feature_groups: Any = None,
+        max_errors: float = 0,
+        max_size: int | None = None,
+        as_is: bool = False,
+        task: Task = "auto",
+        time_limit: float | None = 60,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.keep = keep
+        self.exclude = exclude
+        self.costs = costs
+        self.feature_groups = feature_groups
+        self.max_errors = max_errors
+        self.max_size = max_size
+        self.as_is = as_is
+        self.task = task
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Search X, a frame, array or sparse matrix, forgetting any earlier rows."""
+        deadline, table = Deadline(self.time_limit), checked_table(self, X, reset=True)
+        stream = Stream(table, y, ExactOptions(**self.get_params()))
+        result = stream.solve(deadline)
+        if result.columns is None:
+            raise InputError(f"{result.headline} Raise max_size or time_limit.")
+        if not (result.proved and result.columns):
+            warnings.warn(result.headline, FewestWarning, stacklevel=2)
+        self._stream = stream
+        return self._select(table.positions(result.columns, "columns"))
+
+    @available_if(_allows_no_errors)
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Add one row or more, and drop the sets that they break.
+
+        Values are prepared as an earlier `fit` decided; with none, they are taken as they are.
+        If the search that follows the loss of the last set raises TimeoutError, the rows are kept.
+        """
+        first = not hasattr(self, "_stream")
+        table = checked_table(self, X, reset=first)
+        if first:
+            self._stream = Stream(table, y, replace(ExactOptions(**self.get_params()), as_is=True))
+        else:
+            self._stream.add(table, y)
+        vars(self).pop("support_", None)  # if no set is found, the old one must not pass for it
+        if (positions := self._stream.first_set()) is None:
+            raise InputError(f"{self._stream.result().headline} Raise max_size.")
+        return self._select(positions)
+
+    @property
+    def result_(self) -> ExactResult:
+        check_is_fitted(self, "support_")
+        return self._stream.result()
+
+    @property
+    def smallest_sets_(self) -> list[tuple[Hashable, ...]]:
+        check_is_fitted(self, "support_")
+        return self._stream.smallest_sets()
+
+    def _select(self, positions: list[int]) -> Self:
+        self.support_ = np.zeros(self.n_features_in_, dtype=bool)
+        self.support_[positions] = True
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

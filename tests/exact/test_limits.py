@@ -1,0 +1,107 @@
+import signal
+from itertools import islice
+
+import numpy as np
+import pytest
+
+import fewest
+from benchmarks.suites.exact import parity, random_function
+from fewest.exact import rows
+from fewest.jobs.exact import ExactOptions, run_exact
+
+
+@pytest.fixture(scope="module")
+def hard():
+    rng = np.random.default_rng(0)
+    return rng.integers(0, 2, (600, 150)), rng.integers(0, 2, 600)
+
+
+@pytest.mark.parametrize("options", [{}, {"n_jobs": 2}, {"time_limit": 0}])
+def test_a_time_limit_gives_a_valid_unproved_set(hard, options):
+    result = fewest.smallest_set(*hard, **{"time_limit": 0.2} | options)
+    assert fewest.determines(*hard, result.columns)
+    assert (result.proved, result.stopped_by) == (False, "time_limit")
+    assert result.lower_bound < len(result.columns)
+    assert "unproved" in result.headline
+
+
+def test_a_time_limit_with_errors_allowed(hard):
+    result = fewest.smallest_set(*hard, max_errors=5, time_limit=0.2)
+    assert not result.proved
+    assert result.errors <= 5
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_gives_the_best_so_far(hard, n_jobs):
+    def interrupt(step):
+        if "at least 4" in step:
+            signal.raise_signal(signal.SIGINT)
+
+    result = run_exact(*hard, ExactOptions(time_limit=None, n_jobs=n_jobs), progress=interrupt)
+    assert (result.proved, result.stopped_by, result.lower_bound) == (False, "interrupt", 4)
+    assert fewest.determines(*hard, result.columns)
+
+
+@pytest.mark.parametrize("sets", [fewest.smallest_sets, fewest.minimal_sets])
+def test_an_iterator_does_not_end_early_in_silence(hard, sets):
+    with pytest.raises(TimeoutError, match="time limit"):
+        list(sets(*hard, time_limit=0.05))
+
+
+def test_minimal_sets_come_lazily(hard):
+    for columns in islice(fewest.minimal_sets(*hard), 3):
+        assert fewest.determines(*hard, columns)
+        assert not fewest.determines(*hard, columns[1:])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_threads_do_not_change_the_answer(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(0, 2, (70, 64)), rng.integers(0, 2, 70)
+    results = [fewest.smallest_set(X, y, n_jobs=n_jobs) for n_jobs in (1, 2, 5)]
+    assert results[0].proved
+    assert results[0] == results[1] == results[2]
+
+
+def test_max_size_just_large_enough_and_just_too_small():
+    X, y = random_function(300, 30, 4, 1)
+    assert len(fewest.smallest_set(X, y, max_size=4).columns) == 4
+    none = fewest.smallest_set(X, y, max_size=3)
+    assert (none.columns, none.lower_bound, none.proved) == (None, 4, False)
+    assert none.headline.startswith("None")
+    with pytest.raises(fewest.InputError, match="None: no set of at most 3"):
+        fewest.FocusSelector(max_size=3).fit(X, y)
+
+
+def test_errors_allowed_recover_a_noisy_parity():
+    clean, noisy = parity(600, 20, 4, 0), parity(600, 20, 4, 0, flipped=0.05)
+    result = fewest.smallest_set(*noisy, max_errors=0.08)
+    assert (result.columns, result.proved) == (fewest.smallest_set(*clean).columns, True)
+    assert result.errors == np.count_nonzero(clean[1] != noisy[1])
+    assert min(result.errors_without.values()) > result.errors_allowed
+
+
+def test_rows_that_share_a_slot_stay_apart(monkeypatch):
+    monkeypatch.setattr(rows, "table_size", lambda n_rows: 1 << n_rows.bit_length())
+    X = np.arange(255)[:, None] >> np.arange(8) & 1
+    assert fewest.smallest_set(X, X.sum(axis=1) % 2).columns == tuple(range(8))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"keep": [9]},
+        {"keep": [0], "exclude": [0]},
+        {"keep": [0, 1], "max_size": 1},
+        {"costs": [1, 2]},
+        {"costs": {0: -1}},
+        {"max_errors": 1.5},
+        {"max_size": -1},
+        {"time_limit": -1},
+        {"n_jobs": 0},
+    ],
+    ids=str,
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(fewest.InputError, match=next(iter(options)).removesuffix("s")):
+        fewest.smallest_set(np.eye(3), [0, 1, 1], **options)

@@ -1,0 +1,89 @@
+import datetime
+import pickle
+
+import numpy as np
+import pytest
+
+import fewest
+from fewest import FocusSelector, InputError
+from fewest.exact import online
+from tests.naive import exact as naive
+
+
+@pytest.mark.parametrize("max_slots", [online._MAX_SLOTS, 0])
+def test_the_list_equals_a_fresh_search_after_every_batch(small_tables, monkeypatch, max_slots):
+    monkeypatch.setattr(online, "_MAX_SLOTS", max_slots)
+    for X, y, rng in small_tables(60):
+        selector, seen = FocusSelector(), 0
+        while seen < len(X):
+            batch = slice(seen, seen := seen + rng.choice([1, 1, 4]))
+            selector.partial_fit(X[batch], y[batch])
+            assert selector.smallest_sets_ == sorted(fewest.smallest_sets(X[:seen], y[:seen]))
+        assert selector.smallest_sets_ == naive.cheapest(naive.determining_sets(X, y))
+        assert selector.result_.columns == tuple(selector.get_support(indices=True))
+        assert (selector.result_.rows, selector.result_.proved) == (len(X), True)
+
+
+def test_the_list_follows_costs_groups_and_kept_columns(small_tables):
+    for X, y, rng in small_tables(25):
+        X = np.column_stack([X, rng.integers(0, 2, (len(X), 3))])
+        options = {"keep": [0], "feature_groups": [[1, 2]], "costs": rng.integers(1, 4, X.shape[1])}
+        selector = FocusSelector(**options)
+        for row in range(len(X)):
+            selector.partial_fit(X[row : row + 1], y[row : row + 1])
+        assert sorted(selector.smallest_sets_) == sorted(fewest.smallest_sets(X, y, **options))
+
+
+def test_it_searches_only_when_no_set_is_left(monkeypatch):
+    X, y, relevant = fewest.datasets.make_boolean_function(400)
+    refill, sizes = online.OnlineList.refill, []
+
+    def counted(self, run):
+        refill(self, run)
+        sizes.append(int(np.bitwise_count(self.sets[0]).sum()))
+
+    monkeypatch.setattr(online.OnlineList, "refill", counted)
+    selector = FocusSelector()
+    for row in range(len(X)):
+        selector.partial_fit(X[row : row + 1], y[row : row + 1])
+    assert sizes == sorted(set(sizes))
+    assert (sizes[-1], selector.smallest_sets_) == (5, [relevant])
+
+
+def test_new_levels_gaps_and_dates_in_frames(frame_type):
+    rng, day = np.random.default_rng(0), datetime.datetime(2020, 1, 1)
+    X = frame_type(
+        {
+            "text": [rng.choice([None, *"abcdefgh"[: 1 + i // 9]]) for i in range(90)],
+            "number": [rng.choice([None, 0.5, i // 30 * 1.0]) for i in range(90)],
+            "day": [day + datetime.timedelta(int(rng.integers(3))) for _ in range(90)],
+            "noise": rng.integers(0, 2, 90),
+        }
+    )
+    y = [None if i % 7 == 3 else str(v)[0] for i, v in enumerate(X["text"].to_list())]
+    selector = FocusSelector()
+    for start, stop in [*((i, i + 1) for i in range(20)), (20, 90)]:
+        selector = pickle.loads(pickle.dumps(selector)).partial_fit(X[start:stop], y[start:stop])
+        assert set(selector.smallest_sets_) == set(fewest.smallest_sets(X[:stop], y[:stop]))
+    (witness,) = selector.result_.witnesses
+    assert witness.labels == tuple(y[row] for row in witness.rows)
+    assert "Left out 13 rows with no target." in selector.result_.notes
+
+
+def test_it_keeps_the_preparation_of_fit(frame_type):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 2, (2, 400))
+    X = frame_type({"id": np.arange(400), "x": rng.random(400), "a": a, "b": b})
+    y = a ^ (b & (np.arange(400) >= 200))
+    selector = FocusSelector().fit(X[:200], y[:200])
+    assert selector.smallest_sets_ == [("a",)]
+    result = selector.partial_fit(X[200:], y[200:]).result_
+    assert (result.set_aside, result.binned, result.columns) == (("id",), ("x",), ("x", "a", "b"))
+
+
+def test_a_bad_batch_changes_nothing():
+    selector = FocusSelector().partial_fit([[0, 1], [1, 1]], [0, 1])
+    for X, y in (([[np.inf, 0]], [0]), ([[1, 0]], [0, 1])):
+        with pytest.raises(InputError):
+            selector.partial_fit(X, y)
+    assert (selector.smallest_sets_, selector.result_.rows) == ([(0,)], 2)

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from fewest import ID3Classifier
+from tests.naive.id3 import label_counts
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_equals_the_textbook_tree_on_seen_and_unseen_levels(seed):
+    rng = np.random.default_rng(seed)
+    X, y, queries = rng.integers(0, 3, (60, 4)), np.arange(60) % 3, rng.integers(0, 4, (70, 4))
+    counts = [label_counts(X.tolist(), y.tolist(), query) for query in queries.tolist()]
+    expected = [[each[label] / each.total() for label in range(3)] for each in counts]
+    tree = ID3Classifier().fit(X, y)
+    np.testing.assert_allclose(tree.predict_proba(queries), expected)
+    np.testing.assert_allclose(tree.predict_proba(queries[:5]), expected[:5])
+
+
+def test_rules_name_columns_values_and_gaps(frame_type):
+    X = frame_type({"sky": ["sun", "sun", "rain", None, "rain"], "wind": [1, 0, 1, 1, 1]})
+    tree = ID3Classifier().fit(X, ["no", "yes", "no", "yes", "no"])
+    assert tree.rules().splitlines() == [
+        "if sky is rain then no (2 of 2)",
+        "if sky is sun and wind is 0 then yes (1 of 1)",
+        "if sky is sun and wind is 1 then no (1 of 1)",
+        "if sky is missing then yes (1 of 1)",
+    ]
+    assert tree.predict(X).tolist() == ["no", "yes", "no", "yes", "no"]
