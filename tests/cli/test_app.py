@@ -55,6 +55,12 @@ def test_bad_input_gets_one_sentence(fewest, logic, line, message):
     assert pl.read_csv("logic.csv").equals(logic)
 
 
+def test_a_column_of_records_is_refused_by_name(fewest, logic):
+    logic.with_columns(both=pl.struct("a", "b")).write_parquet("t.parquet")
+    assert "'both' holds lists or records" in fewest("exact t.parquet -t y").err
+    assert fewest("exact t.parquet -t y --exclude both").status == 0
+
+
 def test_version_and_help(fewest):
     assert fewest("--version").out == f"fewest {__version__}\n"
     assert "select" in fewest("").out
@@ -91,6 +97,12 @@ def test_commands_import_only_what_they_use(logic, tmp_path, line, unneeded):
     loaded = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()[-1].split()
     assert "fewest.cli" in loaded
     assert set(unneeded.split()).isdisjoint(loaded)
+
+
+def test_ctrl_c_outside_a_search_ends_quietly(fewest, logic, monkeypatch):
+    monkeypatch.setattr("fewest.cli.data.load_table", lambda *_: signal.raise_signal(signal.SIGINT))
+    run = fewest("select logic.csv -t y")
+    assert (run.status, run.out, run.err.strip()) == (130, "", "")
 
 
 def test_ctrl_c_on_a_terminal_gives_the_best_set_so_far(tmp_path):

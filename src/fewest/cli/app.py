@@ -1,5 +1,7 @@
 """The commands, and how any failure becomes one sentence."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -40,6 +42,8 @@ def overview(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    # Spares a last collection among the many objects of the libraries, which delays the exit.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

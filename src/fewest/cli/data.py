@@ -22,8 +22,7 @@ class Data:
     table: TableFile
     X: pl.DataFrame
     y: pl.DataFrame
-    weights: pl.Series | None
-    groups: pl.Series | None
+    per_row: dict[str, Any]  # The `sample_weight` and `groups` of a job, if given.
 
     def features(self, values: Names, option: str) -> list[str]:
         """The features that an option lists."""
@@ -91,17 +90,24 @@ def load_data(
             {role: [find_column(name, header, role) for name in roles[role]] for role in roles}
         )
         excluded = set(listed_columns(question.exclude, header, "--exclude"))
-        return [name for name in header if name not in excluded.difference(*names.values())]
+        excluded.difference_update(*names.values())
+        return [name for name in header if name not in excluded]
 
     options = reading.for_reader(labels=question.target if merge_labels else ())
     table = read(question.file, options, without_excluded)
+    for column in table.frame:
+        if column.dtype.is_nested():
+            raise InputError(f"Column {column.name!r} holds lists or records; --exclude it.")
     columns = {column.name: column for column in table.frame}
     y, weights, groups = ([columns[n] for n in dict.fromkeys(names[role])] for role in roles)
     taken = set().union(*names.values())
     X = pl.DataFrame([column for name, column in columns.items() if name not in taken])
     if not X.width:
         raise InputError("No column is left beside the target; check --exclude and --separator.")
-    return Data(table, X, pl.DataFrame(y), next(iter(weights), None), next(iter(groups), None))
+    per_row = {
+        key: given[0] for key, given in (("sample_weight", weights), ("groups", groups)) if given
+    }
+    return Data(table, X, pl.DataFrame(y), per_row)
 
 
 def listed_columns(values: Sequence[str] | None, header: list[str], option: str) -> list[str]:

@@ -52,10 +52,9 @@ def exact(
         costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,
         max_errors=int(max_errors) if float(max_errors).is_integer() else max_errors,
         as_is=as_is,
-        task=question.task,
         time_limit=time_limit,
-        n_jobs=question.jobs,
         alternatives=_ALTERNATIVES,
+        **question.for_job(),
         **data.constraints(choice),
     )
     if n_asked:

@@ -71,6 +71,10 @@ class Question:
     ] = "auto"
     jobs: Annotated[int, option("N", "Threads; -1 is all cores.")] = -1
 
+    def for_job(self) -> dict[str, Any]:
+        """The same options in a job's terms."""
+        return {"task": self.task, "n_jobs": self.jobs}
+
 
 @dataclass(frozen=True)
 class Choice:

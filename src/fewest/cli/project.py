@@ -38,17 +38,9 @@ def project(
             tolerance=tolerance,
             sparse=sparse,
             skip_text=True,
-            task=question.task,
             time_limit=time_limit,
-            n_jobs=question.jobs,
+            **question.for_job(),
             **validation.for_job(),
         )
-        result = run_project(
-            data.X,
-            data.y,
-            options,
-            sample_weight=data.weights,
-            groups=data.groups,
-            progress=progress,
-        )
+        result = run_project(data.X, data.y, options, progress=progress, **data.per_row)
     deliver(result, data, delivery)

@@ -38,18 +38,10 @@ def select(
         options = SelectOptions(
             tolerance="auto" if tolerance is None else tolerance,
             holdout=held_out,
-            task=question.task,
             time_limit=time_limit,
-            n_jobs=question.jobs,
             **data.constraints(choice),
+            **question.for_job(),
             **validation.for_job(),
         )
-        result = run_select(
-            data.X,
-            data.y,
-            options,
-            sample_weight=data.weights,
-            groups=data.groups,
-            progress=progress,
-        )
+        result = run_select(data.X, data.y, options, progress=progress, **data.per_row)
     deliver(result, data, delivery)

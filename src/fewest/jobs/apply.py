@@ -35,7 +35,8 @@ def load_result(path: Path) -> dict[str, Any]:
 
 def columns_to_read(stored: dict[str, Any], header: Sequence[str]) -> list[str]:
     """A new file's columns that the result needs, and then those of its targets that it has."""
-    needed = [find_column(stored["columns"][at], header, "The result") for at in _used(stored)]
+    known = dict.fromkeys(header)
+    needed = [find_column(stored["columns"][at], known, "The result") for at in _used(stored)]
     if not needed:
         raise InputError("The result chose no columns, so there is nothing to apply.")
     return list(dict.fromkeys([*needed, *_carried_targets(stored, header)]))

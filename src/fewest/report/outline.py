@@ -44,3 +44,4 @@ class Outline:
     facts: Sequence[Fact]
     sections: Sequence[Section]
     summary: Table | None = None  # What the terminal shows in place of the sections.
+    footnote: str = ""  # About the facts.

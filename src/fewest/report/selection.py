@@ -37,7 +37,7 @@ def outline(stored: Stored) -> Outline:
     if any(fate["adds"] is not None for fate in stored["fates"]):
         text = f"The {metric} that the set loses without each column, while the others stay."
         sections.insert(1, Section("What each column adds", text, plot="plot_contributions"))
-    return Outline("Selection", _facts(stored), sections, summary=_kept(stored))
+    return Outline("Selection", _facts(stored), sections, _kept(stored), _about_held_out(stored))
 
 
 def _facts(stored: Stored) -> list[Fact]:
@@ -82,7 +82,7 @@ def _fates(stored: Stored) -> Table:
         if fate["fate"] == "stand-in":
             return f"could serve in place of {fate['stands_in_for']}"
         if fate["adds"] is not None:
-            return f"adds {figure(fate['adds'])} to the other kept columns"
+            return f"adds {figure(fate['adds'])}"
         return _FATES[fate["fate"]]
 
     rows = [(fate["column"], fate["fate"], why(fate)) for fate in _by_importance(stored)]
@@ -99,14 +99,18 @@ def _search(stored: Stored) -> str:
     ]
     sentences.append(f"The tolerance is {figure(stored['tolerance'])}.")
     sentences += [f"These matter together: {listed(each)}." for each in stored["interactions"]]
-    if held_out := stored["held_out"]:
-        same = held_out["columns"] == stored["columns"]
-        chose = "the same columns" if same else listed(held_out["columns"])
-        sentences.append(
-            f"For the held-out scores, the selection was repeated without "
-            f"{counted(held_out['rows'], 'row')} and scored on them; it chose {chose}."
-        )
     return " ".join(sentences)
+
+
+def _about_held_out(stored: Stored) -> str:
+    if not (held_out := stored["held_out"]):
+        return ""
+    same = held_out["columns"] == stored["columns"]
+    chose = "the same columns" if same else listed(held_out["columns"], 8)
+    return (
+        f"Held-out scores are from {counted(held_out['rows'], 'row')} left out of a second "
+        f"selection, which chose {chose}."
+    )
 
 
 def _path(stored: Stored) -> Table:

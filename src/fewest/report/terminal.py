@@ -15,7 +15,7 @@ def render_text(stored: Stored) -> str:
     blocks = [printable(stored["headline"]), _aligned([list(fact) for fact in outline.facts])]
     if outline.summary and outline.summary.rows:
         blocks.insert(1, render_table(outline.summary))
-    blocks.append("\n".join(map(printable, stored["notes"])))
+    blocks.append("\n".join(map(printable, filter(None, (outline.footnote, *stored["notes"])))))
     return "\n\n".join(filter(None, blocks))
 
 

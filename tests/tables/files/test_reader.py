@@ -42,6 +42,7 @@ def column(load):
         ["12345678901234567890", "12345678901234567891"],
         [*MANY, "12345678901234567890", "12345678901234567891"],
         ["2", "3", "4", "5more"] * 5,
+        ["true", "false"] * 100 + ["1", "0"] * 100,
         ["None", "Mild", "Severe", "none of these", "?", "-", "unknown"],
         ["NA", "EU", "AS"],
         ["Na", "K", "Cl"],
@@ -138,6 +139,12 @@ def test_types_override(column):
 def test_missing_replaces_the_usual_spellings(column):
     assert column(["a", "NA", "?", ""], missing=["?"])[0] == ["a", "NA", None, None]
     assert column(["1", "-999"], missing=["-999"])[0] == [1, None]
+
+
+def test_a_word_that_may_be_a_gap_is_pointed_out_where_it_matters(column):
+    assert column(["a", "?"]) == (["a", "?"], "")
+    assert "'?' is read as a value" in column(["a", "?"], labels=["x"])[1]
+    assert "'None' is read as a value" in column(["a", "None", "NA"])[1]
 
 
 def test_case_is_kept_in_features_and_merged_in_labels(column):

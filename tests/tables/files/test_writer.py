@@ -29,6 +29,13 @@ def test_text_keeps_every_cell_and_guards_names(tmp_path, table):
     assert (tmp_path / "out.csv").read_text() == TEXT.replace("=1+1", "'=1+1")
 
 
+def test_unnamed_columns_keep_their_cells_too(tmp_path):
+    (tmp_path / "in.csv").write_text("1.50,2.0\n")
+    table = load_table(tmp_path / "in.csv", ReadOptions(header_row=0))
+    write_table(tmp_path / "out.csv", table, ["column_2"])
+    assert (tmp_path / "out.csv").read_text() == "column_2\n2.0\n"
+
+
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "csv.gz", "parquet", "xlsx"])
 def test_every_format_reads_back(tmp_path, table, suffix):
     write_table(tmp_path / f"out.{suffix}", table, table.frame.columns)

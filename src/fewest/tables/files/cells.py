@@ -55,13 +55,19 @@ def title_notes(above: Sequence[Sequence[str]]) -> tuple[str, ...]:
     )
 
 
+def column_names(header: Sequence[str]) -> list[str]:
+    """The name of each column, by its number if the header gives none."""
+    names = (unicodedata.normalize("NFC", unguarded(cell.strip())) for cell in header)
+    return [name or f"column_{number}" for number, name in enumerate(names, start=1)]
+
+
 def name_columns(header: Sequence[str], columns: Sequence[pl.Series]) -> list[pl.Series]:
     """Give columns the header's names, dropping those with neither name nor values."""
-    named = []
-    for number, (cell, column) in enumerate(zip(header, columns, strict=True), start=1):
-        name = unicodedata.normalize("NFC", unguarded(cell.strip()))
-        if name or not _is_blank(column).all():
-            named.append(column.alias(name or f"column_{number}"))
+    named = [
+        column.alias(name)
+        for cell, name, column in zip(header, column_names(header), columns, strict=True)
+        if cell.strip() or not _is_blank(column).all()
+    ]
     for name, count in Counter(column.name for column in named).items():
         if count > 1:
             raise InputError(

@@ -6,7 +6,6 @@ the cells that it cannot convert decide whether the proposal stands.
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import polars as pl
 
@@ -52,7 +51,7 @@ class ColumnTyper:
         """Every column in its type."""
         wanted = {**self.cells.declared, **self.options.types}
         columns = [_as_text_to_retype(c, wanted.get(c.name)) for c in self.cells.columns]
-        samples = {c.name: self._sample(c) for c in columns if c.dtype == pl.String}
+        samples = self._samples(pl.DataFrame([c for c in columns if c.dtype == pl.String]))
         self.decimal = self.options.decimal or decimal_mark_in(set().union(*samples.values()))
         if not self.decimal and self.cells.separator and any(c.dtype.is_float() for c in columns):
             self.decimal = "."
@@ -63,25 +62,23 @@ class ColumnTyper:
             for c in columns
         ]
 
-    @cached_property
-    def _sampled_rows(self) -> pl.Series:
-        n_rows = len(self.cells.columns[0])
-        return pl.int_range(0, n_rows, n_rows // _SAMPLE + 1, dtype=pl.UInt32, eager=True)
-
     def _missing(self, by_default: Collection[str]) -> Collection[str]:
         return by_default if self.options.missing is None else {"", *self.options.missing}
 
-    def _sample(self, column: pl.Series) -> list[str]:
-        """Some distinct values from all over the column, none of which may stand for a gap."""
+    def _samples(self, texts: pl.DataFrame) -> dict[str, list[str]]:
+        """Some distinct values from all over each column, none of which may stand for a gap."""
         missing = self._missing(words.MISSING_AMONG_VALUES)
 
         def values(cells: pl.Series) -> list[str]:
             distinct = {words.tidy(cell) for cell in set(cells.to_list()) if cell}
-            return sorted(distinct.difference(missing))
+            return sorted(value for value in distinct if value not in missing)
 
-        cells = column.alias("")
-        spread = values(cells.gather(self._sampled_rows))
-        return spread or values(cells.unique(maintain_order=True).head(_SAMPLE))
+        spread = texts[list(range(0, texts.height, texts.height // _SAMPLE + 1))]
+        return {
+            column.name: values(sampled)
+            or values(column.alias("").unique(maintain_order=True).head(_SAMPLE))
+            for column, sampled in zip(texts, spread, strict=True)
+        }
 
     def _typed(
         self, name: str, cells: pl.Series, sample: list[str], wanted: str | None
@@ -180,7 +177,16 @@ class ColumnTyper:
             distinct = cells.unique()
         if len(distinct) > words.MAX_LEVELS and name not in self.options.merge_case:
             return cells
-        return self._settle_case(name, cells, [v for v in distinct.to_list() if v is not None])
+        levels = [value for value in distinct.to_list() if value is not None]
+        # Such a word matters only as a class of its own, or as a second kind of gap.
+        doubtful = sorted(words.MAYBE_MISSING.intersection(levels))
+        matters = name in self.options.labels or cells.has_nulls() or len(doubtful) > 1
+        if doubtful and matters and self.options.missing is None:
+            self.notes.append(
+                f"In column {name!r}, {' / '.join(map(repr, doubtful))} is read as a value, not a "
+                "gap; --missing, once for each spelling of a gap, changes that."
+            )
+        return self._settle_case(name, cells, levels)
 
     def _settle_case(self, name: str, cells: pl.Series, levels: list[str]) -> pl.Series:
         twins = words.near_twins(levels, case_only=True)

@@ -19,6 +19,7 @@ from fewest.core.errors import InputError
 from fewest.tables.files.cells import (
     HEAD_ROWS,
     Cells,
+    column_names,
     find_header,
     folded,
     name_columns,
@@ -26,7 +27,7 @@ from fewest.tables.files.cells import (
 )
 from fewest.tables.files.options import ReadOptions
 
-_SNIFF_BYTES = 2**13
+_SNIFF_BYTES = 2**12
 _HEAD_CELLS = 50_000
 _SCAN_BYTES = 2**17
 _BATCH_CELLS = 2**20
@@ -43,13 +44,13 @@ class _Layout:
     notes: tuple[str, ...]
 
 
-def read_delimited(text: bytes, options: ReadOptions, *, verbatim: bool) -> Cells:
-    """Split UTF-8 text into cells. Plain numbers are parsed on the way, unless `verbatim`."""
+def read_delimited(text: bytes, options: ReadOptions) -> Cells:
+    """Split UTF-8 text into cells. Plain numbers are parsed on the way, unless typed as text."""
     if b"\n" not in text:
         text = text.replace(b"\r", b"\n")
     layout = _find_layout(text, options)
     columns = None
-    for schema in _schemas_to_try(text, layout, options, verbatim):
+    for schema in _schemas_to_try(text, layout, options):
         if (columns := _parse_quickly(text, layout, schema)) is not None:
             break
     if columns is None:
@@ -111,16 +112,16 @@ def _find_layout(text: bytes, options: ReadOptions) -> _Layout:
 
 
 def _schemas_to_try(
-    text: bytes, layout: _Layout, options: ReadOptions, verbatim: bool
+    text: bytes, layout: _Layout, options: ReadOptions
 ) -> Iterator[list[type[pl.DataType]]]:
     """Column types for polars, quickest first: numbers where the first rows hold plain ones."""
     width = len(layout.header)
     rows = [row for row in layout.first_rows if len(row) == width]
-    if not verbatim and rows and options.missing is None and options.decimal != ",":
+    if rows and options.missing is None and options.decimal != ",":
         schema = [_plain_type(cells, layout.separator) for cells in zip(*rows, strict=True)]
         forced = {folded(name) for name, kind in options.types.items() if kind != "number"}
         may_be_codes = pl.Int64 in schema and _has_leading_zero(text, layout.separator)
-        for at, name in enumerate(layout.header):
+        for at, name in enumerate(column_names(layout.header)):
             if folded(name) in forced or (may_be_codes and schema[at] == pl.Int64):
                 schema[at] = pl.String
         yield schema
@@ -130,6 +131,8 @@ def _schemas_to_try(
 def _plain_type(cells: tuple[str, ...], separator: str) -> type[pl.DataType]:
     if not any(cells):
         return pl.String
+    if all(cell.lower() in ("true", "false", "") for cell in cells):
+        return pl.Boolean
     if all(map(_WHOLE.fullmatch, cells)):
         return pl.Int64
     # Where commas may be decimal marks, the point in 1.234 may mark thousands.

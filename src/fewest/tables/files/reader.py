@@ -32,7 +32,7 @@ class TableFile:
 
     def as_written(self, names: Sequence[str]) -> list[pl.Series]:
         """These columns as the file has them, before any typing or tidying."""
-        cells = _read_cells(self.source, self.options, verbatim=True)
+        cells = _read_cells(self.source, replace(self.options, types=dict.fromkeys(names, "text")))
         by_name = {column.name: column for column in cells.columns}
         return [by_name[name] for name in names]
 
@@ -120,7 +120,7 @@ def load_table(
 ) -> TableFile:
     """Read the columns that `choose` picks from the header, keeping the notes for the caller."""
     source = Source.at(path)
-    cells = _read_cells(source, options, verbatim=False)
+    cells = _read_cells(source, options)
     by_name = {column.name: column for column in cells.columns}
     named = replace(
         options,
@@ -135,7 +135,7 @@ def load_table(
     return TableFile(source, options, list(by_name), frame, notes, cells.separator)
 
 
-def _read_cells(source: Source, options: ReadOptions, *, verbatim: bool) -> Cells:
+def _read_cells(source: Source, options: ReadOptions) -> Cells:
     # Each format's library is loaded only for its own files.
     if source.format == "parquet":
         return _read_parquet(source)
@@ -150,7 +150,7 @@ def _read_cells(source: Source, options: ReadOptions, *, verbatim: bool) -> Cell
     else:
         from fewest.tables.files.delimited import read_delimited
 
-        cells = read_delimited(source.utf8(options.encoding), options, verbatim=verbatim)
+        cells = read_delimited(source.utf8(options.encoding), options)
     return without_non_data_rows(cells)
 
 

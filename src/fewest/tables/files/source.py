@@ -90,8 +90,8 @@ class Source:
             ) from error
         if text is None:
             raise InputError(
-                f"{self.path.name} is not UTF-8, UTF-16 or Windows-1252 text; name its encoding "
-                "with --encoding, or give it the suffix of its format."
+                f"{self.path.name} does not look like UTF-8, UTF-16 or Windows-1252; name its "
+                "encoding with --encoding, or give it the suffix of its format."
             )
         # One byte a character means that the bytes are already right, which spares a copy.
         if text.isascii() and len(text) == len(content):

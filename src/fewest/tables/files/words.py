@@ -21,6 +21,8 @@ MISSING_AMONG_VALUES = ALWAYS_MISSING | {
     for spelling in (word, word.upper(), word.capitalize())
 } | {"?", "-", "--", ".", "..", "\u2013", "\u2014"}  # fmt: skip
 
+MAYBE_MISSING = frozenset({"?", "-", "--", ".", "None", "NA", "na"})
+
 MAX_LEVELS = 2000  # More values than this are names or free text, not categories.
 _MAY_NEED_TIDYING = r"^[\s']|[\s\x00]$|[^\x00-\x7f]"
 _TWO_LETTER_CODE = re.compile(r"(?!NA|NO|OK)[A-Z]{2}")
