@@ -89,7 +89,7 @@ def test_votes_are_the_distribution(minimal):
     X, y, _ = make_boolean_function(60, 8, 4)
     X = np.hstack([X, X[:, ::-1] ^ X])
     tree = DecisionTreeClassifier(random_state=0)
-    model = FocusClassifier(tree, vote=True, minimal=minimal).fit(X[:10], y[:10])
+    model = FocusClassifier(tree, vote=True, minimal=minimal, max_sets=999).fit(X[:10], y[:10])
     sets = sorted((fewest.minimal_sets if minimal else fewest.smallest_sets)(X[:10], y[:10]))
     assert sorted(model.sets_) == sets
     assert len(sets) > 1

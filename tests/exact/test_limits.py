@@ -81,8 +81,8 @@ def test_errors_allowed_recover_a_noisy_parity():
     assert min(result.errors_without.values()) > result.errors_allowed
 
 
-def test_rows_that_share_a_slot_stay_apart(monkeypatch):
-    monkeypatch.setattr(rows, "table_size", lambda n_rows: 1 << n_rows.bit_length())
+def test_rows_stay_apart_when_every_hash_collides(monkeypatch):
+    monkeypatch.setattr(rows, "table_size", lambda n_rows: 1)
     X = np.arange(255)[:, None] >> np.arange(8) & 1
     assert fewest.smallest_set(X, X.sum(axis=1) % 2).columns == tuple(range(8))
 

@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from fewest.core.jit import inner_kernel
+from fewest.core.jit import inner_kernel, lean_kernel
 
 Bits = NDArray[np.uint64]
 
@@ -89,17 +89,27 @@ def bit_planes(codes: NDArray[Any]) -> Bits:
     `planes[w, b, i]` holds bit b of row i's codes in columns 64w to 64w + 63, so two rows are
     compared in 64 columns at once, and the result is a bitset of columns.
     """
-    (n_rows, n_columns), highest = codes.shape, max(1, int(codes.max(initial=0)))
-    padded = np.zeros((n_rows, 8 * -(-n_columns // 8)), dtype=np.min_scalar_type(highest))
-    padded[:, :n_columns] = codes
-    octets = np.zeros((n_rows, 8 * n_words(n_columns)), dtype=np.uint8)
-    planes = np.empty((n_words(n_columns), highest.bit_length(), n_rows), dtype=np.uint64)
-    for bit in range(planes.shape[1]):
-        flags = (padded.ravel() & (1 << bit)) != 0
-        packed = np.packbits(flags, bitorder="little").reshape(n_rows, padded.shape[1] // 8)
-        octets[:, : packed.shape[1]] = packed
-        planes[:, bit] = octets.view(np.uint64).T
+    (n_rows, n_columns), n_bits = codes.shape, max(1, int(codes.max(initial=0)).bit_length())
+    octets = np.zeros((n_rows, 8 * -(-n_columns // 8)), dtype=np.uint8)
+    planes = np.zeros((n_words(n_columns), n_bits, n_rows), dtype=np.uint64)
+    for first_bit in range(0, n_bits, 8):
+        octets[:, :n_columns] = codes >> first_bit if first_bit else codes
+        _slice_octets(octets.view(np.uint64), planes, first_bit)
     return planes
+
+
+@lean_kernel
+def _slice_octets(octets: Bits, planes: Bits, first_bit: int) -> None:
+    """One multiplication gathers the same bit of eight bytes into the top byte."""
+    low_bits, gather = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
+    for start in range(0, len(octets), 512):
+        chunk = octets[start : start + 512]
+        for eighth in range(octets.shape[1]):
+            for bit in range(min(8, planes.shape[1] - first_bit)):
+                plane, place = planes[eighth >> 3, first_bit + bit, start:], 8 * (eighth & 7)
+                for i in range(len(chunk)):
+                    flags = (chunk[i, eighth] >> np.uint64(bit)) & low_bits
+                    plane[i] |= (flags * gather) >> np.uint64(56) << np.uint64(place)
 
 
 def join_planes(blocks: list[Bits]) -> Bits:

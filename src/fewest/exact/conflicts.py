@@ -14,10 +14,10 @@ from fewest.exact.rows import (
     CHUNK,
     Grouping,
     Rows,
+    chain_chunk,
     difference,
-    hash_rows,
     new_grouping,
-    slot_of,
+    previous_in_group,
     start_grouping,
 )
 
@@ -26,6 +26,7 @@ BATCH = 32
 
 # A check stops after this many clashing pairs: later ones would rarely be much closer.
 _PATIENCE = 1024
+_PATIENCE_AFTER_A_FIND = 96
 _MAX_WORDS_OF_ALL_PAIRS = 100_000
 _MAX_SUBSET_TESTS = 2**24
 
@@ -69,15 +70,16 @@ def all_conflicts(rows: Rows) -> Bits | None:
         return None
     pool = np.empty((n_words, n_before.sum()), dtype=np.uint64)
     _fill_pairs(rows.take(order).planes, n_before, pool)
-    return tidy(pool[:, ~(pool & rows.kept[:, None]).any(axis=0)])
+    unhit = pool[:, ~(pool & rows.kept[:, None]).any(axis=0)]
+    return tidy(unhit, reach=_MAX_SUBSET_TESTS // max(1, unhit.size))
 
 
-def tidy(pool: Bits) -> Bits:
-    """Order conflicts by size, and drop the copies and those that contain a small one."""
+def tidy(pool: Bits, reach: int = 16) -> Bits:
+    """Order conflicts by size, and drop the copies and those that contain one of the first few."""
     sizes = np.bitwise_count(pool).sum(axis=0, dtype=np.uint64)
     keys = (sizes << np.uint64(40)) | (pool.sum(axis=0) % np.uint64(2**40 - 87))
     pool = pool.take(np.argsort(keys, kind="stable"), axis=1)
-    n_left = _drop_supersets(pool, max(16, _MAX_SUBSET_TESTS // max(1, pool.size)))
+    n_left = _drop_supersets(pool, reach)
     return np.ascontiguousarray(pool[:, :n_left])
 
 
@@ -103,16 +105,11 @@ def check(checker: Checker, columns: Bits, patience: int) -> int:
     """Group the rows, and count the conflicts kept from the first `patience` clashing pairs."""
     rows, grouping = checker.rows, checker.grouping
     start_grouping(rows, columns, grouping)
-    n_found, largest = 0, 64 * len(columns) + 1
+    n_found, largest, n_idle = 0, 64 * len(columns) + 1, 0
     for start in range(0, len(rows.labels), CHUNK):
-        hashes = grouping.hashes[: len(rows.labels) - start]
-        hash_rows(rows.planes, grouping.columns, start, hashes)
-        checker.work[0] += len(hashes) * (4 + len(columns) * rows.planes.shape[1] // 2)
-        for i in range(len(hashes)):
-            row = start + i
-            slot = slot_of(rows.planes, grouping.columns, grouping.slots, row, hashes[i])
-            other = np.int64(grouping.slots[slot])
-            grouping.slots[slot] = row
+        checker.work[0] += CHUNK * (4 + len(columns) * rows.planes.shape[1]) // 2
+        for row in grouping.suspects[: chain_chunk(rows, grouping, start, np.bool_(True))]:
+            other = previous_in_group(rows, grouping, row)
             if other < 0 or rows.labels[other] == rows.labels[row]:
                 continue
             size = 0
@@ -121,9 +118,10 @@ def check(checker: Checker, columns: Bits, patience: int) -> int:
                 size += popcount(checker.found[BATCH, word])
             if size < largest and not _is_implied(checker, n_found):
                 n_found, largest = _keep(checker, n_found, size, (other, row))
+                n_idle = 0
             checker.work[0] += 20 * len(columns)
-            patience -= 1
-            if patience == 0:
+            patience, n_idle = patience - 1, n_idle + 1
+            if patience == 0 or n_idle > _PATIENCE_AFTER_A_FIND:
                 return n_found
     return n_found
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import ALL, Bits, bit_planes, unpack
 from fewest.core.errors import InputError
-from fewest.core.jit import lean_kernel
+from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.exact.problem import Problem, cheapest_sets
-from fewest.exact.rows import Rows, hash_rows, slot_of, table_size
+from fewest.exact.rows import Rows, agree, hash_rows, table_size
 from fewest.exact.search import Run
 
 MAX_SETS = 2_000_000
@@ -133,8 +133,7 @@ def _merge(
         for word in range(given.planes.shape[0]):
             for bit in range(given.planes.shape[1]):
                 distinct.planes[word, bit, n_distinct] = given.planes[word, bit, row]
-        hash_rows(distinct.planes, everything, n_distinct, hashed)
-        slot = slot_of(distinct.planes, everything, index, n_distinct, hashed[0])
+        slot = _slot_of(distinct.planes, everything, index, n_distinct, hashed)
         twin = np.int64(index[slot])
         if twin < 0:
             twin = index[slot] = n_distinct
@@ -170,8 +169,7 @@ def _insert(
             columns[word] = sets[number, word] | rows.kept[word]
         fits[number] = True
         for row in changed:
-            hash_rows(rows.planes, columns, row, hashed)
-            home = slot_of(rows.planes, columns, slots, row, hashed[0])
+            home = _slot_of(rows.planes, columns, slots, row, hashed)
             if slots[home] < 0:
                 slots[home] = row
             shared[home] |= slots[home] != row
@@ -180,3 +178,13 @@ def _insert(
             ):
                 fits[number] = False
                 break
+
+
+@inner_kernel
+def _slot_of(planes: Bits, columns: Bits, slots: NDArray[np.int32], row: int, hashed: Bits) -> int:
+    """The slot that holds a row of this row's group, or else the free one where it belongs."""
+    hash_rows(planes, columns, row, hashed)
+    slot = np.int64(hashed[0]) & (len(slots) - 1)
+    while slots[slot] >= 0 and not agree(planes, columns, row, np.int64(slots[slot])):
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, ONE, ZERO, Bits
+from fewest.core.bitsets import ALL, ZERO, Bits
 from fewest.core.jit import inner_kernel, lean_kernel
 
 CHUNK = 256
@@ -25,16 +25,26 @@ class Rows(NamedTuple):
 
 
 class Grouping(NamedTuple):
-    """Scratch space: the columns to group by, a hash table of rows, and one chunk's hashes."""
+    """Scratch space for grouping by `columns`: rows with the same hash form a chain."""
 
     columns: Bits
-    slots: NDArray[np.int32]
-    hashes: Bits
+    heads: NDArray[np.int32]  # per hash: its latest row, or -1
+    earlier: NDArray[np.int32]  # per row: the one before it in its chain, or -1
+    mixed: NDArray[np.bool_]  # per row: whether its chain so far has two labels
+    hashes: Bits  # of one chunk
+    suspects: NDArray[np.int64]  # the chunk's rows that need a closer look
 
 
 def new_grouping(rows: Rows) -> Grouping:
-    slots = np.empty(table_size(len(rows.labels)), dtype=np.int32)
-    return Grouping(np.empty_like(rows.kept), slots, np.empty(CHUNK, dtype=np.uint64))
+    n_rows = len(rows.labels)
+    return Grouping(
+        np.empty_like(rows.kept),
+        np.empty(table_size(n_rows), dtype=np.int32),
+        np.empty(n_rows, dtype=np.int32),
+        np.empty(n_rows, dtype=np.bool_),
+        np.empty(CHUNK, dtype=np.uint64),
+        np.empty(CHUNK, dtype=np.int64),
+    )
 
 
 def table_size(n_rows: int) -> int:
@@ -44,7 +54,7 @@ def table_size(n_rows: int) -> int:
 
 def group_leaders(rows: Rows, columns: Bits) -> NDArray[np.intp]:
     """For each row, the first row that agrees with it on `columns` and the kept ones."""
-    leaders = np.empty(len(rows.labels), dtype=np.intp)
+    leaders = np.arange(len(rows.labels))
     _find_leaders(rows, columns, new_grouping(rows), leaders)
     return leaders
 
@@ -69,8 +79,38 @@ def distinct_rows(rows: Rows) -> tuple[Rows, NDArray[np.intp]]:
 def start_grouping(rows: Rows, columns: Bits, grouping: Grouping) -> None:
     for word in range(len(columns)):
         grouping.columns[word] = columns[word] | rows.kept[word]
-    for slot in range(len(grouping.slots)):
-        grouping.slots[slot] = -1
+    for slot in range(len(grouping.heads)):
+        grouping.heads[slot] = -1
+
+
+@lean_kernel
+def chain_chunk(rows: Rows, grouping: Grouping, start: int, only_mixed: bool) -> int:
+    """Chain a chunk of rows without a branch, and count the suspects.
+
+    They are the rows that are not first in their chain or, if `only_mixed`, that have another
+    label before them in it.
+    """
+    hashes, labels, mixed = grouping.hashes[: len(rows.labels) - start], rows.labels, grouping.mixed
+    hash_rows(rows.planes, grouping.columns, start, hashes)
+    last, n_suspects = np.uint64(len(grouping.heads) - 1), ZERO
+    for i in range(len(hashes)):
+        row, slot = np.uint64(start + i), hashes[i] & last
+        head = grouping.heads[slot]
+        grouping.heads[slot], grouping.earlier[row] = row, head
+        before = np.uint64(max(head, 0))
+        mixed[row] = (head >= 0) & (mixed[before] | (labels[before] != labels[row]))
+        grouping.suspects[n_suspects] = row
+        n_suspects += np.uint64(mixed[row] | ((head >= 0) & (not only_mixed)))
+    return np.int64(n_suspects)
+
+
+@inner_kernel
+def previous_in_group(rows: Rows, grouping: Grouping, row: int) -> int:
+    """The latest earlier row that agrees with this one, or -1. Hashes alone decide nothing."""
+    other = np.int64(grouping.earlier[np.uint64(row)])
+    while other >= 0 and not agree(rows.planes, grouping.columns, row, other):
+        other = np.int64(grouping.earlier[np.uint64(other)])
+    return other
 
 
 @inner_kernel
@@ -99,31 +139,20 @@ def difference(planes: Bits, word: int, row: int, other: int) -> np.uint64:
 
 
 @inner_kernel
-def slot_of(
-    planes: Bits, columns: Bits, slots: NDArray[np.int32], row: int, hashed: np.uint64
-) -> np.uint64:
-    """The slot of a row's group, or the free one where it belongs. Hashes alone decide nothing."""
-    last = np.uint64(len(slots) - 1)
-    slot = hashed & last
-    while slots[slot] >= 0:
-        word = 0
-        while not (columns[word] and difference(planes, word, row, slots[slot]) & columns[word]):
-            word += 1
-            if word == len(columns):
-                return slot
-        slot = (slot + ONE) & last
-    return slot
+def agree(planes: Bits, columns: Bits, row: int, other: int) -> bool:
+    """Whether two rows are equal in these columns."""
+    for word in range(len(columns)):
+        for bit in range(planes.shape[1] if columns[word] else 0):
+            plane = planes[word, bit]
+            if (plane[np.uint64(row)] ^ plane[np.uint64(other)]) & columns[word]:
+                return False
+    return True
 
 
 @lean_kernel
 def _find_leaders(rows: Rows, columns: Bits, grouping: Grouping, leaders: NDArray[np.intp]) -> None:
     start_grouping(rows, columns, grouping)
-    slots = grouping.slots
     for start in range(0, len(leaders), CHUNK):
-        hashes = grouping.hashes[: len(leaders) - start]
-        hash_rows(rows.planes, grouping.columns, start, hashes)
-        for i in range(len(hashes)):
-            slot = slot_of(rows.planes, grouping.columns, slots, start + i, hashes[i])
-            if slots[slot] < 0:
-                slots[slot] = start + i
-            leaders[start + i] = slots[slot]
+        for row in grouping.suspects[: chain_chunk(rows, grouping, start, np.bool_(False))]:
+            other = previous_in_group(rows, grouping, row)
+            leaders[row] = row if other < 0 else leaders[other]

@@ -115,7 +115,7 @@ class Search:
     def _start(self) -> None:
         """Get a first good set, so that a time limit has something to return."""
         for _ in range(64):
-            piece = self.space.improver(NO_SET, 5 * _LONG_SLICE, 2)()
+            piece = self.space.improver(NO_SET, 5 * _LONG_SLICE, 0)()
             self._take_in([piece])
             if len(piece.found) or self.run.deadline.expired:
                 return
@@ -150,9 +150,9 @@ class Search:
             tasks.insert(0, self.space.improver(cost_to_beat, work, NO_SET // 2))
         answers = self.run.executor.map(partial(_run_in_time, self.run.deadline), tasks)
         slices = [piece for piece in answers if piece is not None]
-        self._n_slices += len(slices)
         self._take_in(slices)
         lanes[:] = [piece.nodes for piece in slices if piece.nodes is not None and len(piece.nodes)]
+        self._n_slices += len(lanes)  # those that used up their work
         return slices if len(slices) == len(tasks) else None
 
     def _take_in(self, slices: list[Slice]) -> None:

@@ -20,7 +20,7 @@ MAX_TERMS = 10**8
 
 
 def learn_terms(X: NDArray[np.bool_], y: NDArray[np.bool_], k: int) -> list[Term] | None:
-    """Terms of which one holds in every row where y does and in no other; None if there are none."""
+    """Terms whose OR is y, or None if there are none."""
     n_columns = X.shape[1]
     if sum(comb(n_columns, size) * 2**size for size in range(min(k, n_columns) + 1)) > MAX_TERMS:
         raise InputError(

@@ -87,18 +87,20 @@ class Coder:
         if not isinstance(table, ArrayTable) or table.array.dtype.kind not in "biuf":
             return None
         low, high = table.array.min().item(), table.array.max().item()
-        if not (high - low < 256 and abs(low) < 2**31 and low % 1 == 0) or not self.units:
+        if not (high - low < 2**16 and abs(low) < 2**30 and low % 1 == 0) or not self.units:
             return None
         if not (self._as_is or surely_discrete(high - low + 1, table.n_rows)):
             return None
         if any(len(unit) > 1 for unit in self.units):
             return None
         floating = table.array.dtype.kind == "f"
-        codes = table.array.astype(np.int32 if floating else np.uint8)
+        narrow = np.min_scalar_type(int(high - low))
+        codes = table.array.astype(np.int32 if floating else narrow)
         if floating and (codes != table.array).any():
             return None
-        codes = codes.astype(np.uint8, copy=False)
-        codes -= np.uint8(int(low) % 256)  # wraps around, as the cast did
+        codes = codes.astype(narrow, copy=False)
+        if low:
+            codes -= np.int64(low).astype(narrow)  # wraps around, as the cast did
         columns = [unit[0] for unit in self.units]
         levels = np.arange(int(low), int(high) + 1).astype(table.array.dtype)
         self._levels = dict.fromkeys(columns, levels)

@@ -164,7 +164,9 @@ class FrameTable(Table):
         return "number" if dtype.is_numeric() else super().kind(column)
 
     def _series(self, column: int) -> nw.Series[Any]:
-        return self.frame.get_column(self.labels[column])  # type: ignore[arg-type]
+        series = self.frame.get_column(self.labels[column])  # type: ignore[arg-type]
+        # polars would take a name such as "^a.*$" for a pattern.
+        return series.alias("") if series.implementation.is_polars() else series
 
     def _values(self, column: int) -> NDArray[Any]:
         series = self._series(column)
@@ -172,6 +174,8 @@ class FrameTable(Table):
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         if series.dtype.is_decimal():
             series = series.cast(nw.Float64)
+        if series.dtype.is_nested():
+            return np.fromiter(series.to_list(), dtype=object)
         return series.to_numpy()
 
     def _codes(self, column: int) -> Coded:

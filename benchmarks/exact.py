@@ -1,0 +1,109 @@
+"""The exact search beside the fastest of three lazy-constraint solvers."""
+
+import numpy as np
+
+import fewest
+from benchmarks.measure import geometric_mean, once, warm
+from benchmarks.peers.hitting_sets import SOLVERS, timed_size
+from benchmarks.suites.exact import parity, random_function, vertex_cover
+from benchmarks.tables import TABLES, load_coded
+
+PEER_LIMIT = 15
+SEED = 2027
+
+
+def one_hot(n_rows, n_variables, n_levels, seed):
+    """Dummies of a few variables, with a label that depends on two of them."""
+    rng = np.random.default_rng(seed)
+    values = rng.integers(0, n_levels, (n_rows, n_variables))
+    X = (values[:, :, None] == np.arange(n_levels)).reshape(n_rows, -1).astype(int)
+    return X, rng.integers(0, 2, (n_levels, n_levels))[values[:, 0], values[:, 1]]
+
+
+def word_presence(n_rows, n_words, length, seed):
+    """Short documents over a vocabulary with Zipf's frequencies, labelled by their words."""
+    rng = np.random.default_rng(seed)
+    frequencies = 1 / (np.arange(n_words) + 10)
+    X = np.zeros((n_rows, n_words), dtype=int)
+    words = rng.choice(n_words, (n_rows, length), p=frequencies / frequencies.sum())
+    np.put_along_axis(X, words, 1, axis=1)
+    return X, (X @ rng.normal(size=n_words) > 0).astype(int)
+
+
+def public(*names):
+    if not TABLES.is_dir():
+        print(f"Skipping {', '.join(names)}: no public tables at {TABLES}; set FEWEST_TABLES.")
+    return {name: load_coded(name) for name in names if TABLES.is_dir()}
+
+
+def generated(maker, *shapes):
+    return {f"{maker.__name__}{shape}": maker(*shape, SEED) for shape in shapes}
+
+
+def families():
+    yield (
+        "Wide tables",
+        {
+            **public("promoters", "optdigits"),
+            **generated(random_function, (500, 100, 5)),
+            **generated(parity, (400, 160, 4)),
+        },
+    )
+    yield (
+        "Tall tables",
+        public("mushroom", "letter", "kr-vs-kp", "connect-4-binary", "adult", "nursery"),
+    )
+    yield (
+        "Sparse conflicts",
+        {
+            **generated(vertex_cover, (60, 180), (100, 300), (150, 600), (200, 400), (200, 600)),
+            **generated(vertex_cover, (300, 450), (300, 750)),
+            **generated(one_hot, (150, 4, 12), (2000, 6, 20)),
+            **generated(word_presence, (100, 100, 4), (200, 150, 3), (300, 300, 3), (1000, 200, 4)),
+        },
+    )
+
+
+def race(X, y):
+    seconds, result = warm(lambda: fewest.smallest_set(X, y, time_limit=PEER_LIMIT))
+    best, best_seconds = "none finished", PEER_LIMIT
+    for name in SOLVERS:
+        # A peer need not run on once it is behind another.
+        peer_seconds, size = timed_size(name, X, y, min(PEER_LIMIT, 2 * best_seconds + 0.1))
+        assert size is None or result.lower_bound <= size <= result.size, (name, size, result)
+        if size is not None and peer_seconds < best_seconds:
+            best, best_seconds = name, peer_seconds
+    size = result.size if result.proved else f"{result.lower_bound} to {result.size}"
+    times = {"Fewest, s": seconds, "fastest peer": best, "peer, s": best_seconds}
+    return {"size": size, **times, "ratio": best_seconds / seconds}
+
+
+def threads():
+    rng = np.random.default_rng(SEED)
+    problems = {**public("splice"), **generated(parity, (400, 230, 6))}
+    problems["random labels (100, 70)"] = rng.integers(0, 2, (100, 70)), rng.integers(0, 2, 100)
+    for name, (X, y) in problems.items():
+        (one, result), (two, again) = (
+            once(lambda X=X, y=y, n=n: fewest.smallest_set(X, y, time_limit=None, n_jobs=n))
+            for n in (1, 2)
+        )
+        assert result == again
+        times = {"one thread, s": one, "two threads, s": two, "ratio": one / two}
+        yield {"table": "Hard searches", "problem": name, "size": result.size, **times}
+    for name, (X, y) in public("semeion").items():
+        result = fewest.smallest_set(X, y)
+        size = f"{result.lower_bound} to {result.size}"
+        yield {"table": "Hard searches", "problem": name, "size": size, "one thread, s": 60}
+
+
+def run(quick):
+    for title, problems in families():
+        ratios = []
+        for name, (X, y) in list(problems.items())[: 1 if quick else None]:
+            row = race(X, y)
+            ratios.append(row["ratio"])
+            yield {"table": title, "problem": name, **row}
+        if ratios:
+            yield {"table": title, "problem": "geometric mean", "ratio": geometric_mean(ratios)}
+    if not quick:
+        yield from threads()
