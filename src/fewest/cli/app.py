@@ -35,6 +35,7 @@ def overview(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """The fewest features that keep the signal, with the evidence."""
+    context.call_on_close(sys.stdout.flush)  # Here, a closed pipe still ends the command quietly.
     if version or context.invoked_subcommand is None:
         print(f"fewest {__version__}" if version else context.get_help())
         raise typer.Exit
@@ -45,7 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Spares a last collection among the many objects of the libraries, which delays the exit.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Any name prints in any locale, and long listings are buffered.
+        sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     try:
         run = typer.main.get_command(app).main
         return run(arguments, prog_name="fewest", standalone_mode=False) or 0
@@ -55,7 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, TimeoutError) as error:
         tell(f"Error: {error}")
     except OSError as error:
-        tell(f"Error: {error.strerror or error}: {error.filename or 'a file'}; check it and retry.")
+        where = f" ({error.filename})" if error.filename else ""
+        tell(f"Error: {error.strerror or error}{where}.")
     except MemoryError:
         tell("Error: The table does not fit in memory; use fewer rows, or --exclude columns.")
     return 1

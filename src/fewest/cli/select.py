@@ -43,5 +43,7 @@ def select(
             **question.for_job(),
             **validation.for_job(),
         )
-        result = run_select(data.X, data.y, options, progress=progress, **data.per_row)
+        result = run_select(
+            data.X, data.y, options, progress=progress, interruptible=True, **data.per_row
+        )
     deliver(result, data, delivery)

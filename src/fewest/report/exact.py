@@ -93,4 +93,4 @@ def _whole(value: Any) -> str:
 
 
 def _pair(values: list[Any]) -> str:
-    return " and ".join(shortened(_whole(value), 40) for value in values)
+    return " vs ".join(shortened(_whole(value), 40) for value in values)

@@ -172,13 +172,14 @@ def test_free_text_is_tidied_too(column):
         ("a,b\n" + "1,2\n" * 500 + "3\n", "line 502 has 1"),
         ("a,b\n" + '"1,1",2\n' * 500 + '"3,3"\n', "line 502 has 1"),
         ("a,b\n" + "1,2\n" * 500 + '3,"open\n4,5\n', "quotes on line 502"),
+        ("a,b\n" + '"1\n\n1",2\n' + "3,4\n" * 200 + "5\n", "line 205 has 1"),
         ("a,b,a\n1,2,3\n", "2 columns 'a'"),
         ("a,b\n", "no rows"),
         ("a,b\n,\n\n", "no rows"),
         ("", "empty"),
         ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_malformed_text_is_refused(load, text, message):
     with pytest.raises(InputError, match=message):

@@ -31,6 +31,7 @@ _SNIFF_BYTES = 2**12
 _HEAD_CELLS = 50_000
 _SCAN_BYTES = 2**17
 _BATCH_CELLS = 2**20
+_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _WHOLE = re.compile(r"(-?(0|[1-9]\d{0,17}))?", re.ASCII)
 _DECIMAL = re.compile(r"(-?(0|[1-9]\d{0,17})(\.\d+)?([eE][-+]?\d+)?)?", re.ASCII)
 
@@ -180,11 +181,12 @@ def _rows_are_full(text: bytes, start: int, columns: list[pl.Series], separator:
     pieces = (codes[at : at + _SCAN_BYTES] for at in range(start, len(codes), _SCAN_BYTES))
     n_separators = sum(int(np.count_nonzero(piece == ord(separator))) for piece in pieces)
     if b'"' in text:
-        texts = (column for column in columns if column.dtype == pl.String)
-        n_separators -= sum(int(c.str.count_matches(separator, literal=True).sum()) for c in texts)
-    tail = text[-_SNIFF_BYTES:]
-    empty_last_lines = max(tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1, 0)
-    return n_separators == (len(columns) - 1) * (len(columns[0]) - empty_last_lines)
+        for cells in (column.alias("") for column in columns if column.dtype == pl.String):
+            if cells.str.contains(r"\n\r?\n").any():
+                return False  # These would pass for empty rows.
+            n_separators -= int(cells.str.count_matches(separator, literal=True).sum())
+    n_empty = len(_EMPTY_LINE.findall(text, max(start - 1, 0)))
+    return n_separators == (len(columns) - 1) * (len(columns[0]) - n_empty)
 
 
 def _parse_carefully(text: bytes, layout: _Layout) -> list[pl.Series]:

@@ -44,7 +44,7 @@ def _read_book(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         notes += title_notes(rows[:header_row])
         sheet = _load(book, sheet.name, header_row=header_row)
     if not sheet.width:
-        raise InputError(f"Sheet {sheet.name!r} is empty; choose another with --sheet.")
+        raise InputError(f"Sheet {sheet.name!r} holds no table; check --sheet and --header-row.")
 
     def place(row: int) -> str:
         n_rows = _load(book, sheet.name, header_row=None, skip_rows=0).height

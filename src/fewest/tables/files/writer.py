@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import secrets
@@ -73,7 +74,11 @@ def write_table(
     from_text = table.source.format in ("delimited", "arff")
     frame = _gather(table, columns, as_written=suffix in _TEXT or not from_text)
     if not isinstance(destination, Path):
-        return _write_text(frame, destination, suffix, table)
+        # Written by polars, a closed pipe would be an error like any other.
+        text = io.BytesIO()
+        _write_text(frame, text, suffix, table)
+        destination.write(text.getbuffer())
+        return
     with replacing(destination) as stream:
         if suffix == ".parquet":
             frame.write_parquet(stream)
@@ -84,7 +89,6 @@ def write_table(
                 _write_text(frame, packed, suffix, table)
         else:
             _write_text(frame, stream, suffix, table)
-    return None
 
 
 def _gather(
