@@ -38,7 +38,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise InputError(f"energy_loss_frac is {loss!r}; give a share from 0 up to under 1.")
         X = validate_data(self, X, dtype=[np.float64, np.float32], ensure_min_samples=2)
         fitted = decomposition.PCA(1 - loss if 1 - loss < 1 else None).fit(X)
-        self.components_, self.mean_ = fitted.components_, fitted.mean_
+        self.components_: NDArray[Any] = fitted.components_
+        self.mean_: NDArray[Any] = fitted.mean_
         self.n_components_ = self._n_features_out = int(fitted.n_components_)
         self.explained_variance_ratio_ = fitted.explained_variance_ratio_
         return self

@@ -97,7 +97,7 @@ def settings_for(options: ProjectOptions, progress: Progress) -> Settings:
     return Settings(
         n_components=options.n_components,
         max_components=options.max_components,
-        tolerance=tolerance,
+        tolerance=options.tolerance,
         sparse=options.sparse,
         deadline=Deadline(options.time_limit),
         executor=executor_for(options.n_jobs),

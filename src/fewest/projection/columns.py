@@ -108,7 +108,7 @@ def components_from(
     weight, sums, products = (sum(own) for own in zip(*parts, strict=True))
     covariance = products / weight - np.outer(sums, sums) / weight**2
     among, with_target = covariance[:-1, :-1], covariance[:-1, -1]
-    unmixing = np.linalg.inv(np.linalg.cholesky(among + 1e-12 * np.eye(len(among))))
+    unmixing = np.linalg.inv(np.linalg.cholesky(among + np.diag(1e-10 * (1 + among.diagonal()))))
     components = unmixing @ loadings.T / standardiser.spreads
     components /= np.linalg.norm(components, axis=1, keepdims=True)
     largest = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from fewest.core.blocks import RowBlocks
 from fewest.projection.arrays import Array, orthonormal
@@ -51,7 +52,8 @@ class _AllRows(Rows):
 
     def total(self, task: Callable[[Block], Sums]) -> Sums:
         parts = self.blocks.map(partial(_on_raw_block, task, self.standardiser, self.axes))
-        return type(parts[0])(*(sum(own) for own in zip(*parts, strict=True)))
+        kind: Any = type(parts[0])
+        return kind(*map(sum, zip(*parts, strict=True)))
 
 
 def _on_raw_block(

@@ -77,7 +77,7 @@ def slope(model: Model, block: Block, *, fisher: bool = False) -> Slope:
             features, terms, model.coefficients, np.copysign(roots, scores)
         )
     return Slope(
-        each @ block.weights,
+        float(each @ block.weights),
         block.pull_back(weighted),
         (scores * block.weights) @ terms.T,
         weighted @ by_features.T,
@@ -113,7 +113,7 @@ def normal_equations(model: Model, directions: Array, basis: Basis, block: Block
         np.matmul(scaled, scaled.T, out=gram)
     tilt = _leverages(model, old_features, old_terms, curvature) @ terms.T
     copied, improved = (curvature * heads) @ terms.T, (scores * block.weights) @ terms.T
-    return Normal(each @ block.weights, grams, copied, improved + tilt, tilt)
+    return Normal(float(each @ block.weights), grams, copied, improved + tilt, tilt)
 
 
 def _leverages(model: Model, features: Array, terms: Array, curvature: Array) -> Array:

@@ -9,32 +9,36 @@ from fewest.projection.model import Model
 from fewest.projection.rows import Block
 
 _MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
-_PAIR_SCAN_FLOPS = 4e10
+_PATIENCE = 3
+_PAIR_SCAN_FLOPS, _MAX_PAIR_COLUMNS = 4e10, 4000
 
 
 def screen(block: Block, responses: Array, least_size: int) -> Array:
-    """Add columns, alone or in pairs, while they explain more of the residuals than chance."""
+    """Add columns, alone or in pairs, and keep as many as together do most to beat chance.
+
+    A few picks that do not beat it are allowed, since each clears away noise that hid the next.
+    """
     columns = standardised(np.clip(block.inputs, -3, 3).astype(np.float32))
     terms = np.vstack([columns, standardised(columns**2)])
     squares, n_columns = terms**2, len(columns)
+    room = min(n_columns, max(least_size, min(_MAX_COLUMNS, block.n_rows // _ROWS_PER_COLUMN)))
     chosen: list[int] = []
-    while len(chosen) < min(
-        n_columns, max(least_size, min(_MAX_COLUMNS, block.n_rows // _ROWS_PER_COLUMN))
-    ):
+    n_kept, debt = least_size, 0.0
+    while len(chosen) < min(room, n_kept + _PATIENCE):
         residuals = _residuals(block, chosen, responses)
         # Each sum is divided by its own spread, so heavy tails raise no false alarms.
         scores = (terms @ residuals.T) ** 2 / (squares @ residuals.T**2 + 1e-12)
         by_column = scores.reshape(2, n_columns, -1).max(axis=(0, 2))
         by_column[chosen] = -1
-        if by_column.max() > 2 * log(scores.size) + 1:
-            chosen.append(int(by_column.argmax()))
-        elif pair := _best_pair(columns, residuals[0], chosen):
+        surplus = by_column.max() - _chance(scores)
+        if surplus < 0 and debt == 0 and (pair := _best_pair(columns, residuals[0], chosen)):
             chosen.extend(pair)
-        elif len(chosen) < max(1, least_size):
-            chosen.append(int(by_column.argmax()))
         else:
-            break
-    return np.array(sorted(chosen))
+            chosen.append(int(by_column.argmax()))
+            debt = max(0.0, debt - surplus)
+        if debt == 0:
+            n_kept = max(n_kept, len(chosen))
+    return np.array(sorted(chosen[:n_kept]))
 
 
 def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
@@ -57,6 +61,11 @@ def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
     return kept
 
 
+def _chance(scores: Array) -> float:
+    """What the largest of these squared normal scores seldom exceeds."""
+    return 2 * log(scores.size) + 1
+
+
 def _residuals(block: Block, chosen: list[int], responses: Array) -> Array:
     """Of a regression on the chosen columns, quadratic as far as the rows allow."""
     linear = block.inputs[chosen]
@@ -65,19 +74,21 @@ def _residuals(block: Block, chosen: list[int], responses: Array) -> Array:
         first = second = np.arange(len(chosen))
     design = np.vstack([np.ones(block.n_rows), linear, linear[first] * linear[second]])
     weighted = design * block.weights
-    slopes = np.linalg.solve(
-        weighted @ design.T + 1e-3 * np.eye(len(design)), weighted @ responses.T
-    )
-    return ((responses - slopes.T @ design) * block.weights).astype(np.float32)
+    gram = weighted @ design.T + 1e-3 * np.eye(len(design))
+    slopes = np.linalg.solve(gram, weighted @ responses.T)
+    # Squashed, since large residuals would add more to a sum's spread than to its size.
+    squashed = np.tanh(1.5 * standardised(responses - slopes.T @ design))
+    squashed -= np.linalg.solve(gram, weighted @ squashed.T).T @ design
+    return (squashed * block.weights).astype(np.float32)
 
 
 def _best_pair(columns: Array, residuals: Array, chosen: list[int]) -> list[int]:
     """The new columns in the product that best explains the residuals, if it beats chance."""
-    if columns.size * len(columns) > _PAIR_SCAN_FLOPS or len(columns) ** 2 > 4 * columns.size + 1e7:
+    if columns.size * len(columns) > _PAIR_SCAN_FLOPS or len(columns) > _MAX_PAIR_COLUMNS:
         return []
     weighted = columns * residuals
     scores = (weighted @ columns.T) ** 2 / (weighted**2 @ columns.T**2 + 1e-12)
     scores[np.ix_(chosen, chosen)] = 0
-    if scores.max() < 2 * log(scores.size) + 1:
+    if scores.max() < _chance(scores):
         return []
     return sorted({int(c) for c in np.unravel_index(scores.argmax(), scores.shape)} - {*chosen})

@@ -48,9 +48,9 @@ class Training:
     def space(self, name: str) -> Space:
         if name == SCREENED:
             return self.of_columns(screen(self.block, self._responses(), self.least_size))
-        if name == RIDGE:
-            return self._ridge()
         variances, vectors = self._spectrum
+        if name == RIDGE and len(variances):
+            return self._ridge()
         axes = vectors / np.sqrt(variances)
         return self._space(axes, axes.T @ self.block.inputs, 1 / variances)
 

@@ -21,6 +21,7 @@ def text_columns(table: Table) -> list[int]:
 def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
     """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it."""
     if text := text_columns(table):
+        _refuse_containers(table, text[0])
         names = ", ".join(repr(table.labels[column]) for column in text[:5])
         more = f" and {len(text) - 5:,} more" if len(text) > 5 else ""
         raise InputError(
@@ -37,6 +38,16 @@ def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
     for column in range(table.n_columns):
         matrix[:, column] = table.numbers(column)
     return matrix
+
+
+def _refuse_containers(table: Table, column: int) -> None:
+    """scikit-learn expects a `TypeError`, in these words, for a cell that is not even text."""
+    cells = table.array[:, column] if isinstance(table, ArrayTable) else ()
+    if any(isinstance(cell, dict | list | set) for cell in cells):
+        raise TypeError(
+            f"Column {table.labels[column]!r} holds containers; each cell of the argument must be "
+            "a string or a number."
+        )
 
 
 def _numeric_array(table: Table) -> NDArray[Any] | None:
