@@ -21,7 +21,7 @@ def simulate(rng):
     portfolios[1, 10:12] = 1, -1
     features = returns @ portfolios.T
     trend, stress = (features / features.std(axis=0)).T
-    index = 0.006 * np.tanh(trend) + 0.008 * np.exp(0.4 * stress) * rng.standard_t(6, N_DAYS)
+    index = 0.012 * np.tanh(trend) + 0.008 * np.exp(0.4 * stress) * rng.standard_t(6, N_DAYS)
     return returns, index, portfolios
 
 
@@ -36,7 +36,10 @@ def main():
 
     for model in (pfs, PCA(energy_loss_frac=0.5).fit(returns)):
         pairs = np.corrcoef(model.transform(returns).T, portfolios @ returns.T)[:-2, -2:]
-        print(f"{model} tracks the true portfolios with", np.abs(pairs).max(axis=0).round(2))
+        print(
+            f"{type(model).__name__} tracks the true portfolios with",
+            np.abs(pairs).max(axis=0).round(2),
+        )
 
 
 if __name__ == "__main__":

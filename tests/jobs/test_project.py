@@ -32,6 +32,11 @@ def test_units_and_offsets_change_nothing(plain):
     assert_allclose(np.linalg.norm(result.components, axis=1), 1)
 
 
+def test_units_at_the_ends_of_the_floating_point_range():
+    result = project(X[:, :2] * [1e300, 1e-300], X[:, 1])
+    assert_allclose(np.abs(result.standardised_loadings), [[0, 1]], atol=1e-4)
+
+
 def test_features_are_uncorrelated_and_follow_the_target():
     mixed = X @ np.triu(np.ones((6, 6)))
     features = mixed @ project(mixed, Y + X @ TRUTH[0]).components.T

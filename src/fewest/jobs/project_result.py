@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fewest.core.target import Target
+from fewest.projection.arrays import unit_rows
 from fewest.projection.equivalents import (
     fano_accuracy,
     gaussian_equivalent_r2,
@@ -55,7 +56,7 @@ def name_projection(
         rows=n_rows,
         columns=columns,
         components=components,
-        standardised_loadings=loadings / np.linalg.norm(loadings, axis=1, keepdims=True),
+        standardised_loadings=unit_rows(loadings),
         fill_values=scales.means,
         information=np.array([added.value for added in evidence.added]),
         information_errors=np.array([added.error for added in evidence.added]),

@@ -29,3 +29,9 @@ def softmax(logits: Array) -> Array:
     """Along the first axis."""
     odds = np.exp(logits - logits.max(axis=0))
     return odds / odds.sum(axis=0)
+
+
+def unit_rows(rows: Array) -> Array:
+    """Each row with length 1, even where its squares would overflow."""
+    rows = rows / np.abs(rows).max(axis=1, keepdims=True)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)

@@ -6,6 +6,7 @@ Arrays hold one feature or term per row, and one observation per column.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from itertools import combinations_with_replacement
 from math import factorial, prod
@@ -20,11 +21,25 @@ _LEAST_LOG = -40.0  # Of a bump, since products of smaller numbers turn subnorma
 # The most features that get cubic terms, with few heads and with many, and quadratic terms.
 _MAX_CUBIC, _MAX_CUBIC_MANY_HEADS, _MAX_QUADRATIC = 7, 4, 12
 _FEW_HEADS = 4
-# By the number of features: the bumps along each feature, coarse and fine, and across all of them.
-_AXIS_BUMPS = {1: (7, 18), 2: (9,), 3: (7,), 4: (6,)}
-_JOINT_BUMPS = {0: 0, 1: 0, 2: 20, 3: 20, 4: 16}
-_MANY_JOINT_BUMPS = 30
 _ROWS_FOR_CENTRES = 256
+
+
+class Detail(IntEnum):
+    ROUGH, USUAL, FINE = range(3)
+
+
+# By the number of features, with the last entry for any more: the groups of bumps along each
+# feature, and those across all of them.
+_AXIS_BUMPS: dict[Detail, list[tuple[int, ...]]] = {
+    Detail.ROUGH: [(), (5,), (5,), ()],
+    Detail.USUAL: [(), (7, 18), (9,), (7,), (6,), ()],
+    Detail.FINE: [(), (7, 18, 48), (7, 18), (6, 15), (6, 14), (10,), (9,), (8,), ()],
+}
+_JOINT_BUMPS: dict[Detail, list[tuple[int, ...]]] = {
+    Detail.ROUGH: [()],
+    Detail.USUAL: [(), (), (20,), (20,), (16,), (30,)],
+    Detail.FINE: [(), (), (16, 80), (80,), (60,)],
+}
 
 
 @dataclass(frozen=True)
@@ -74,17 +89,15 @@ class Basis:
         return gradient
 
 
-def basis_for(features: Array, n_heads: int, *, rough: bool = False) -> Basis:
-    """Lay terms over a sample of standardised features; fewer of them if `rough`."""
+def basis_for(features: Array, n_heads: int, detail: Detail = Detail.USUAL) -> Basis:
+    """Lay terms over a sample of standardised features."""
     k = len(features)
     z = _tamed(features[:, :: max(1, features.shape[1] // _ROWS_FOR_CENTRES)])
     max_cubic = _MAX_CUBIC if n_heads <= _FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
-    counts = ((5,) if k <= 2 else ()) if rough else _AXIS_BUMPS.get(k, ())
-    bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in counts]
-    n_joint = _JOINT_BUMPS.get(k, _MANY_JOINT_BUMPS)
-    if n_joint and not rough:
-        bumps.append(_joint_bumps(z, n_joint))
+    along, across = (table[detail][: k + 1][-1] for table in (_AXIS_BUMPS, _JOINT_BUMPS))
+    bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in along]
+    bumps += [_joint_bumps(z, count) for count in across]
     first = monomials.degrees[-1] + 1
     labels = np.repeat(first + np.arange(len(bumps)), [len(group) for group in bumps])
     exponents = np.concatenate([np.empty((0, 2 * k + 1)), *bumps])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewest.core.blocks import RowBlocks
-from fewest.projection.arrays import Array
+from fewest.projection.arrays import Array, unit_rows
 from fewest.projection.rows import Block
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
@@ -63,7 +63,11 @@ class Standardiser:
         means = weights @ values / totals
         values -= means
         values[gaps] = 0
-        spreads = np.sqrt(weights @ np.square(values, out=values) / weights.sum())
+        sizes = (
+            np.maximum(values.max(axis=0), -values.min(axis=0)) + 1e-305
+        )  # Keeps the squares in range.
+        values /= sizes
+        spreads = sizes * np.sqrt(weights @ np.square(values, out=values) / weights.sum())
         spreads[spreads <= 1e-13 * np.abs(means)] = np.inf
         varying = np.isfinite(spreads)
         limits = np.divide(
@@ -109,8 +113,7 @@ def components_from(
     covariance = products / weight - np.outer(sums, sums) / weight**2
     among, with_target = covariance[:-1, :-1], covariance[:-1, -1]
     unmixing = np.linalg.inv(np.linalg.cholesky(among + np.diag(1e-10 * (1 + among.diagonal()))))
-    components = unmixing @ loadings.T / standardiser.spreads
-    components /= np.linalg.norm(components, axis=1, keepdims=True)
+    components = unit_rows(unmixing @ loadings.T / standardiser.spreads)
     largest = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]
     leads = unmixing @ with_target if follow_target else largest
     return components * np.where(leads < 0, -1, 1)[:, None] + 0.0

@@ -17,7 +17,8 @@ from fewest.projection.heldout import (
 from fewest.projection.moves import Fit
 from fewest.projection.outcome import Evidence, Problem, Score
 from fewest.projection.refine import BRIEF
-from fewest.projection.search import Search, Stage
+from fewest.projection.search import Search
+from fewest.projection.stages import Panel, Stage
 
 _NONE = Estimate(0.0, 0.0)
 # Above this many nats, few contrasts would understate the information.
@@ -48,30 +49,30 @@ def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> 
 
     They only say how to share the total among the directions: each fold keeps its own span.
     """
-    rules, held_out = search.rules, np.concatenate([test for _, test in problem.splits])
-    stages = [_first(size, search, stage, features) for size in range(1, stage.size)] + [stage]
+    panel, held_out = search.panel, np.concatenate([test for _, test in problem.splits])
+    stages = [_first(size, panel, stage, features) for size in range(1, stage.size)] + [stage]
     running = [np.zeros(len(held_out))]
-    for scores in (_sharp_scores(search, each) for each in stages):
-        worth = rules.jury.mean(scores).value
+    for scores in (_sharp_scores(panel, each) for each in stages):
+        worth = panel.jury.mean(scores).value
         # Further directions cannot remove information, and no model can exceed H(y).
-        better = worth > rules.jury.mean(running[-1]).value
-        running.append(scores - max(0.0, worth - rules.ceiling) if better else running[-1])
-    added = [rules.jury.mean(after - before) for before, after in pairwise(running)]
+        better = worth > panel.jury.mean(running[-1]).value
+        running.append(scores - max(0.0, worth - panel.entropy) if better else running[-1])
+    added = [panel.jury.mean(after - before) for before, after in pairwise(running)]
     added = (added + [_NONE] * len(features))[: len(features)]
     outside, conserved = _outside(search, stage)
     return Evidence(
         tuple(added),
-        rules.jury.mean(running[-1]),
+        panel.jury.mean(running[-1]),
         outside,
         conserved,
-        _scores(problem, search, stage, held_out) if stage.size else no_evidence(problem).scores,
+        _scores(problem, panel, stage, held_out) if stage.size else no_evidence(problem).scores,
         len(np.unique(held_out)),
     )
 
 
-def _first(size: int, search: Search, stage: Stage, features: Array) -> Stage:
-    moves = [partial(_held_along, features[:size, fold.train]) for fold in search.folds]
-    return search.judged(stage, moves)
+def _first(size: int, panel: Panel, stage: Stage, features: Array) -> Stage:
+    moves = [partial(_held_along, features[:size, fold.train]) for fold in panel.folds]
+    return panel.judged(stage, moves)
 
 
 def _held_along(features: Array, fit: Fit) -> Fit:
@@ -81,30 +82,30 @@ def _held_along(features: Array, fit: Fit) -> Fit:
     return fit.restarted(fit.model.family, directions, replace(BRIEF, n_held=len(features)))
 
 
-def _sharp_scores(search: Search, stage: Stage) -> Array:
-    if search.rules.worth(stage) < _SHARP or search.folds[0].test.n_rows <= FEW_CONTRASTS:
+def _sharp_scores(panel: Panel, stage: Stage) -> Array:
+    if panel.worth(stage) < _SHARP or panel.folds[0].test.n_rows <= FEW_CONTRASTS:
         return stage.scores
     n_contrasts = max(2 * FEW_CONTRASTS, _SHARP_CELLS // len(stage.scores))
-    pairs = zip(stage.fits, search.folds, strict=True)
-    return search.rules.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
+    pairs = zip(stage.fits, panel.folds, strict=True)
+    return panel.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
 
 
 def _outside(search: Search, stage: Stage) -> tuple[Estimate | None, bool | None]:
     """What the best model seen adds to this one, and whether that is negligible."""
-    rules = search.rules
+    panel = search.panel
     rivals = [other for size, other in search.best.items() if size > stage.size]
-    conserved = not any(replace(rules, tolerance=None).beats(other, stage) for other in rivals)
-    if conserved and rules.deadline.expired:
+    conserved = not any(replace(panel, tolerance=None).beats(other, stage) for other in rivals)
+    if conserved and panel.deadline.expired:
         return None, None
-    gain = rules.jury.mean(max(rivals, key=rules.worth, default=stage).scores - stage.scores)
+    gain = panel.jury.mean(max(rivals, key=panel.worth, default=stage).scores - stage.scores)
     return Estimate(max(0.0, gain.value), gain.error), conserved
 
 
-def _scores(problem: Problem, search: Search, stage: Stage, held_out: Array) -> tuple[Score, ...]:
-    pairs = zip(stage.fits, search.folds, strict=True)
+def _scores(problem: Problem, panel: Panel, stage: Stage, held_out: Array) -> tuple[Score, ...]:
+    pairs = zip(stage.fits, panel.folds, strict=True)
     parts = [predictions(fit, fold, problem.targets) for fit, fold in pairs]
     return tuple(
-        _score(target.take(held_out), predicted, search.rules.jury.weights)
+        _score(target.take(held_out), predicted, panel.jury.weights)
         for target, predicted in zip(problem.targets, np.hstack(parts), strict=True)
     )
 

@@ -15,8 +15,9 @@ from fewest.projection.moves import Fit
 from fewest.projection.ordering import ordered_directions
 from fewest.projection.outcome import Problem, Projection, Settings, Solution
 from fewest.projection.refine import BRIEF, POLISH, SEARCH
-from fewest.projection.search import Rules, Search, Stage
+from fewest.projection.search import Search
 from fewest.projection.spaces import WHOLE, Training, spaces_to_try
+from fewest.projection.stages import Panel, Stage
 
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3
@@ -43,7 +44,10 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
     settings.progress("Refitting on all the rows")
     fit = fitter.refitted(found)
     if settings.sparse:
-        fit, stage = fit.thinned(POLISH), search.moved(stage, partial(Fit.thinned, effort=SEARCH))
+        fit, stage = (
+            fit.thinned(POLISH),
+            search.panel.moved(stage, partial(Fit.thinned, effort=SEARCH)),
+        )
     ordered = ordered_directions(fit)
     settings.progress("Measuring the information")
     evidence = measure(problem, search, stage, fit.rows.sample.project(ordered))
@@ -72,31 +76,31 @@ class _Fitter:
         self.problem, self.settings = problem, settings
         self.block = standardiser.block(problem.raw, clip=True)
         # Held-out rows stay as `transform` will meet them, outliers and all.
-        self.folds = [
+        folds = [
             Fold(train, standardiser.block(problem.raw.take(test), clip=False))
             for train, test in problem.splits
         ]
         held_out = np.concatenate([test for _, test in problem.splits])
-        self.rules = Rules(
+        self.panel = Panel(
+            folds=folds,
             families=candidate_families(problem.targets),
             jury=Jury(self.block.weights[held_out], problem.units[held_out]),
             tolerance=settings.tolerance,
-            ceiling=entropy(problem),
+            entropy=entropy(problem),
             deadline=settings.deadline,
             executor=settings.executor,
-            progress=settings.progress,
         )
 
     def best_search(self) -> _Found:
         """Search each space that suits the table's shape, and keep the best on held-out rows."""
-        n_rows = min(len(fold.train) for fold in self.folds)
+        n_rows = min(len(fold.train) for fold in self.panel.folds)
         names = spaces_to_try(n_rows, len(self.block.inputs), sparse=self.settings.sparse)
-        trainings = [self._training(fold.train) for fold in self.folds]
+        trainings = [self._training(fold.train) for fold in self.panel.folds]
         best = self._searched(names[0], trainings)
         for name in names[1:]:
             if not self.settings.deadline.expired:
                 found = self._searched(name, trainings)
-                best = found if self.rules.beats(found.stage, best.stage) else best
+                best = found if self.panel.beats(found.stage, best.stage) else best
         return best
 
     def refitted(self, found: _Found) -> Fit:
@@ -118,14 +122,16 @@ class _Fitter:
         settings = self.settings
         limit = settings.n_components or settings.max_components or len(self.block.inputs)
         blanks = settings.executor.map(partial(self._blank, name), trainings)
-        search = Search(blanks, self.folds, self.rules)
+        search = Search(blanks, self.panel, settings.progress)
         fullest = search.run(limit + _LOOKAHEAD)
         stage = search.resized(fullest, settings.n_components or min(fullest.size, limit))
         return _Found(name, search, stage, fullest)
 
     def _finalists(self, stage: Stage) -> list[Fit]:
         """The folds' fits, best first, less any whose span is much the same as a better one's."""
-        parts = np.split(stage.scores, np.cumsum([fold.test.n_rows for fold in self.folds])[:-1])
+        parts = np.split(
+            stage.scores, np.cumsum([fold.test.n_rows for fold in self.panel.folds])[:-1]
+        )
         finalists: list[Fit] = []
         spans: list[Array] = []
         for fold in np.argsort([-part.mean() for part in parts]):
@@ -137,7 +143,7 @@ class _Fitter:
         return finalists[:_MAX_FINALISTS]
 
     def _training(self, rows: Array | slice) -> Training:
-        plain = self.rules.families["plain"]
+        plain = self.panel.families["plain"]
         return Training(self.block.take(rows), plain, self.settings.n_components or 1)
 
     def _blank(self, name: str, training: Training) -> Fit:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewest.projection.arrays import Array
-from fewest.projection.basis import Basis, basis_for
+from fewest.projection.basis import Basis, Detail, basis_for
 from fewest.projection.family import Family
 from fewest.projection.rows import Block
 
@@ -19,6 +19,8 @@ class Model:
     ----------
     directions : ndarray of shape (n_coordinates, n_directions)
     coefficients : ndarray of shape (n_heads, n_terms)
+    detail : Detail
+        That of the bases to lay from now on.
     penalties : ndarray of shape (n_heads, n_groups) or None
         The prior precision of each group of coefficients.
     reliance : ndarray of shape (n_directions, n_directions) or None
@@ -31,6 +33,7 @@ class Model:
     basis: Basis
     coefficients: Array
     family: Family
+    detail: Detail = Detail.USUAL
     penalties: Array | None = None
     reliance: Array | None = None
     evidence: float = -np.inf

@@ -6,14 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from fewest.core.deadline import Deadline
-from fewest.projection.arrays import Array, standardised
-from fewest.projection.basis import basis_for
+from fewest.projection.arrays import Array
+from fewest.projection.basis import Detail, basis_for
 from fewest.projection.family import Family
 from fewest.projection.laws import Law, Mixture
 from fewest.projection.model import Model, constant_model
 from fewest.projection.refine import GLANCE, SEARCH, Effort, principal_axes, refine
 from fewest.projection.rows import Rows
-from fewest.projection.scales import Standard
 from fewest.projection.screening import needed_columns
 from fewest.projection.spaces import Space
 from fewest.projection.starts import Residuals, Start, singles
@@ -46,8 +45,12 @@ class Fit:
         weighted *= self.rows.sample.weights / self.rows.sample.weights.sum()
         return weighted @ features.T  # The inputs are white, so this is a regression.
 
-    def refined(self, effort: Effort, directions: Array | None = None) -> "Fit":
+    def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fit":
         return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
+
+    def in_detail(self, detail: Detail) -> "Fit":
+        """To be refined with a basis at least this fine."""
+        return replace(self, model=replace(self.model, detail=max(detail, self.model.detail)))
 
     @property
     def residuals(self) -> Residuals:
@@ -63,7 +66,7 @@ class Fit:
             glance = replace(GLANCE, n_held=effort.n_held)
             glances = [self.refined(glance, span).model for span in spans]
             spans = [max(glances, key=lambda model: model.evidence).directions]
-        return self.refined(effort, spans[0])
+        return self.in_detail(starts[0].detail).refined(effort, spans[0])
 
     def with_one_more(self) -> "Fit":
         return self.extended(singles(self.residuals))
@@ -97,6 +100,7 @@ class Fit:
         """With any family and directions, and no memory of this model."""
         laws = [Mixture(law.scale) if isinstance(law, Mixture) else law for law in family.laws]
         fit = Fit.blank(replace(family, laws=tuple(laws)), self.space, self.deadline)
+        fit = fit.in_detail(self.model.detail)
         if not directions.shape[1]:
             return fit
         fit = fit.refined(effort, directions)
@@ -113,42 +117,8 @@ class Fit:
             laws.append(law)
             rows_of_heads.append(heads)
         features = sample.project(model.directions)
-        basis = basis_for(features, len(model.coefficients))
+        basis = basis_for(features, len(model.coefficients), model.detail)
         copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
-        split = Model(model.directions, basis, copied[0].T, replace(model.family, laws=tuple(laws)))
+        family = replace(model.family, laws=tuple(laws))
+        split = Model(model.directions, basis, copied[0].T, family, model.detail)
         return replace(self, model=split).refined(effort)
-
-    def decorrelated(self) -> "Fit":
-        """For combinations of the targets whose residuals are uncorrelated."""
-        residuals, targets = self._errors(), self.rows.sample.targets
-        sizes = np.abs(residuals).mean(axis=1) + 1e-12 * targets.std(axis=1)
-        bounded = np.clip(residuals / sizes[:, None], -6, 6)
-        covariance = np.cov(bounded, aweights=self.rows.sample.weights)
-        mixing = np.linalg.inv(np.linalg.cholesky(covariance + 1e-6 * np.eye(len(sizes)))) / sizes
-        laws = tuple(Mixture(Standard.of(mixed)) for mixed in mixing @ targets)
-        return self.restarted(Family(laws, mixing), self.model.directions)
-
-    def coupling(self) -> float:
-        """In standard errors, the largest correlation between the residuals of two targets."""
-        model, sample = self.model, self.rows.sample
-        if len(model.family.laws) < 2:
-            return 0.0
-        parts = model.family.parts(model.heads(sample), sample.response(model.family))
-        ranks = standardised(np.array([law.signals(*own)[0] for law, *own in parts]))
-        return float(np.abs(np.triu(ranks @ ranks.T, 1)).max() / np.sqrt(sample.n_rows))
-
-    def _errors(self) -> Array:
-        model, sample = self.model, self.rows.sample
-        return sample.targets - model.family.means(
-            model.heads(sample), sample.response(model.family)
-        )
-
-    def misfit(self) -> float:
-        """In standard errors, the worst sign that the residuals' shape is not the law's."""
-        model, sample = self.model, self.rows.sample
-        z = np.clip(sample.project(model.directions), -2.5, 2.5)
-        factors = np.vstack([np.ones(sample.n_rows), standardised(z), standardised(z * z)])
-        factors *= sample.weights / np.linalg.norm(sample.weights)
-        parts = model.family.parts(model.heads(sample), sample.response(model.family))
-        shapes = [law.signals(*own)[2:] for law, *own in parts if isinstance(law, Mixture)]
-        return max((np.abs(shape @ factors.T).max() for shape in shapes), default=0.0)

@@ -81,8 +81,9 @@ class Posterior:
 
     def _model(self, point: Array) -> Model:
         shift, coefficients = self._unpack(point)
+        origin = self.origin
         return Model(
-            self.origin.directions + shift, self.origin.basis, coefficients, self.origin.family
+            origin.directions + shift, origin.basis, coefficients, origin.family, origin.detail
         )
 
     def _unpack(self, point: Array) -> tuple[Array, Array]:

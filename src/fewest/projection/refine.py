@@ -13,7 +13,7 @@ import numpy as np
 
 from fewest.core.deadline import Deadline
 from fewest.projection.arrays import Array, orthonormal
-from fewest.projection.basis import basis_for
+from fewest.projection.basis import Detail, basis_for
 from fewest.projection.descent import climb
 from fewest.projection.model import Model, Normal, normal_equations
 from fewest.projection.posterior import Posterior
@@ -78,11 +78,12 @@ def _round(
     if directions is None:
         directions = model.directions if effort.n_held else principal_axes(model)
     directions = orthonormal(directions)
-    basis = basis_for(sample.project(directions), len(model.coefficients), rough=effort.rough)
+    detail = Detail.ROUGH if effort.rough else model.detail
+    basis = basis_for(sample.project(directions), len(model.coefficients), detail)
     alike = not moved and np.array_equal(basis.groups, model.basis.groups)
     normal = rows.total(partial(normal_equations, model, directions, basis))
     smoothing = smooth(normal, model.family, basis.groups, model.penalties if alike else None)
-    origin = Model(directions, basis, smoothing.solve(normal.heads), model.family)
+    origin = Model(directions, basis, smoothing.solve(normal.heads), model.family, model.detail)
     posterior = Posterior(origin, rows, smoothing, effort.n_held)
     start = _scoring_step(posterior, normal, effort)
     point, value = climb(

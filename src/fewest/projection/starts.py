@@ -12,6 +12,7 @@ from math import log, sqrt
 import numpy as np
 
 from fewest.projection.arrays import Array, orthonormal, standardised
+from fewest.projection.basis import Detail
 from fewest.projection.model import Model
 from fewest.projection.rows import Block
 
@@ -27,6 +28,7 @@ _MAX_WAVE_COORDINATES, _MAX_WAVE_ROWS, _MAX_WAVE_TRIES = 12, 500, 8192
 class Start:
     directions: Array
     promise: float
+    detail: Detail = Detail.USUAL
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def triples(residuals: Residuals) -> list[Start]:
 
 def waves(residuals: Residuals) -> list[Start]:
     """The peak of the periodogram, climbed from random frequencies of which the best go on."""
-    if residuals.rank > _MAX_WAVE_COORDINATES or len(residuals.features):
+    if residuals.rank > _MAX_WAVE_COORDINATES or len(residuals.features) > 1:
         return []
     rng, step = np.random.default_rng(0), 1 + (residuals.signals.shape[1] - 1) // _MAX_WAVE_ROWS
     unused = residuals.unused[:, ::step].astype(np.float32)
@@ -115,7 +117,7 @@ def waves(residuals: Residuals) -> list[Start]:
     sums = np.vstack([signal, signal * unused]).T
     n_tries = min(_MAX_WAVE_TRIES, 16 * 2**residuals.rank)
     points = rng.standard_normal((n_tries, len(unused)), np.float32)
-    points *= rng.uniform(2.5, 5, (n_tries, 1)) / np.linalg.norm(points, axis=1, keepdims=True)
+    points *= rng.uniform(2.5, 5.5, (n_tries, 1)) / np.linalg.norm(points, axis=1, keepdims=True)
     for _ in range(8):
         phases = points @ unused
         cosines, sines = np.cos(phases) @ sums, np.sin(phases) @ sums
@@ -123,7 +125,8 @@ def waves(residuals: Residuals) -> list[Start]:
         slopes = sines[:, :1] * cosines[:, 1:] - cosines[:, :1] * sines[:, 1:]
         kept = np.argsort(-powers)[: max(8, len(points) // 3)]
         points = (points + slopes / (powers[:, None] + 2))[kept]
-    return [residuals.start(points[:1].T, powers.max() - 2 * residuals.rank - 6)]
+    start = residuals.start(points[:1].T, powers.max() - 2 * residuals.rank - 6)
+    return [replace(start, detail=Detail.FINE) if len(residuals.features) else start]
 
 
 FINDERS: dict[Finder, int] = {singles: 1, pairs: 2, triples: 3, waves: 1}

@@ -1,0 +1,85 @@
+"""The folds' fits, moved in step, and the rule by which held-out rows compare them.
+
+Every fold works by itself on its own training rows. No held-out row has a say in where a direction
+points, so the evidence accounts for the search, however hard that was.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from fewest.core.deadline import Deadline
+from fewest.core.executor import Executor
+from fewest.projection.arrays import Array
+from fewest.projection.family import Family
+from fewest.projection.heldout import Fold, Jury, row_scores
+from fewest.projection.moves import Fit
+
+# More directions must gain this many standard errors, and this many nats over all the held-out
+# rows: a held-out likelihood ratio of e**5 is rare by chance, however heavy the scores' tails.
+_LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 3.0, 2.0
+# What a model of the same size must gain to replace another, in standard errors and nats per row.
+_SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
+NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
+
+Move = Callable[[Fit], Fit]
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One fit for each fold, all of one size, and the scores of their held-out rows."""
+
+    fits: tuple[Fit, ...]
+    scores: Array
+
+    @property
+    def size(self) -> int:
+        return self.fits[0].model.size
+
+    @property
+    def family(self) -> Family:
+        return self.fits[0].model.family
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The folds and their rules. `entropy` is H(y), or infinite for numbers."""
+
+    folds: Sequence[Fold]
+    jury: Jury
+    families: dict[str, Family]
+    entropy: float
+    tolerance: float | None
+    deadline: Deadline
+    executor: Executor
+
+    def moved(self, stage: Stage, move: Move) -> Stage:
+        return self.judged(stage, [move] * len(stage.fits))
+
+    def judged(self, stage: Stage, moves: Sequence[Move]) -> Stage:
+        """The stage after each fold has made its own move."""
+        jobs = zip(moves, stage.fits, self.folds, strict=True)
+        fits, scores = zip(*self.executor.map(_move_and_score, jobs), strict=True)
+        return Stage(fits, self.jury.pooled(scores))
+
+    def worth(self, stage: Stage) -> float:
+        return self.jury.mean(stage.scores).value
+
+    def beats(self, challenger: Stage, holder: Stage) -> bool:
+        """Whether the challenger gains enough: the more directions it adds, the more it needs."""
+        gain, extra = (
+            self.jury.mean(challenger.scores - holder.scores),
+            challenger.size - holder.size,
+        )
+        if extra <= 0:
+            return gain.value > (_SWITCH_ERRORS * gain.error + _SWITCH_GAIN if extra == 0 else 0)
+        tolerance = (
+            NEGLIGIBLE_SHARE * self.worth(holder) if self.tolerance is None else self.tolerance
+        )
+        chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra) / len(self.jury.weights)
+        return gain.value > max(tolerance, chance, _LEAST_ERRORS * gain.error)
+
+
+def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:
+    move, fit, fold = job
+    fit = move(fit)
+    return fit, row_scores(fit, fold)
