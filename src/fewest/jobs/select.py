@@ -5,27 +5,27 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fewest.core.deadline import Deadline
-from fewest.core.errors import InputError
 from fewest.core.executor import executor_for
 from fewest.core.progress import Progress, silent
-from fewest.core.splits import Rows, cv_for_rows, make_splits
-from fewest.core.target import Target
+from fewest.core.splits import cv_for_rows, make_splits
+from fewest.core.target import Target, Task
+from fewest.jobs.arguments import check_class_counts, group_ids, one_blas_thread, seed_of
 from fewest.jobs.select_held_out import held_out
 from fewest.jobs.select_judge import OwnModel
-from fewest.jobs.select_options import SelectOptions, rules_for, seed_of
+from fewest.jobs.select_options import SelectOptions, rules_for
 from fewest.jobs.select_result import Named
 from fewest.jobs.select_rows import Data
 from fewest.jobs.select_stages import Selection, Selector
 from fewest.results.selection import SelectionResult
 from fewest.selection.search import Effort
-from fewest.tables.target import Labelled, as_targets, labelled, target_table
+from fewest.tables.target import Labelled, as_targets, labelled
 
 __all__ = ["SelectOptions", "run_select"]
 
-MAX_CLASSES = 500
+MAX_CLASSES = 200
+_TASK_OF_ESTIMATOR: dict[str, Task] = {"classifier": "classification", "regressor": "regression"}
 
 
 def run_select(
@@ -36,9 +36,14 @@ def run_select(
     sample_weight: Any = None,
     groups: Any = None,
     progress: Progress = silent,
+    interruptible: bool = False,
 ) -> SelectionResult:
-    """Choose columns of `X` for `y`; see `FewestSelector`."""
-    effort = Effort(executor_for(options.n_jobs), Deadline(options.time_limit), progress)
+    """Choose columns of `X` for `y`; see `FewestSelector`.
+
+    If `interruptible`, Ctrl-C during the search ends it as the time limit would.
+    """
+    executor, deadline = executor_for(options.n_jobs), Deadline(options.time_limit)
+    effort = Effort(executor, deadline, progress, interruptible)
     given = labelled(X, y, sample_weight)
     rules, offered = rules_for(given.table, options)
     data = _data(given, offered, groups, options)
@@ -47,9 +52,8 @@ def run_select(
         own_model = OwnModel(options.estimator, options.scoring, X, sample_weight is not None)
     selector = Selector(rules, own_model, effort)
 
-    # The matrices are small: threads inside BLAS would only slow them and vary their rounding.
-    with threadpool_limits(1, user_api="blas"):
-        selection = selector.select(data)
+    with one_blas_thread():
+        selection = selector.select(data, np.arange(data.n_rows))
         named = Named(selection, data)
         fates, suspicious = named.fates(), named.suspicious(effort.executor)
         has_time = options.holdout and not effort.deadline.expired
@@ -61,6 +65,7 @@ def run_select(
         metric=own_model.metric if own_model else _metric(data.targets),
         path=named.path(),
         given_tolerance=rules.tolerance,
+        automatic_tolerance=selection.search.ledger.automatic_tolerance,
         max_size=rules.max_size,
         fates=fates,
         suspicious=suspicious,
@@ -75,13 +80,13 @@ def run_select(
 
 def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
     targets = _targets(given, options)
-    group_ids = None if groups is None else _group_ids(groups, given)
+    ids = group_ids(groups, given)
     cv = cv_for_rows(options.cv, given.rows, given.n_rows_given)
     if not (cv is None or cv == [] or isinstance(cv, Integral)):
-        cv = make_splits(targets[0], cv=cv, groups=group_ids)
+        cv = make_splits(targets[0], cv=cv, groups=ids)
     weights = np.ones(len(given.rows)) if given.weights is None else given.weights
     seed = seed_of(options.random_state)
-    return Data(given.table, targets, weights, group_ids, offered, given.rows, cv, seed)
+    return Data(given.table, targets, weights, ids, offered, given.rows, cv, seed)
 
 
 def _targets(given: Labelled, options: SelectOptions) -> tuple[Target, ...]:
@@ -89,28 +94,10 @@ def _targets(given: Labelled, options: SelectOptions) -> tuple[Target, ...]:
     task = options.task
     if task == "auto" and hasattr(options.estimator, "__sklearn_tags__"):
         kind = options.estimator.__sklearn_tags__().estimator_type
-        task = (
-            "classification"
-            if kind == "classifier"
-            else "regression"
-            if kind == "regressor"
-            else task
-        )
+        task = _TASK_OF_ESTIMATOR.get(kind, task)
     targets = as_targets(given.y, task)
-    for name, target in zip(given.y.labels, targets, strict=True):
-        if target.n_classes > MAX_CLASSES:
-            raise InputError(
-                f"The target {name!r} has {target.n_classes:,} classes, and the limit is "
-                f"{MAX_CLASSES}; merge the rare ones or, for numbers, choose regression."
-            )
+    check_class_counts(given, targets, MAX_CLASSES)
     return targets
-
-
-def _group_ids(groups: Any, given: Labelled) -> Rows:
-    table = target_table(groups)
-    if (table.n_rows, table.n_columns) != (given.n_rows_given, 1):
-        raise InputError(f"groups must hold one label for each of the {given.n_rows_given:,} rows.")
-    return table.codes(0).codes[given.rows]
 
 
 def _metric(targets: tuple[Target, ...]) -> str:
@@ -130,6 +117,6 @@ def _remarks(selection: Selection, data: Data, lacks_held_out: bool) -> Iterator
         ending = f", and confirmed on {n_others:,} others." if n_others else "."
         yield f"Searched a sample of {n_searched:,} rows{ending}"
     if not selection.search.finished:
-        yield "The time limit ended the search, so this is the best set so far."
+        yield "The search was ended early, so this is the best set so far."
     if lacks_held_out:
         yield "There is no held-out score: there were too few rows or too little time."

@@ -13,7 +13,7 @@ from fewest.selection.search import Effort
 from fewest.selection.trial import Trial
 from fewest.tables.readings import is_constant, is_identifier
 
-MAX_CELLS = 25_000_000  # held at once, at six bytes each
+MAX_CELLS = 20_000_000  # held at once, at six bytes each
 _MAX_COLUMNS = 25_000
 
 
@@ -52,46 +52,51 @@ def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Line
     """Bin `data`, a sample of `whole`. Of a table too wide to hold, keep the likeliest columns."""
     effort.progress(f"reading {len(data.offered):,} columns")
     named = {*rules.keep, *rules.blocks}
-    # Of several copies the first is used, so named columns lead and names break the other ties.
-    offered = sorted(data.offered, key=lambda c: (c not in named, str(data.table.labels[c])))
+    # Of several copies the first is used, so the columns that the user named lead.
+    offered = sorted(data.offered, key=lambda column: column not in named)
     identifiers = {c for c in offered if is_identifier(whole.table, data.table, c)}
     trial = data.trial(data.binned([], identifiers))
     room = min(_MAX_COLUMNS, MAX_CELLS // data.n_rows)
-    columns = offered
+    columns, blanks = offered, set()
     if len(offered) > room:
-        ranked = _ranked(data, trial, offered[len(named) :], identifiers, effort)
+        ranked, blanks = _screen(data, trial, offered[len(named) :], identifiers, effort)
         columns = offered[: len(named)] + ranked[: max(0, room - len(named))]
     binned = data.binned(columns, identifiers)
 
     digests = [_digest(binned, place) for place in range(len(columns))]
     first_with = dict(zip(digests[::-1], columns[::-1], strict=True))
-    is_blank = dict(zip(columns, binned.n_levels <= 1, strict=True))
+    blanks.update(columns[place] for place in np.flatnonzero(binned.n_levels <= 1))
     copies = {
         column: first_with[digest]
         for column, digest in zip(columns, digests, strict=True)
-        if first_with[digest] != column and column not in named and not is_blank[column]
+        if first_with[digest] != column and column not in named and column not in blanks
     }
-    used = [p for p, c in enumerate(columns) if c in named or not (is_blank[c] or c in copies)]
+    used = [p for p, c in enumerate(columns) if c in named or not (c in blanks or c in copies)]
     used.sort(key=digests.__getitem__)
-    constants = {c for c in offered if is_blank.get(c, True) and is_constant(whole.table, c)}
+    constants = {c for c in blanks if is_constant(whole.table, c)}
     n_offered = len(used) + len(offered) - len(columns)
     lineup = Lineup([columns[p] for p in used], identifiers, constants, copies, n_offered)
     return lineup, replace(trial, columns=binned.take(used))
 
 
-def _ranked(
+def _screen(
     data: Data, trial: Trial, columns: list[int], identifiers: set[int], effort: Effort
-) -> list[int]:
-    """By each column's own signal, a block at a time. Blocks unread at the time limit come last."""
+) -> tuple[list[int], set[int]]:
+    """Rank the columns by their own signal, a block at a time, and name those with one value.
+
+    Blocks still unread at the time limit come last.
+    """
+    blanks: set[int] = set()
     surprises, width = np.full(len(columns), -np.inf), max(1, MAX_CELLS // 4 // data.n_rows)
     for start in range(0, len(columns), width):
         effort.progress(f"screening column {start + 1:,} of {len(columns):,}")
         block = data.binned(columns[start : start + width], identifiers)
         found = marginal_surprises(block, trial.deviations, trial.units, effort.executor)
         surprises[start : start + width] = np.where(block.n_levels > 1, found, -np.inf)
+        blanks.update(columns[start + place] for place in np.flatnonzero(block.n_levels <= 1))
         if effort.deadline.expired:
             break
-    return [columns[place] for place in np.argsort(-surprises, kind="stable")]
+    return [columns[place] for place in np.argsort(-surprises, kind="stable")], blanks
 
 
 def _digest(binned: Binned, place: int) -> bytes:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewest.core.splits import Rows, make_splits
+from fewest.core.splits import Rows, make_splits, restrict_splits
 from fewest.jobs.select_rows import Data
 from fewest.jobs.select_stages import SAMPLE_ROWS, Selection, Selector
 from fewest.results.selection import HeldOut
@@ -22,13 +22,12 @@ def held_out(selector: Selector, whole: Data) -> HeldOut | None:
     if whole.n_rows < LEAST_ROWS:
         return None
     train, test = whole.splits(whole.records())[-1]
-    if isinstance(whole.cv, list):
-        whole = replace(whole, cv=whole.cv[:-1])
-    rest = whole.take(Sample(train, np.ones(len(train))))
-    if rest.groups is not None and len(np.unique(rest.groups)) < 2:
+    if whole.groups is not None and len(np.unique(whole.groups[train])) < 2:
         return None
-    rest = replace(rest, cv=rest.cv or None)
-    selection = selector.select(rest)
+    if isinstance(whole.cv, list):
+        inner = whole.cv[:-1]
+        whole = replace(whole, cv=inner if restrict_splits(inner, train, whole.n_rows) else None)
+    selection = selector.select(whole, np.unique(train))
     if not selection.search.finished:
         return None
     selector.effort.progress("scoring on held-out rows")
@@ -39,7 +38,7 @@ def _score(
     selector: Selector, selection: Selection, whole: Data, split: tuple[Rows, Rows]
 ) -> HeldOut:
     ledger, lineup = selection.search.ledger, selection.lineup
-    size = int(np.clip(_MAX_CELLS // max(1, len(lineup.columns)), 2000, 2 * SAMPLE_ROWS))
+    size = int(np.clip(_MAX_CELLS // max(1, len(lineup.columns)), 2000, 4 * SAMPLE_ROWS))
     known, unseen = (stratified_sample(whole.stratum, rows, size, whole.seed) for rows in split)
     data = whole.take(
         Sample(np.append(known.rows, unseen.rows), np.append(known.weights, unseen.weights))
@@ -54,8 +53,8 @@ def _score(
 
     panel = Panel(_blind_to_test(trial, data), selector.effort.executor)
     baseline, *guesses = (
-        [each.values[:, test] for each in panel.predict(columns, ledger.interactions)]
-        for columns in ((), *sets)
+        [each.values[:, test] for each in panel.predict(columns, interactions)]
+        for columns, interactions in (((), ()), (sets[0], ledger.interactions), (sets[1], ()))
     )
     truth = [outcome.values[:, test] for outcome in panel.trial.outcomes]
     weights = data.weights[test]

@@ -88,6 +88,10 @@ class OwnJudge:
             raise InputError("scoring is undefined on a fold; use fewer folds or another scoring.")
         return Verdict(columns, scores / len(scores))
 
+    def stake(self, explained: float) -> float:
+        """Cautious: with the ceiling unknown, a small gain may be most of what is left."""
+        return explained / 3
+
     def _model_and_input(self, columns: Columns) -> tuple[Any, Any]:
         from sklearn import dummy, ensemble, multioutput
 

@@ -22,7 +22,7 @@ class Named:
 
     def path(self) -> tuple[Step[Hashable], ...]:
         return tuple(
-            Step(s.size, self._names(s.columns), s.score, s.error, s.automatic_tolerance)
+            Step(s.size, self._names(s.columns), s.score, s.error)
             for s in self.selection.search.ledger.steps
         )
 

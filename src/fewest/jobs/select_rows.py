@@ -23,7 +23,7 @@ class Data:
     Attributes
     ----------
     offered : list of int
-        The columns that are not excluded.
+        The columns that are not excluded, in the order of their names.
     origins : ndarray
         Each row's position in the X that the user gave.
     cv : int, list of splits or None

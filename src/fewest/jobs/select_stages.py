@@ -1,25 +1,24 @@
 """Search a small table whole; search a sample of a large one, and confirm on other rows."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fewest.core.splits import Rows
 from fewest.jobs.select_columns import MAX_CELLS, Lineup, line_up
 from fewest.jobs.select_judge import OwnModel
 from fewest.jobs.select_rows import Data
 from fewest.selection.judges.panel import Panel
-from fewest.selection.ledger import OutOfTimeError
 from fewest.selection.rules import Rules
 from fewest.selection.sampling import Sample, can_confirm, stratified_sample
 from fewest.selection.search import Effort, Search, confirm, search
 from fewest.selection.trial import Trial
 from fewest.selection.verdict import Judge
 
-SAMPLE_ROWS = 20_000
-_GROWTH = 8
+SAMPLE_ROWS = 10_000
 # A sample is large enough once the best score is this many of its standard errors.
-_PRECISION = 15
+_PRECISION = 25
+_LEAST_WIDTH = 100  # a narrow table is charged for this many columns, since judging costs too
 
 
 @dataclass(frozen=True)
@@ -40,21 +39,19 @@ class Selector:
     own_model: OwnModel | None
     effort: Effort
 
-    def select(self, data: Data) -> Selection:
-        size = SAMPLE_ROWS
-        most = max(size, MAX_CELLS // max(1, len(data.offered)))
+    def select(self, data: Data, among: Rows) -> Selection:
+        """Use only the rows `among`. The fainter the signal, the larger the sample grows."""
+        size, most = SAMPLE_ROWS, MAX_CELLS // max(_LEAST_WIDTH, len(data.offered))
         while True:
-            # A table under twice the sample leaves too few rows to confirm on, so it goes whole.
-            size = data.n_rows if data.n_rows < 2 * size else size
-            sample = stratified_sample(data.stratum, np.arange(data.n_rows), size, data.seed)
+            # Under twice the sample, too few rows would be left to confirm on.
+            size = len(among) if len(among) < 2 * size else size
+            sample = stratified_sample(data.stratum, among, size, data.seed)
             selection = self._search(data, sample)
-            best = selection.search.ledger.best
-            is_precise = (
-                best.score - selection.search.ledger.nothing.score > _PRECISION * best.error
-            )
-            if is_precise or size == data.n_rows or 2 * size > most or self.effort.deadline.expired:
-                return self._confirm(selection, data, sample)
-            size = min(most, _GROWTH * size)
+            needed = size * _shortage(selection.search)
+            is_enough = needed <= size or size == len(among) or 2 * size > most
+            if is_enough or self.effort.deadline.expired:
+                return self._confirm(selection, data, sample, among)
+            size = int(min(most, 2 * needed))
 
     def judge(self, data: Data, trial: Trial, lineup: Lineup) -> Judge:
         if self.own_model is None:
@@ -68,17 +65,24 @@ class Selector:
         found = search(trial, lineup.restate(self.rules), self.effort, lineup.n_offered, own_judge)
         return Selection(found, lineup, trial, {"search": data.n_rows})
 
-    def _confirm(self, selection: Selection, whole: Data, searched: Sample) -> Selection:
-        unseen = np.delete(np.arange(whole.n_rows), searched.rows)
+    def _confirm(
+        self, selection: Selection, whole: Data, searched: Sample, among: Rows
+    ) -> Selection:
+        if not selection.search.finished or len(selection.search.ledger.path) == 1:
+            return selection
+        unseen = np.setdiff1d(among, searched.rows, assume_unique=True)
         sample = stratified_sample(whole.stratum, unseen, len(searched.rows), whole.seed)
-        if len(selection.search.ledger.path) == 1 or not can_confirm(
-            whole.stratum, searched, sample
-        ):
+        if not can_confirm(whole.stratum, searched, sample):
             return selection
         self.effort.progress(f"confirming on {len(sample.rows):,} other rows")
         data, lineup = whole.take(sample), selection.lineup
-        with suppress(OutOfTimeError):
-            found = confirm(selection.search, self.judge(data, lineup.trial(data), lineup))
-            stages = selection.stages | {"confirm": data.n_rows}
-            return replace(selection, search=found, stages=stages)
-        return replace(selection, search=replace(selection.search, finished=False))
+        found = confirm(selection.search, self.judge(data, lineup.trial(data), lineup), self.effort)
+        stages = selection.stages | ({"confirm": data.n_rows} if found.finished else {})
+        return replace(selection, search=found, stages=stages)
+
+
+def _shortage(found: Search) -> float:
+    """How many times the rows it would take to measure the best score precisely."""
+    best = found.ledger.best
+    explained = best.score - found.ledger.nothing.score
+    return (_PRECISION * best.error / explained) ** 2 if explained > 0 else np.inf

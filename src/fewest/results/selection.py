@@ -85,7 +85,7 @@ class SelectionResult(Result):
     path : tuple of Step
         The best set found of each size, smallest first.
     given_tolerance : float or None
-        None for the automatic one.
+        None where `automatic_tolerance` applies.
     fates : tuple of Fate
         One for each column, in the table's order.
     suspicious : tuple of Suspect
@@ -109,6 +109,7 @@ class SelectionResult(Result):
     metric: str
     path: tuple[Step[Hashable], ...]
     given_tolerance: float | None
+    automatic_tolerance: float
     max_size: int | None
     fates: tuple[Fate, ...]
     suspicious: tuple[Suspect, ...]
@@ -121,7 +122,7 @@ class SelectionResult(Result):
 
     @property
     def chosen(self) -> Step[Hashable]:
-        return choose(self.path, self.given_tolerance, self.max_size)
+        return choose(self.path, self.tolerance, self.max_size)
 
     @property
     def columns(self) -> tuple[Hashable, ...]:  # type: ignore[override]
@@ -139,12 +140,12 @@ class SelectionResult(Result):
     @property
     def tolerance(self) -> float:
         """The tolerance that applied to `columns`, in units of the score."""
-        return self.chosen.allowance(self.given_tolerance)
+        return self.automatic_tolerance if self.given_tolerance is None else self.given_tolerance
 
     @property
     def within_tolerance(self) -> bool:
         """False if `max_size` allows no set that is."""
-        return self.chosen is sufficient(self.path, self.given_tolerance)
+        return self.chosen is sufficient(self.path, self.tolerance)
 
     @property
     def stand_ins(self) -> dict[Hashable, Hashable]:
@@ -171,14 +172,14 @@ class SelectionResult(Result):
         if len(self.columns) > _MAX_NAMED:
             names += f" and {len(self.columns) - _MAX_NAMED:,} more"
         if not self.within_tolerance:
-            needed = sufficient(self.path, self.given_tolerance).size
+            needed = sufficient(self.path, self.tolerance).size
             return (
                 f"Of the sets of size {self.max_size} or less, none is within tolerance: that "
                 f"takes {needed}. The best of them is {names or 'the empty set'}."
             )
         if not self.columns:
             found = "was found in the time limit" if not self.finished else "was found"
-            if self.best_score - self.score > self.chosen.automatic_tolerance:
+            if self.best_score - self.score > self.automatic_tolerance:
                 return "No columns are chosen: the empty set is within the tolerance given."
             return f"No columns are chosen: no signal beyond chance {found}."
         verb = "keeps" if len(self.columns) == 1 else "keep"

@@ -78,7 +78,9 @@ class Binned:
 
     def with_categories(self, categories: Sequence[Codes]) -> "Binned":
         """These columns, and more after them."""
-        added = np.array(categories, dtype=np.uint16).reshape(-1, self.n_rows)
+        if not categories:
+            return self
+        added = np.array(categories, dtype=np.uint16)
         return Binned(
             np.vstack([self.codes, added]),
             np.vstack([self.values, np.zeros(added.shape, dtype=np.float32)]),
@@ -124,7 +126,7 @@ def standardised(values: Floats) -> Floats:
 
 
 def _bin_numbers(numbers: Floats, n_bins: int) -> NDArray[np.intp]:
-    order = numbers.argsort()
+    order = _ascending_order(numbers)
     ascending = numbers[order]
     bounds = np.concatenate(([True], ascending[1:] != ascending[:-1], [True])).nonzero()[0]
     counts = bounds[1:] - bounds[:-1]
@@ -137,6 +139,16 @@ def _bin_numbers(numbers: Floats, n_bins: int) -> NDArray[np.intp]:
     codes = np.empty(len(numbers), dtype=np.intp)
     codes[order] = (bins + 1).repeat(counts)
     return codes
+
+
+def _ascending_order(numbers: Floats) -> NDArray[np.intp]:
+    """Sorting is slow on the many zeros of a sparse column, and they need none."""
+    others = numbers.nonzero()[0]
+    if 2 * len(others) > len(numbers):
+        return numbers.argsort()
+    others = others[numbers[others].argsort()]
+    negative, positive = np.split(others, [np.count_nonzero(numbers[others] < 0)])
+    return np.concatenate([negative, (numbers == 0).nonzero()[0], positive])
 
 
 @kernel

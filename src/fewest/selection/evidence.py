@@ -10,6 +10,7 @@ from fewest.selection.walk import without
 
 _STANDS_IN = 0.7  # of the kept column's variation
 _SUSPICIOUS = 0.9  # score of a column by itself
+_MAX_SUSPECTS = 10
 
 
 def contributions(ledger: Ledger) -> dict[int, float]:
@@ -43,8 +44,9 @@ def suspects(panel: Panel) -> dict[int, float]:
         centred = outcome.values - outcome.mean(weights, np.arange(columns.n_rows))
         explained = sum((columns.sums(row * weights) ** 2 / totals).sum(axis=1) for row in centred)
         # The fit to the bins' own rows is quick, and rules out all but a few.
-        is_likely = explained > (_SUSPICIOUS - 0.1) * ((centred**2).sum(axis=0) @ weights)
-        for column in np.flatnonzero(is_likely).tolist():
+        likeliest = np.argsort(-explained, kind="stable")[:_MAX_SUSPECTS]
+        least = (_SUSPICIOUS - 0.2) * ((centred**2).sum(axis=0) @ weights)
+        for column in likeliest[explained[likeliest] > least].tolist():
             score = panel.scores_by_target((column,))[place]
             if score >= _SUSPICIOUS:
                 found[column] = score

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from fewest.core.deadline import Deadline
 from fewest.core.progress import Progress
 from fewest.selection.cells import Interaction
-from fewest.selection.path import Step, choose, negligible, steps_of
+from fewest.selection.path import Step, choose
 from fewest.selection.rules import Rules
+from fewest.selection.tolerance import FIRST_PRICE, Prices, automatic_tolerance
 from fewest.selection.trial import Columns
 from fewest.selection.verdict import Judge, Verdict
 
@@ -21,11 +22,18 @@ class Ledger:
     def __init__(self, judge: Judge, rules: Rules, deadline: Deadline, progress: Progress) -> None:
         self.judge, self.rules, self.deadline, self.progress = judge, rules, deadline, progress
         self.interactions: list[Interaction] = []
+        self.hidden: set[int] = set()  # columns that showed signal only in an interaction
         self.scores: dict[Columns, float] = {}
         self.by_size: dict[int, Verdict] = {}
         self._raced: set[Columns] = set()
         self.nothing = judge((), ())
         self.record(judge(rules.completed(()), ()) if rules.keep else self.nothing)
+
+    def for_judge(self, judge: Judge) -> "Ledger":
+        """A ledger with no scores, for the same columns under another judge or on other rows."""
+        other = Ledger(judge, self.rules, self.deadline, self.progress)
+        other.interactions, other.hidden = self.interactions, self.hidden
+        return other
 
     def try_out(self, columns: Iterable[int], models: tuple[str, ...] = ()) -> Verdict:
         """Judge a set without entering it. The first set is judged even after the time limit."""
@@ -68,12 +76,23 @@ class Ledger:
 
     @property
     def negligible(self) -> float:
-        return negligible(self.best, self.nothing)
+        """A gain too small to pay for a column."""
+        return FIRST_PRICE * self._stake
+
+    @property
+    def automatic_tolerance(self) -> float:
+        return automatic_tolerance(self.by_size, Prices(self._stake, self.hidden))
 
     @property
     def steps(self) -> tuple[Step[int], ...]:
-        return steps_of(self.by_size, self.nothing)
+        return tuple(Step(n, v.columns, v.score, v.error) for n, v in sorted(self.by_size.items()))
 
     @property
     def chosen(self) -> Verdict:
-        return self.by_size[choose(self.steps, self.rules.tolerance, self.rules.max_size).size]
+        given = self.rules.tolerance
+        tolerance = self.automatic_tolerance if given is None else given
+        return self.by_size[choose(self.steps, tolerance, self.rules.max_size).size]
+
+    @property
+    def _stake(self) -> float:
+        return max(0.0, self.judge.stake(self.best.score - self.nothing.score))

@@ -91,7 +91,7 @@ class Pool:
         return bool(passed)
 
     def _relatives(self, entrants: list[int], members: list[int]) -> list[int]:
-        """Columns correlated with the entrants: they can cancel noise without a signal of their own."""
+        """Columns correlated with the entrants, which can cancel their noise."""
         columns = self.trial.columns
         likeness = np.max([rank_correlations(columns, c) for c in entrants[:_N_RELATIVES]], axis=0)
         likeness[members] = 0
@@ -133,6 +133,7 @@ class Pool:
     def _admit(self, found: list[Interaction]) -> bool:
         """Keep interactions if the judge does better with them."""
         members = [column for interaction in found for column in interaction.columns]
+        self.ledger.hidden.update(column for column in members if not self.has_signal[column])
         self.has_signal[members] = True
         self.ledger.interactions += found
         verdict = self.ledger.try_out([*self.verdict.columns, *members])
@@ -144,7 +145,7 @@ class Pool:
         return True
 
     def _add_near_miss(self) -> bool:
-        """The tests undervalue a column that matters in few rows, so ask the judge about the best."""
+        """The tests undervalue a column that matters in few rows, so ask the judge."""
         if not self.verdict.columns:
             return False
         for column in self._ranked_outside(self.verdict)[:_N_NEAR_MISSES]:
@@ -166,7 +167,8 @@ class Pool:
         if not is_cheap and n_hints < by_chance + 2 * math.sqrt(by_chance):
             return False
         everything = self._everything = self._everything or self.ledger.try_out(range(len(columns)))
-        if not everything.beats(self.verdict, _CLEARLY):
+        # No search favours this verdict, so it needs less of a margin, once there is any signal.
+        if not everything.beats(self.verdict, 0.5 if self.has_signal.any() else _CLEARLY):
             return False
         by_gain = sorted(outside, key=lambda column: -everything.gains[column])
         entrants = [*by_gain[: _N_ENTRANTS // 2], *outside[: _N_ENTRANTS // 2]]

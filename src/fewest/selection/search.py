@@ -1,5 +1,6 @@
 """The whole search of one sample, and its confirmation on another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,20 @@ class Effort:
     executor: Executor
     deadline: Deadline
     progress: Progress
+    interruptible: bool = False
+
+    def attempt(self, work: Callable[[], object]) -> bool:
+        """Do the work; False if the time limit ended it or, where that is allowed, Ctrl-C."""
+        try:
+            work()
+        except OutOfTimeError:
+            return False
+        except KeyboardInterrupt:
+            if not self.interruptible:
+                raise
+            self.deadline.cancel()
+            return False
+        return True
 
 
 @dataclass(frozen=True)
@@ -53,34 +68,26 @@ def search(
     takes over once the pool is gathered.
     """
     ledger = Ledger(Panel(trial, effort.executor), rules, effort.deadline, effort.progress)
-    pool, finished = Pool(trial, ledger, effort.executor, n_offered), True
-    try:
-        pool.grow()
-    except OutOfTimeError:
-        finished = False
+    pool = Pool(trial, ledger, effort.executor, n_offered)
+    finished = effort.attempt(pool.grow)
     start = pool.verdict
     if own_judge is not None:
-        ledger = Ledger(own_judge, rules, effort.deadline, effort.progress)
+        ledger = ledger.for_judge(own_judge)
         start = replace(ledger.enter(start.columns), gains=start.gains)
-    try:
-        descend(ledger, start)
-        polish(ledger, pool)
-    except OutOfTimeError:
-        finished = False
+    finished = finished and effort.attempt(lambda: descend(ledger, start))
+    finished = finished and effort.attempt(lambda: polish(ledger, pool))
+    if not finished:
         _enter_one_that_fits(ledger, pool)
     return Search(ledger, pool.has_signal, tuple(pool.searched.values()), finished)
 
 
-def confirm(found: Search, judge: Judge) -> Search:
+def confirm(found: Search, judge: Judge, effort: Effort) -> Search:
     """Score the path again on rows that took no part in finding it, and choose by those scores."""
-    first = found.ledger
-    ledger = Ledger(judge, first.rules, first.deadline, first.progress)
-    ledger.interactions = first.interactions
-    ledger.check_time()
-    for verdict in first.path[1:]:
-        if len(verdict.columns) <= len(first.best.columns):
-            ledger.enter(verdict.columns, verdict.models)
-    return replace(found, ledger=ledger)
+    first, ledger = found.ledger, found.ledger.for_judge(judge)
+    sets = [v for v in first.path[1:] if len(v.columns) <= len(first.best.columns)]
+    if effort.attempt(lambda: [ledger.enter(each.columns, each.models) for each in sets]):
+        return replace(found, ledger=ledger)
+    return replace(found, finished=False)
 
 
 def _enter_one_that_fits(ledger: Ledger, pool: Pool) -> None:

@@ -57,6 +57,10 @@ class Judge(Protocol):
         """Score a set with the given model for each target, or else with the best of all."""
         ...
 
+    def stake(self, explained: float) -> float:
+        """The score of which a column must add a share, if the best set gains `explained`."""
+        ...
+
 
 def _error_of_sum(parts: Floats) -> float:
     return float(np.sqrt(len(parts) * parts.var(ddof=1))) if len(parts) > 1 else 0.0

@@ -7,7 +7,8 @@ from fewest.selection.trial import Columns
 from fewest.selection.verdict import Verdict
 
 _MANY_BLOCKS = 32  # above this, several are dropped at once
-_MAX_ROUNDS = 4
+_FEW_BLOCKS = 12  # up to this, polishing tries every drop
+_MAX_ROUNDS = 3
 _N_ENTRANTS, _N_LOOKALIKES = 2, 6
 _ALIKE = 0.6  # squared rank correlation
 
@@ -54,10 +55,12 @@ def polish(ledger: Ledger, pool: Pool) -> None:
     """Try to better the chosen set and the next smaller one, for as long as the choice moves."""
     for _ in range(_MAX_ROUNDS):
         chosen = ledger.race(ledger.chosen)
+        size = ledger.rules.size(chosen.columns)
+        if size > _FEW_BLOCKS:
+            return
         _swap_lookalikes(ledger, pool, chosen)
         for block in ledger.rules.droppable(chosen.columns):
             _enter_if_new(ledger, without(chosen.columns, block), chosen)
-        size = ledger.rules.size(chosen.columns)
         for verdict in (ledger.by_size.get(size), ledger.by_size.get(size - 1)):
             if verdict is not None and verdict.models:
                 _swap_in_promising(ledger, pool, ledger.race(verdict))

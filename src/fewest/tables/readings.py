@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.tables.columns import are_whole, nature_of
+from fewest.tables.columns import nature_of
 from fewest.tables.table import Table
+
+_GLANCE = 32  # values, which are enough to show that most numbers are no row numbers
 
 
 def read_column(table: Table, column: int) -> tuple[NDArray[np.float64], bool]:
@@ -20,7 +22,8 @@ def is_identifier(table: Table, sample: Table, column: int) -> bool:
     kind = sample.kind(column)
     if kind == "number":
         numbers = sample.numbers(column)
-        if not are_whole(numbers[:8][~np.isnan(numbers[:8])]):
+        first = numbers[~np.isnan(numbers)][:_GLANCE].tolist()
+        if 2 * len(set(first)) < len(first) or not all(number.is_integer() for number in first):
             return False
     coded = sample.codes(column)
     if kind not in ("number", "text") or nature_of(coded, kind) == "discrete":

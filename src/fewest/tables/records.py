@@ -20,32 +20,34 @@ def copied_records(table: Table, columns: Iterable[int] | None = None) -> NDArra
     Copies are equal in all the `columns` but the identifiers. In a narrow table of few values
     rows are equal by chance, and to hold those out together would hide whole cells from a model.
     """
-    ids = np.zeros(table.n_rows, dtype=np.intp)
-    n_distinct, chance = 1, 1.0
-    measurements = []
+    ids, tied = np.zeros(table.n_rows, dtype=np.intp), np.arange(table.n_rows)
+    chance, measurements = 1.0, []
     for column in range(table.n_columns) if columns is None else columns:
         coded = table.codes(column)
-        nature = nature_of(coded, table.kind(column))
-        if nature == "identifier":
-            continue
-        distinct, ids = np.unique(ids * (len(coded.levels) + 1) + coded.codes, return_inverse=True)
-        if len(distinct) == table.n_rows:
-            return None
+        nature, codes = nature_of(coded, table.kind(column)), coded.codes[tied]
         # A column that follows from the earlier ones, as a dummy may, makes no repeat less likely.
-        if len(distinct) > n_distinct:
-            if nature == "continuous":
-                measurements.append(column)
-            else:
-                chance *= _share_of_equal_pairs(coded.codes)
-        n_distinct = len(distinct)
+        if nature == "identifier" or (codes == coded.codes[ids[tied]]).all():
+            continue
+        # A row's id is the first row that equals it so far, which no order of columns changes.
+        keys = ids[tied] * (len(coded.levels) + 1) + codes
+        _, first, key, sizes = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
+        ids[tied] = tied[first][key]
+        if len(tied := tied[sizes[key] > 1]) == 0:
+            return None
+        if nature == "continuous":
+            measurements.append(column)
+        else:
+            chance *= _share_of_equal_pairs(coded.codes)
 
     # The copies themselves would make equal measurements look common, so count each record once.
-    one_of_each = np.unique(ids, return_index=True)[1]
+    one_of_each = np.unique(ids)
     for column in measurements:
         chance *= _share_of_equal_pairs(table.codes(column).codes[one_of_each])
 
     common = np.bincount(ids)[ids] > max(_COMMON_ROWS, _COMMON_SHARE * table.n_rows)
-    ids[common] = n_distinct + np.arange(np.count_nonzero(common))
+    ids[common] = np.flatnonzero(common)
     return ids if _share_of_equal_pairs(ids) > _BEYOND_CHANCE * chance else None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from fewest.core.splits import Rows, Split
 from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges import trees
+from fewest.selection.judges.linear import Linear, linear
 from fewest.selection.judges.model import Forecast
 from fewest.selection.trial import Outcome
 
@@ -14,15 +15,21 @@ from fewest.selection.trial import Outcome
 _CHECKPOINTS = (2, 4, 7, 11, 16, 23, 32, 45, 64, 90, 128)
 _SETTLED = 0.002  # a fit ends once a checkpoint gains less than this share of its loss
 _RATE = 0.3
+_MANY_SLOPES = 4
 
 
 @dataclass(frozen=True)
 class Boosting:
+    """Trees that start from the mean or, to spare them the slopes, from a linear fit."""
+
     columns: Binned
+    start: Linear | None = None
 
     def forecast(self, outcome: Outcome, weights: Floats, split: Split) -> Forecast:
         train, test = split
         fit = _Fit(self.columns, outcome, weights, split)
+        if self.start is not None:
+            fit.raw[:] = self.start.sums(outcome, weights, split)
         truth, test_weights = outcome.values[:, test], weights[test]
         predictions, least_loss = [], np.inf
         for n_trees in np.diff(_CHECKPOINTS, prepend=0):
@@ -35,6 +42,13 @@ class Boosting:
                 break
             least_loss = min(least_loss, loss)
         return Forecast(predictions, fit.grower.gains)
+
+
+def trees_on_slopes(columns: Binned, outcome: Outcome) -> Boosting | None:
+    """None if there are few slopes, which trees manage alone, or too many to fit."""
+    n_slopes = np.count_nonzero(columns.n_levels[columns.ordered] > 2)
+    start = linear(columns, outcome) if n_slopes >= _MANY_SLOPES else None
+    return start and Boosting(columns, start)
 
 
 class _Fit:

@@ -27,6 +27,11 @@ class Linear:
         unseen = self.design.take(test, axis=1)
         return Forecast([outcome.expected(fit.solve(ridge) @ unseen) for ridge in _RIDGES])
 
+    def sums(self, outcome: Outcome, weights: Floats, split: Split) -> Floats:
+        """The fit's raw values for the training rows and then the test rows."""
+        fit = _Fit(self.design.take(split[0], axis=1), outcome, weights, split)
+        return (fit.solve(_RIDGES[1]) @ self.design)[:, np.concatenate(split)]
+
 
 def linear(columns: Binned, outcome: Outcome) -> Linear | None:
     """None if there are too many coefficients."""
@@ -38,9 +43,9 @@ def linear(columns: Binned, outcome: Outcome) -> Linear | None:
 def quadratic(columns: Binned, outcome: Outcome) -> Linear | None:
     """With the squares and products of the numbers; None if there are too many, or none."""
     numbers = np.flatnonzero(columns.n_levels[columns.ordered] > 2)
-    first, second = numbers[np.array(np.triu_indices(len(numbers)))]
     if not 0 < len(numbers) <= _MAX_MULTIPLIED:
         return None
+    first, second = numbers[np.array(np.triu_indices(len(numbers)))]
     if not _is_affordable(n_features(columns) + len(first), outcome):
         return None
     plain = features(columns)
@@ -50,7 +55,7 @@ def quadratic(columns: Binned, outcome: Outcome) -> Linear | None:
 def _is_affordable(width: int, outcome: Outcome) -> bool:
     n_outputs, n_rows = outcome.values.shape
     size = n_outputs * width
-    allowance = _MAX_NEWTON_WORK * (1 if outcome.is_classes else 10)
+    allowance = _MAX_NEWTON_WORK * (1 / n_outputs if outcome.is_classes else 10)
     return size <= _MAX_COEFFICIENTS and (size <= 30 or n_rows * size**2 <= allowance)
 
 

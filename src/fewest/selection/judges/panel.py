@@ -13,7 +13,7 @@ import numpy as np
 from fewest.core.executor import Executor
 from fewest.selection.binning import Binned, Codes, Floats
 from fewest.selection.cells import Interaction
-from fewest.selection.judges.boosting import Boosting
+from fewest.selection.judges.boosting import Boosting, trees_on_slopes
 from fewest.selection.judges.linear import linear, quadratic
 from fewest.selection.judges.model import Model
 from fewest.selection.judges.neighbours import neighbours
@@ -25,6 +25,7 @@ _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     TREES: lambda columns, _: Boosting(columns),
     "linear": linear,
     "quadratic": quadratic,
+    "trees on slopes": trees_on_slopes,
     "neighbours": neighbours,
 }
 
@@ -57,6 +58,12 @@ class Panel:
             gains=_credit(columns, _inside(columns, interactions), predictions),
         )
 
+    def stake(self, explained: float) -> float:
+        """Where numbers are predicted closely, a small gain is a large cut in the error."""
+        if all(outcome.is_classes for outcome in self.trial.outcomes):
+            return explained
+        return min(explained, max(2 * (1 - explained), 0.05))
+
     def scores_by_target(self, columns: Columns) -> list[float]:
         return [float(parts.sum()) for parts in self._assess(self.predict(columns, ()))[1]]
 
@@ -66,7 +73,8 @@ class Panel:
         """The best prediction of each target. An interaction's cells count as one more column."""
         if not columns:
             return self.baselines
-        plain = self.trial.columns.take(columns)
+        plain = self.trial.columns
+        plain = plain if len(columns) == len(plain) else plain.take(columns)
         joined = plain.with_categories(
             [self._cells(each) for each in _inside(columns, interactions)]
         )
