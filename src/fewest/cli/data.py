@@ -13,6 +13,7 @@ from fewest.core.errors import InputError
 from fewest.report.wording import counted
 from fewest.tables.files import ReadOptions, TableFile, load_table
 from fewest.tables.files.cells import find_column
+from fewest.tables.files.reader import open_large_table
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Data:
     """A table, parted into the roles that the options give its columns."""
 
     table: TableFile
-    X: pl.DataFrame
+    X: Any  # A frame, or the parts of a table on a cluster.
     y: pl.DataFrame
     per_row: dict[str, Any]  # The `sample_weight` and `groups` of a job, if given.
 
@@ -56,14 +57,22 @@ class Data:
 
 
 def read(
-    file: str, options: ReadOptions, choose: Callable[[list[str]], Iterable[str]] = list
+    file: str,
+    options: ReadOptions,
+    choose: Callable[[list[str]], Iterable[str]] = list,
+    *,
+    for_cluster: bool = False,
 ) -> TableFile:
-    """Read a file, and say how it was read."""
+    """Read a file, or only open one that is too large or is for a cluster, and say how."""
     with showing_progress("Reading"):
-        table = load_table(file, options, choose)
+        table = open_large_table(file, options, choose, any_size=for_cluster)
+        if for_cluster and table is None:
+            raise InputError(f"--scheduler needs Parquet, a file or a folder, and {file!r} is not.")
+        table = table or load_table(file, options, choose)
+    n_rows = table.frame.height + sum(piece.n_rows for piece in table.pieces)
     types = ", ".join(f"{n:,} {kind}" for kind, n in Counter(table.types.values()).most_common())
-    rows, columns = counted(table.frame.height, "row"), counted(table.frame.width, "column")
-    tell(f"Read {rows} and {columns} ({types}).")
+    rows, columns = counted(n_rows, "row"), counted(table.frame.width, "column")
+    tell(f"{'Opened' if table.pieces else 'Read'} {rows} and {columns} ({types}).")
     for note in table.notes:
         tell(note)
     return table
@@ -94,7 +103,7 @@ def load_data(
         return [name for name in header if name not in excluded]
 
     options = reading.for_reader(labels=question.target if merge_labels else ())
-    table = read(question.file, options, without_excluded)
+    table = read(question.file, options, without_excluded, for_cluster=bool(question.scheduler))
     for column in table.frame:
         if column.dtype.is_nested():
             raise InputError(f"Column {column.name!r} holds lists or records; --exclude it.")

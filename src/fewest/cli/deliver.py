@@ -2,18 +2,28 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fewest.cli.data import Data
-from fewest.cli.options import Delivery
+from fewest.cli.cluster import on_cluster
+from fewest.cli.data import Data, load_data
+from fewest.cli.options import Delivery, Question, Reading
 from fewest.cli.status import showing_progress, tell
 from fewest.core.errors import InputError
 from fewest.jobs.apply import reduced_columns
 from fewest.report.terminal import render_text
 from fewest.results.base import Result
 from fewest.tables.files import TableFile
-from fewest.tables.files.writer import check_destination, replacing, table_format, write_table
+from fewest.tables.files.writer import (
+    check_destination,
+    replacing,
+    table_format,
+    write_pieces,
+    write_table,
+)
 
 
 def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:
@@ -24,6 +34,24 @@ def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:
     for path in filter(None, (delivery.output, delivery.report)):
         check_destination(path, protected)
         protected.append(path)
+
+
+def check_output_size(path: Path | None, table: TableFile) -> None:
+    if table.pieces and (path is None or table_format(path) != ".parquet"):
+        raise InputError("A table this large is written only as Parquet; give --output X.parquet.")
+
+
+@contextmanager
+def job_data(
+    question: Question, reading: Reading, delivery: Delivery, **settings: Any
+) -> Iterator[Data]:
+    """Check where a job's result is to go, and then load its table, in memory or on a cluster."""
+    check_delivery(delivery, question.file)
+    data = load_data(question, reading, **settings)
+    if delivery.output:
+        check_output_size(delivery.output, data.table)
+    with on_cluster(data, question) if data.table.pieces else nullcontext(data) as loaded:
+        yield loaded
 
 
 def deliver(result: Result, data: Data, delivery: Delivery) -> None:
@@ -40,12 +68,15 @@ def deliver(result: Result, data: Data, delivery: Delivery) -> None:
 
 def write_output(path: Path | None, stored: dict[str, Any], table: TableFile) -> None:
     """Write the reduced table to a file, or else to standard output."""
-    columns = reduced_columns(stored, table.frame)
+    check_output_size(path, table)
     if path is None:
-        write_table(sys.stdout.buffer, table, columns)
+        write_table(sys.stdout.buffer, table, reduced_columns(stored, table.frame))
         return
     with showing_progress("Writing the table"):
-        write_table(path, table, columns)
+        if table.pieces:
+            write_pieces(path, table, partial(reduced_columns, stored))
+        else:
+            write_table(path, table, reduced_columns(stored, table.frame))
     tell(f"Wrote {path}.")
 
 

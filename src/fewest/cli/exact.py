@@ -34,33 +34,30 @@ def exact(
     time_limit: TimeLimit = 60,
 ) -> None:
     """Find a smallest set of columns that determines the target, with proof."""
-    from fewest.cli.data import load_data
-    from fewest.cli.deliver import check_delivery, deliver
+    from fewest.cli.deliver import deliver, job_data
     from fewest.cli.sets import print_sets
     from fewest.cli.status import running_job
 
     n_asked = sum(map(bool, vars(enumeration).values()))
     if n_asked + bool(delivery.output or delivery.report) > 1:
         raise InputError("--list, --count and --core each go alone, with no --output or --report.")
-    check_delivery(delivery, question.file)
     costs = _costs(cost)
-    data = load_data(question, reading, merge_labels=not as_is)
+    with job_data(question, reading, delivery, merge_labels=not as_is) as data:
+        from fewest.jobs.exact import ExactOptions, run_exact
 
-    from fewest.jobs.exact import ExactOptions, run_exact
-
-    options = ExactOptions(
-        costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,
-        max_errors=int(max_errors) if float(max_errors).is_integer() else max_errors,
-        as_is=as_is,
-        time_limit=time_limit,
-        alternatives=_ALTERNATIVES,
-        **question.for_job(),
-        **data.constraints(choice),
-    )
-    if n_asked:
-        return print_sets(data, options, enumeration, as_json=delivery.as_json)
-    with running_job("Searching") as progress:
-        result = run_exact(data.X, data.y, options, progress=progress)
+        options = ExactOptions(
+            costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,
+            max_errors=int(max_errors) if float(max_errors).is_integer() else max_errors,
+            as_is=as_is,
+            time_limit=time_limit,
+            alternatives=_ALTERNATIVES,
+            **question.for_job(),
+            **data.constraints(choice),
+        )
+        if n_asked:
+            return print_sets(data, options, enumeration, as_json=delivery.as_json)
+        with running_job("Searching") as progress:
+            result = run_exact(data.X, data.y, options, progress=progress)
     return deliver(result, data, delivery)
 
 

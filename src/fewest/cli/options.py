@@ -23,7 +23,10 @@ def option(metavar: str | None, text: str, *flags: str, **settings: Any) -> Any:
 Names = list[str] | None
 File = Annotated[
     str,
-    Argument(metavar="FILE", help="A CSV, TSV, Parquet, Excel or ARFF file; - for standard input."),
+    Argument(
+        metavar="FILE",
+        help="A CSV, TSV, Parquet, Excel or ARFF file, a folder of Parquet files, or - for stdin.",
+    ),
 ]
 
 
@@ -70,6 +73,9 @@ class Question:
         option("KIND", "Take the target for classification or regression."),
     ] = "auto"
     jobs: Annotated[int, option("N", "Threads; -1 is all cores.")] = -1
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Run on this Dask cluster, whose workers can read FILE.")
+    ] = None
 
     def for_job(self) -> dict[str, Any]:
         """The same options in a job's terms."""

@@ -23,13 +23,13 @@ def project(
     time_limit: TimeLimit = None,
 ) -> None:
     """Find the few linear combinations of numeric columns that carry the signal."""
-    from fewest.cli.data import load_data
-    from fewest.cli.deliver import check_delivery, deliver
+    from fewest.cli.deliver import deliver, job_data
     from fewest.cli.status import running_job
 
-    check_delivery(delivery, question.file)
-    data = load_data(question, reading, validation)
-    with running_job("Projecting") as progress:
+    with (
+        job_data(question, reading, delivery, validation=validation) as data,
+        running_job("Projecting") as progress,
+    ):
         from fewest.jobs.project import ProjectOptions, run_project
 
         options = ProjectOptions(

@@ -26,13 +26,13 @@ def select(
     time_limit: TimeLimit = None,
 ) -> None:
     """Choose the few columns that predict the target, on noisy data."""
-    from fewest.cli.data import load_data
-    from fewest.cli.deliver import check_delivery, deliver
+    from fewest.cli.deliver import deliver, job_data
     from fewest.cli.status import running_job
 
-    check_delivery(delivery, question.file)
-    data = load_data(question, reading, validation)
-    with running_job("Selecting") as progress:
+    with (
+        job_data(question, reading, delivery, validation=validation) as data,
+        running_job("Selecting") as progress,
+    ):
         from fewest.jobs.select import SelectOptions, run_select
 
         options = SelectOptions(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 from fewest.core.errors import InputError
 
@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
+@runtime_checkable
 class Executor(Protocol):
     """Runs independent tasks. A task may be pickled, so it returns all that it changes."""
 
@@ -41,10 +42,12 @@ class Threads:
             pool.shutdown(cancel_futures=True)
 
 
-def executor_for(n_jobs: int | None) -> Executor:
+def executor_for(n_jobs: int | Executor | None) -> Executor:
     """Read `n_jobs` as scikit-learn does: None is one thread, -1 all cores, -2 all but one."""
     if n_jobs is None:
         return Threads()
+    if isinstance(n_jobs, Executor):
+        return n_jobs
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"n_jobs is {n_jobs!r}; give a number of threads, or -1 for all cores.")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

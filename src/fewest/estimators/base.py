@@ -9,7 +9,13 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.errors import InputError
-from fewest.tables.frames import column_names, rename_columns, select_columns
+from fewest.tables.frames import (
+    column_names,
+    is_in_parts,
+    rename_columns,
+    schema_rows,
+    select_columns,
+)
 from fewest.tables.table import Table, as_array, as_table, is_sparse
 
 
@@ -39,6 +45,12 @@ def with_raw_input(tags: Any) -> Any:
     return tags
 
 
+def checked_input(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """As `checked_table`, for the estimators that let a Dask frame through unread."""
+    table = checked_table(estimator, schema_rows(X), reset=reset)
+    return X if is_in_parts(X) else table
+
+
 class ColumnSelector(SelectorMixin, BaseEstimator):
     """A selector of raw columns. `fit` calls `checked_table` and sets the mask `support_`."""
 
@@ -51,7 +63,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             X = as_array(X)
             if X.ndim != 2:
                 raise InputError("X is not a table. Reshape your data to rows by columns.")
-        _check_columns(self, X, reset=False)
+        _check_columns(self, schema_rows(X), reset=False)
         chosen = select_columns(X, positions)
         if self._fitted_names is None and column_names(X) is not None:
             return rename_columns(chosen, self.get_feature_names_out().tolist())

@@ -12,10 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from fewest.core.deadline import Deadline
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.target import Task
-from fewest.estimators.base import ColumnSelector, checked_table
+from fewest.estimators.base import ColumnSelector, checked_input, checked_table
 from fewest.jobs.exact import ExactOptions
-from fewest.jobs.exact_stream import Stream
+from fewest.jobs.exact_stream import Checked, Stream
 from fewest.results.exact import ExactResult
+from fewest.tables.frames import is_in_parts, schema_rows
+from fewest.tables.table import as_table
 
 
 def _allows_no_errors(selector: "FocusSelector") -> bool:
@@ -76,16 +78,17 @@ class FocusSelector(ColumnSelector):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Search X, a frame, array or sparse matrix, forgetting any earlier rows."""
-        deadline, table = Deadline(self.time_limit), checked_table(self, X, reset=True)
-        stream = Stream(table, y, ExactOptions(**self.get_params()))
+        """Search X, a frame, Dask frame, array or sparse matrix, forgetting any earlier rows."""
+        deadline, given = Deadline(self.time_limit), checked_input(self, X, reset=True)
+        options = ExactOptions(**self.get_params())
+        stream = Checked(given, y, options) if is_in_parts(given) else Stream(given, y, options)
         result = stream.solve(deadline)
         if result.columns is None:
             raise InputError(f"{result.headline} Raise max_size or time_limit.")
         if not (result.proved and result.columns):
             warnings.warn(result.headline, FewestWarning, stacklevel=2)
         self._stream = stream
-        return self._select(table.positions(result.columns, "columns"))
+        return self._select(as_table(schema_rows(given)).positions(result.columns, "columns"))
 
     @available_if(_allows_no_errors)
     def partial_fit(self, X: Any, y: Any) -> Self:

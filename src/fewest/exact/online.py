@@ -50,7 +50,7 @@ class OnlineList:
         """The problem of all rows so far."""
         return replace(self._problem, rows=self._given.take(np.arange(self._n_given)))
 
-    def add(self, codes: NDArray[Any], labels: NDArray[np.int64]) -> None:
+    def add(self, codes: NDArray[Any], labels: NDArray[Any]) -> None:
         """Take in rows and drop the sets that they break. If none is left, call `refill`."""
         changed = self._append(bit_planes(codes), labels)
         if len(self.sets) and len(changed):

@@ -12,8 +12,9 @@ from fewest.core.progress import Progress, silent
 from fewest.exact.minimal import count_minimal_sets, minimal_sets
 from fewest.exact.problem import cheapest_sets, core_columns
 from fewest.exact.rows import Rows
-from fewest.jobs.exact import new_run
+from fewest.jobs.exact_result import new_run
 from fewest.jobs.exact_setup import ExactOptions, Names, set_up
+from fewest.tables.frames import is_in_parts
 from fewest.tables.target import labelled
 
 
@@ -31,8 +32,10 @@ class Determinations:
     def __init__(
         self, X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent
     ) -> None:
+        if is_in_parts(X):
+            raise InputError("Only one smallest set can be found on Dask; list sets in memory.")
         self.setup, self._problem = set_up(labelled(X, y), options)
-        self.rows, self.notes = len(self.setup.row_positions), tuple(self.setup.notes())
+        self.rows, self.notes = self.setup.n_rows, tuple(self.setup.notes())
         self._run = new_run(self.setup, progress)
 
     def smallest(self) -> Iterator[Names]:

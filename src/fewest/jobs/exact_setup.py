@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, bit_planes, bitset_of, join_planes, members_of, unpack
 from fewest.core.errors import InputError
+from fewest.core.executor import Executor
+from fewest.core.memory import require_memory
 from fewest.core.target import Task
 from fewest.exact.problem import Problem
 from fewest.exact.rows import Rows
@@ -20,6 +22,8 @@ from fewest.tables.table import Table
 from fewest.tables.target import Labelled, as_targets, unlabelled_notes
 
 Names = tuple[Hashable, ...]
+
+MAX_ROWS = 10**9
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class ExactOptions:
     as_is: bool = False
     task: Task = "auto"
     time_limit: float | None = 60
-    n_jobs: int | None = None
+    n_jobs: int | Executor | None = None
     alternatives: int = 0
 
 
@@ -47,7 +51,7 @@ class Setup:
     """How a table was coded. The engine's columns are `coder.units`.
 
     The engine adds costs as integers, in multiples of `cost_unit`. Its rows are those at
-    `row_positions` among the `n_rows_given`; the others had no target.
+    `row_positions` in the table, which has `n_rows` with a target and `n_unlabelled` without.
     """
 
     options: ExactOptions
@@ -58,7 +62,8 @@ class Setup:
     prices: NDArray[np.float64]
     cost_unit: float
     row_positions: NDArray[np.intp]
-    n_rows_given: int
+    n_rows: int
+    n_unlabelled: int
 
     def positions(self, units: Iterable[int]) -> list[int]:
         """The table's columns in a set of the engine's, with the kept ones."""
@@ -81,13 +86,13 @@ class Setup:
             yield from zip(*names[members.T].tolist(), strict=True) if size else [()]
 
     def notes(self) -> Iterator[str]:
-        yield from unlabelled_notes(self.n_rows_given - len(self.row_positions))
+        yield from unlabelled_notes(self.n_unlabelled)
         if self.coder.identifiers:
             yield f"Set aside as identifiers: {self._listed(self.coder.identifiers)}."
         if self.coder.binned:
-            yield f"Cut into up to {N_BINS} bins of equal counts: {self._listed(self.coder.binned)}."
+            yield f"Cut into up to {N_BINS} quantile bins: {self._listed(self.coder.binned)}."
         if self.target_coder.binned:
-            yield f"The target is continuous, so it was cut into {N_BINS} bins of equal counts."
+            yield f"The target is continuous, so it was cut into {N_BINS} quantile bins."
 
     def _listed(self, positions: Iterable[int]) -> str:
         names = [str(self.labels[position]) for position in positions]
@@ -97,6 +102,10 @@ class Setup:
 def set_up(data: Labelled, options: ExactOptions) -> tuple[Setup, Problem]:
     table = data.table
     units, kept_columns = _units(table, options)
+    if table.n_rows > MAX_ROWS:
+        raise InputError(f"The limit in memory is {MAX_ROWS:,} rows; pass a Dask frame.")
+    # At the least: the planes twice over and the hash tables or, with errors, two arrays of codes.
+    require_memory(table.n_rows * (64 + len(units) * (8 if options.max_errors else 0.5)))
     coder = Coder(units, as_is=options.as_is, kept=kept_columns)
     planes = join_planes([bit_planes(codes) for codes in coder.learn(table)])
     target_coder, labels = _code_target(data.y, options)
@@ -109,8 +118,9 @@ def set_up(data: Labelled, options: ExactOptions) -> tuple[Setup, Problem]:
         _max_size(options.max_size, len(kept), len(costs)),
         _extra_errors(options.max_errors, table.n_rows),
     )
+    counts = (table.n_rows, data.n_rows_given - table.n_rows)
     coded = (coder, target_coder, kept, prices, cost_unit)
-    return Setup(options, table.labels, *coded, data.rows, data.n_rows_given), problem
+    return Setup(options, table.labels, *coded, data.rows, *counts), problem
 
 
 def _units(table: Table, options: ExactOptions) -> tuple[list[Unit], set[int]]:

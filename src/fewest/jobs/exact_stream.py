@@ -11,7 +11,8 @@ from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.exact.online import OnlineList
 from fewest.exact.problem import cheapest_sets, explain_cheapest, solve
-from fewest.jobs.exact import describe, new_run
+from fewest.jobs.exact import run_exact
+from fewest.jobs.exact_result import describe, new_run
 from fewest.jobs.exact_sets import explained_timeout
 from fewest.jobs.exact_setup import ExactOptions, Names, set_up
 from fewest.results.exact import ExactResult
@@ -64,7 +65,8 @@ class Stream:
         if self._result is None:
             online = self._filled()
             positions = np.append(self._setup.row_positions, self._later_positions)
-            setup = replace(self._setup, row_positions=positions, n_rows_given=self._n_given)
+            counts = {"n_rows": len(positions), "n_unlabelled": self._n_given - len(positions)}
+            setup = replace(self._setup, row_positions=positions, **counts)
             problem = online.problem
             if len(online.sets):
                 solution = explain_cheapest(problem, online.sets[0])
@@ -88,3 +90,21 @@ class Stream:
             with explained_timeout():
                 online.refill(new_run(self._setup))
         return online
+
+
+class Checked:
+    """What stands in for a `Stream` of a Dask frame, whose rows are not kept."""
+
+    def __init__(self, X: Any, y: Any, options: ExactOptions) -> None:
+        self._result = run_exact(X, y, options)
+
+    def result(self) -> ExactResult:
+        return self._result
+
+    def solve(self, deadline: Deadline) -> ExactResult:
+        return self._result
+
+    def _refuse(self, *_: Any) -> Any:
+        raise InputError("Only one smallest set is known of a Dask frame; fit on rows in memory.")
+
+    add = first_set = smallest_sets = _refuse

@@ -32,7 +32,7 @@ class Tree:
     columns: Ints
     counts: NDArray[np.int32]
 
-    def nodes_of(self, codes: Ints) -> Ints:
+    def nodes_of(self, codes: NDArray[np.int32]) -> Ints:
         """Where each row stops: at a leaf, or at a node with no branch for its code."""
         stride = max(self.codes.max(), codes.max()) + 2  # leaves a gap for the unseen code, -1
         branches = self.parents * stride + self.codes

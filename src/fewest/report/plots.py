@@ -18,15 +18,6 @@ from fewest.report.outline import Stored
 from fewest.report.projection import by_weight
 from fewest.report.wording import counted, shortened
 
-__all__ = [
-    "plot_bounds",
-    "plot_contributions",
-    "plot_information",
-    "plot_loadings",
-    "plot_path",
-    "plot_projection",
-]
-
 _ACCENT, _CONTRAST, _GREY = "#0b6e75", "#c2570c", "#8a94a3"
 _COLOURS = (_ACCENT, _CONTRAST, "#5b4bb5", "#c9a100", "#c23b7a", "#3c8dde", "#5c8a2a", "#7a5238")
 _MAX_BARS, _MAX_LABEL = 12, 26

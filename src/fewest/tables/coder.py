@@ -60,15 +60,16 @@ class Coder:
         if block or not self.units:
             yield np.array(block or [np.zeros(table.n_rows, dtype=np.uint8)]).T
 
-    def encode(self, table: Table, *, grow: bool) -> NDArray[np.int64]:
+    def encode(self, table: Table, *, grow: bool) -> NDArray[np.int32]:
         """Code later rows. An unseen value gets a new code if `grow`, and otherwise -1."""
-        cells, columns = table.cells() if table.n_rows <= _FEW_ROWS else None, []
-        for unit in self.units:
+        cells = table.cells() if table.n_rows <= _FEW_ROWS else None
+        codes = np.zeros((max(1, len(self.units)), table.n_rows), dtype=np.int32)
+        for place, unit in enumerate(self.units):
             parts = [self._encode_column(table, column, cells, grow) for column in unit]
             if len(unit) > 1:
                 parts = [self._vocabulary(unit).codes(list(zip(*parts, strict=True)), grow)]
-            columns.append(parts[0])
-        return np.array(columns or [[0] * table.n_rows], dtype=np.int64).T
+            codes[place] = parts[0]
+        return codes.T
 
     def decode(self, unit: Unit, code: int) -> Any:
         """The value of a code: None for a gap, text for a bin, a tuple for several columns."""

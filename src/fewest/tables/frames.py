@@ -5,7 +5,9 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_dask_dataframe
 from narwhals.exceptions import DuplicateError
+from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
 
@@ -21,19 +23,29 @@ def as_frame(X: Any) -> nw.DataFrame[Any] | None:
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Several columns are named {repeated!r}; rename them.") from None
     if isinstance(wrapped, nw.LazyFrame):
-        raise InputError("The frame is lazy; collect it first.")
+        raise InputError("This call takes no lazy frame; collect or compute it first.")
     return wrapped if isinstance(wrapped, nw.DataFrame) else None
+
+
+def is_in_parts(X: Any) -> bool:
+    """Whether X is a Dask frame or `Parts`, asked without importing Dask."""
+    return is_dask_dataframe(X) or hasattr(X, "part_loaders")
+
+
+def schema_rows(X: Any) -> Any:
+    """X itself or, for a Dask frame, a few made-up rows with its columns and types."""
+    return X._meta_nonempty if is_dask_dataframe(X) else X
 
 
 def column_names(X: Any) -> list[Any] | None:
     """The names of a frame's columns; None for an array."""
-    frame = as_frame(X)
+    frame = as_frame(schema_rows(X))
     return None if frame is None else frame.columns
 
 
 def select_columns(X: Any, positions: Sequence[int]) -> Any:
     """These columns in X's own type, with their dtypes and index."""
-    if (frame := as_frame(X)) is None:
+    if (frame := as_frame(schema_rows(X))) is None:
         return (X.tocsr() if hasattr(X, "tocsr") else X)[:, list(positions)]
     if frame.implementation.is_pandas_like():
         return X.iloc[:, list(positions)]
@@ -46,3 +58,8 @@ def rename_columns(X: Any, names: Sequence[str]) -> Any:
     """A frame with new names for its columns."""
     frame = nw.from_native(X)
     return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
+
+
+def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
+    """These rows of a frame or series, in its own type."""
+    return nw.from_native(X, eager_only=True, allow_series=True)[rows].to_native()

@@ -239,8 +239,8 @@ def _view(X: Any, name: str) -> Table:
 
 def _view_frame(frame: nw.DataFrame[Any]) -> Table:
     if 0 < frame.shape[0] * frame.shape[1] <= _MAX_CELLS_COPIED:
-        first, *others = set(frame.schema.dtypes())
-        if not others and (first.is_integer() or first.is_float()):
+        first = frame.get_column(frame.columns[0]).dtype
+        if (first.is_integer() or first.is_float()) and len(set(frame.schema.dtypes())) == 1:
             array = frame.to_numpy()
             if array.dtype.kind in ("f" if first.is_float() else "iu"):
                 return ArrayTable(array, frame.columns)

@@ -42,16 +42,26 @@ def labelled(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
     """Match X and y by position, and leave out the rows with no target or no weight."""
     table = as_table(X)
     targets = matching_targets(table, y)
-    weights = None if sample_weight is None else _as_weights(sample_weight, table.n_rows)
-    unlabelled = rows_without_target(targets)
-    n_unlabelled, n_rows = int(np.count_nonzero(unlabelled)), table.n_rows
-    rows = (~unlabelled if weights is None else ~unlabelled & (weights > 0)).nonzero()[0]
+    rows, n_unlabelled, weights = usable_rows(targets, sample_weight)
+    n_rows = table.n_rows
+    if weights is not None and not weights.any():
+        raise InputError("Every sample weight is zero; give some rows a positive weight.")
     if len(rows) == 0:
         raise InputError("No row has a target; fill in the target or choose another column.")
     if len(rows) < n_rows:
         table, targets = table.take(rows), targets.take(rows)
         weights = None if weights is None else weights[rows]
     return Labelled(table, targets, weights, rows, n_rows, unlabelled_notes(n_unlabelled))
+
+
+def usable_rows(
+    y: Table, sample_weight: Any
+) -> tuple[NDArray[np.intp], int, NDArray[np.float64] | None]:
+    """The rows with a target and a weight, the count of those with no target, and all weights."""
+    weights = None if sample_weight is None else _as_weights(sample_weight, y.n_rows)
+    unlabelled = rows_without_target(y)
+    rows = (~unlabelled if weights is None else ~unlabelled & (weights > 0)).nonzero()[0]
+    return rows, int(np.count_nonzero(unlabelled)), weights
 
 
 def matching_targets(table: Table, y: Any) -> Table:
@@ -131,6 +141,4 @@ def _as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
         )
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("sample_weight has negative or missing values; give numbers from 0 up.")
-    if not weights.any():
-        raise InputError("Every sample weight is zero; give some rows a positive weight.")
     return weights

@@ -4,14 +4,19 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 
 import polars as pl
 
 from fewest.core.errors import FewestWarning, InputError
+from fewest.core.memory import fits_in_memory, require_memory
 from fewest.tables.files.cells import Cells, find_column, without_non_data_rows
 from fewest.tables.files.column_types import ColumnTyper, type_of
 from fewest.tables.files.options import ReadOptions
+from fewest.tables.files.parquet import Parquet, Piece
 from fewest.tables.files.source import Source
+
+_COPIES_IN_A_JOB = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class TableFile:
     frame: pl.DataFrame
     notes: tuple[str, ...]
     separator: str | None
+    pieces: tuple[Piece, ...] = ()  # If the rows stay on disk; `frame` then has none.
 
     @property
     def types(self) -> dict[str, str]:
@@ -59,7 +65,8 @@ def read_table(
     Parameters
     ----------
     path : path-like
-        The file, or "-" for text on standard input. Text may be packed as .gz, .bz2, .xz or .zip.
+        The file, a folder of Parquet files, or "-" for text on standard input. Text may be packed
+        as .gz, .bz2, .xz or .zip.
     sheet : str, optional
         A workbook's sheet. By default, the first that holds a table.
     encoding : str, optional
@@ -135,6 +142,29 @@ def load_table(
     return TableFile(source, options, list(by_name), frame, notes, cells.separator)
 
 
+def open_large_table(
+    path: str | PathLike[str],
+    options: ReadOptions,
+    choose: Callable[[list[str]], Iterable[str]] = list,
+    *,
+    any_size: bool = False,
+) -> TableFile | None:
+    """Parquet that a job could not hold in memory, as stored and unread; else None."""
+    location = Path(path).expanduser()
+    if not (location.exists() and (source := Source(location.absolute())).format == "parquet"):
+        return None
+    parquet = Parquet.at(source.path)
+    if not any_size and fits_in_memory(_COPIES_IN_A_JOB * parquet.n_bytes):
+        return None
+    if options.types or options.merge_case or options.missing is not None:
+        raise InputError(
+            "A table on a cluster is used as stored; leave out --type, --missing and --merge-case."
+        )
+    header = list(parquet.schema)
+    frame = pl.DataFrame(schema={name: parquet.schema[name] for name in choose(header)})
+    return TableFile(source, options, header, frame, (), None, parquet.pieces)
+
+
 def _read_cells(source: Source, options: ReadOptions) -> Cells:
     # Each format's library is loaded only for its own files.
     if source.format == "parquet":
@@ -155,13 +185,9 @@ def _read_cells(source: Source, options: ReadOptions) -> Cells:
 
 
 def _read_parquet(source: Source) -> Cells:
-    try:
-        frame = pl.read_parquet(source.path, glob=False, hive_partitioning=False)
-    except pl.exceptions.PolarsError as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"The Parquet file cannot be read ({reason}); get a new copy.") from error
-    if frame.is_empty():
-        raise InputError("The file has no rows of data.")
+    parquet = Parquet.at(source.path)
+    require_memory(parquet.n_bytes, "give it to the fewest command, or read it with Dask")
+    frame = parquet.read()
     return Cells(frame.get_columns(), lambda row: f"row {row + 1}")
 
 

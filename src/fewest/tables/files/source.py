@@ -38,7 +38,10 @@ _UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _ope
 
 @dataclass(frozen=True)
 class Source:
-    """A file that can be read more than once. A pipe's bytes are held for that."""
+    """A file, or a folder of Parquet files, that can be read more than once.
+
+    A pipe's bytes are held for that.
+    """
 
     path: Path
     piped: bytes | None = None
@@ -51,9 +54,7 @@ class Source:
         path = Path(location).expanduser()
         if not path.exists():
             raise InputError(f"There is no file {str(path)!r}; check the path.")
-        if path.is_dir():
-            raise InputError(f"{str(path)!r} is a folder; name one file in it.")
-        if path.is_file():
+        if path.is_file() or path.is_dir():
             return cls(path)
         with path.open("rb") as pipe:
             return cls(path, _read_within_limit(pipe))
@@ -61,6 +62,8 @@ class Source:
     @property
     def format(self) -> str:
         """One of "parquet", "excel", "arff" and "delimited"."""
+        if self.piped is None and self.path.is_dir():
+            return "parquet"
         name = Path(self.path.name.lower())
         unpacked = name.with_suffix("") if name.suffix in _UNPACKERS else name
         return _FORMATS.get(unpacked.suffix, "delimited")

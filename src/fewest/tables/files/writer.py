@@ -6,12 +6,14 @@ import io
 import lzma
 import os
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from fewest.core.errors import InputError
 from fewest.tables.files.cells import FORMULA
@@ -32,6 +34,8 @@ def check_destination(path: Path, protected: Sequence[Path]) -> None:
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"{str(path)!r} is not writable; choose another path.")
     for other in protected:
+        if other.is_dir() and path.resolve().is_relative_to(other.resolve()):
+            raise InputError(f"{str(path)!r} is inside the folder that is read; write elsewhere.")
         exist = path.exists() and other.exists()
         if path.samefile(other) if exist else path.resolve() == other.resolve():
             raise InputError(f"Writing {str(path)!r} would replace a file in use; name another.")
@@ -89,6 +93,23 @@ def write_table(
                 _write_text(frame, packed, suffix, table)
         else:
             _write_text(frame, stream, suffix, table)
+
+
+def write_pieces(
+    path: Path, table: TableFile, reduce: Callable[[pl.DataFrame], list[str | pl.Series]]
+) -> None:
+    """Write what `reduce` makes of each piece of a table on disk, holding few at a time."""
+
+    def reduced(frame: pl.DataFrame) -> pl.DataFrame:
+        columns = reduce(frame)
+        return pl.DataFrame([frame.get_column(c) if isinstance(c, str) else c for c in columns])
+
+    def batches(*_: object) -> Iterator[pl.DataFrame]:
+        return (reduced(piece.read(table.frame.columns)) for piece in table.pieces)
+
+    first_row = replace(table.pieces[0], n_rows=1).read(table.frame.columns)
+    with replacing(path) as stream:
+        register_io_source(batches, schema=reduced(first_row).schema).sink_parquet(stream)
 
 
 def _gather(
