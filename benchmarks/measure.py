@@ -1,9 +1,11 @@
 """Timing and summaries that every benchmark shares."""
 
+import multiprocessing
+from pathlib import Path
 from statistics import geometric_mean, median
 from time import perf_counter
 
-__all__ = ["geometric_mean", "once", "warm"]
+__all__ = ["geometric_mean", "once", "peak_megabytes", "warm", "within"]
 
 
 def once(call):
@@ -25,3 +27,19 @@ def warm(call, budget=0.5):
     while sum(times) < budget:
         times.append(once(call)[0])
     return median(times), answer
+
+
+def within(limit, call):
+    """`once(call)` in a child process, or `limit` and None if it has not answered by then."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(callable, (call,))  # loads its modules, off the clock
+        try:
+            return pool.apply_async(once, (call,)).get(limit)
+        except multiprocessing.TimeoutError:
+            return limit, None
+
+
+def peak_megabytes():
+    """The most memory that this process has held."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) / 1000
