@@ -8,6 +8,11 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def evenly(n_rows: int, most: int) -> slice:
+    """Evenly spaced rows, at most this many."""
+    return slice(None, None, -(-n_rows // most))
+
+
 def orthonormal(columns: Array) -> Array:
     """Gram-Schmidt: each column keeps its sign, and its span with those before it."""
     frame, triangle = np.linalg.qr(columns)

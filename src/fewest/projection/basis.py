@@ -13,7 +13,7 @@ from math import factorial, prod
 
 import numpy as np
 
-from fewest.projection.arrays import Array
+from fewest.projection.arrays import Array, evenly
 
 # Past this many standard deviations features grow as a logarithm, or polynomials would explode.
 _REACH = 5.0
@@ -21,7 +21,7 @@ _LEAST_LOG = -40.0  # Of a bump, since products of smaller numbers turn subnorma
 # The most features that get cubic terms, with few heads and with many, and quadratic terms.
 _MAX_CUBIC, _MAX_CUBIC_MANY_HEADS, _MAX_QUADRATIC = 7, 4, 12
 _FEW_HEADS = 4
-_ROWS_FOR_CENTRES = 256
+_ROWS_FOR_CENTRES = 400
 
 
 class Detail(IntEnum):
@@ -92,7 +92,7 @@ class Basis:
 def basis_for(features: Array, n_heads: int, detail: Detail = Detail.USUAL) -> Basis:
     """Lay terms over a sample of standardised features."""
     k = len(features)
-    z = _tamed(features[:, :: max(1, features.shape[1] // _ROWS_FOR_CENTRES)])
+    z = _tamed(features[:, evenly(features.shape[1], _ROWS_FOR_CENTRES)])
     max_cubic = _MAX_CUBIC if n_heads <= _FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
     along, across = (table[detail][: k + 1][-1] for table in (_AXIS_BUMPS, _JOINT_BUMPS))

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fewest.core.blocks import RowBlocks
-from fewest.projection.arrays import Array, unit_rows
+from fewest.projection.arrays import Array, evenly, unit_rows
 from fewest.projection.rows import Block
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
 _OUTLIER_REACH = 8.0
-_ROWS_FOR_QUANTILES = 1000
+_ROWS_FOR_QUANTILES = 2000
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Standardiser:
 
     @classmethod
     def of(cls, raw: RawBlock) -> "Standardiser":
-        low, high = _outlier_limits(raw.X[:: max(1, len(raw.X) // _ROWS_FOR_QUANTILES)])
+        low, high = _outlier_limits(raw.X[evenly(len(raw.X), _ROWS_FOR_QUANTILES)])
         values, weights = np.clip(raw.X, low, high, dtype=np.float64), raw.weights_or_ones()
         gaps = np.isnan(values)
         values[gaps] = 0

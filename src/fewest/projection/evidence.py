@@ -78,7 +78,7 @@ def _first(size: int, panel: Panel, stage: Stage, features: Array) -> Stage:
 def _held_along(features: Array, fit: Fit) -> Fit:
     """A model of the part of the fit's own span that is closest to these features."""
     span = orthonormal(fit.model.directions)
-    directions = span @ orthonormal(span.T @ fit.directions_like(features))
+    directions = span @ orthonormal(span.T @ fit.space.directions_like(features))
     return fit.restarted(fit.model.family, directions, replace(BRIEF, n_held=len(features)))
 
 

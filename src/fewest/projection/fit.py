@@ -48,7 +48,7 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
             fit.thinned(POLISH),
             search.panel.moved(stage, partial(Fit.thinned, effort=SEARCH)),
         )
-    ordered = ordered_directions(fit)
+    ordered = ordered_directions(fit, {size: seen.fits[0] for size, seen in search.best.items()})
     settings.progress("Measuring the information")
     evidence = measure(problem, search, stage, fit.rows.sample.project(ordered))
     timed_out = settings.deadline.expired

@@ -38,13 +38,6 @@ class Fit:
     def rows(self) -> Rows:
         return self.space.rows
 
-    def directions_like(self, features: Array) -> Array:
-        """The directions whose features come closest to these, which have a column for each row."""
-        inputs = self.rows.sample.inputs
-        weighted = inputs - np.average(inputs, 1, self.rows.sample.weights)[:, None]
-        weighted *= self.rows.sample.weights / self.rows.sample.weights.sum()
-        return weighted @ features.T  # The inputs are white, so this is a regression.
-
     def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fit":
         return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
 
@@ -71,12 +64,16 @@ class Fit:
     def with_one_more(self) -> "Fit":
         return self.extended(singles(self.residuals))
 
+    def directions_in(self, space: Space) -> Array:
+        """The closest thing to this model's directions in another space, or on other rows."""
+        return space.directions_like(
+            space.source.block.project(self.space.axes @ self.model.directions)
+        )
+
     def moved_to(self, space: Space) -> "Fit":
-        """The same model in another space or on other rows, after one round of fitting there."""
-        features = space.source.block.project(self.space.axes @ self.model.directions)
-        moved = replace(self, space=space)
-        carried = replace(self.model, directions=moved.directions_like(features))
-        return replace(moved, model=carried).refined(replace(SEARCH, n_rounds=1))
+        """The same model in that space, after one round of fitting there."""
+        carried = replace(self.model, directions=self.directions_in(space))
+        return Fit(carried, space, self.deadline).refined(replace(SEARCH, n_rounds=1))
 
     def thinned(self, effort: Effort) -> "Fit":
         """Refitted on only the columns that it needs."""

@@ -1,34 +1,39 @@
 """Turn a jointly fitted span so that each direction is the best next one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from fewest.projection.arrays import Array, orthonormal
+from fewest.projection.arrays import Array, evenly, orthonormal
 from fewest.projection.moves import Fit
 from fewest.projection.refine import BRIEF, principal_axes
 from fewest.projection.rows import Block, Rows
-from fewest.projection.starts import Start, singles
+from fewest.projection.starts import Start, best_distinct, singles
 
-_MAX_ROWS = 4000
+_MAX_ROWS = 3000
 
 
-def ordered_directions(fit: Fit) -> Array:
-    """Search forwards again, within the span, with the earlier directions held still."""
-    span, sample = principal_axes(fit.model), fit.rows.sample
-    size = span.shape[1]
+def ordered_directions(fit: Fit, hints: Mapping[int, Fit]) -> Array:
+    """Search forwards again, within the span, with the earlier directions held still.
+
+    `hints` are smaller fits by size, perhaps on other rows, which suggest where to start.
+    """
+    span, size = principal_axes(fit.model), fit.model.size
     if size < 2:
         return span
-    sample = sample.take(slice(None, None, 1 + (sample.n_rows - 1) // _MAX_ROWS))
+    sample = fit.rows.sample.take(evenly(fit.rows.sample.n_rows, _MAX_ROWS))
     within = Rows(Block(sample.project(span), sample.targets, sample.weights), np.ones(size))
-    step = replace(fit, space=replace(fit.space, rows=within)).restarted(
-        fit.model.family, np.empty((size, 0))
-    )
-    while step.model.size < size - 1 and not fit.deadline.expired:
-        held, starts = step.model.size, singles(step.residuals)
-        # The direction on which the joint model leans most always takes part in the race.
-        leaned_on = _completed(step.model.directions)[:, [held]]
-        starts.insert(1, Start(leaned_on, np.inf))
+    step = replace(fit, space=replace(fit.space, rows=within))
+    step = step.restarted(fit.model.family, np.empty((size, 0)))
+    while (held := step.model.size) < size - 1 and not fit.deadline.expired:
+        # The first of these is the one on which the joint model leans most.
+        unused = _completed(step.model.directions)[:, held:]
+        guesses = [unused[:, :1], singles(step.residuals)[0].directions]
+        if hint := hints.get(held + 1):
+            hinted = unused.T @ span.T @ hint.directions_in(fit.space)
+            guesses.insert(0, unused @ np.linalg.svd(hinted)[0][:, :1])
+        starts = best_distinct([Start(guess, 1.0) for guess in guesses])
         step = step.extended(starts, replace(BRIEF, n_held=held))
     return span @ _completed(step.model.directions)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fewest.projection.arrays import Array, standardised
+from fewest.projection.arrays import Array, evenly, standardised
 from fewest.projection.basis import Detail
 from fewest.projection.family import Family
 from fewest.projection.laws import Mixture
@@ -91,7 +91,7 @@ def _misfit(fit: Fit) -> float:
 
 def _roughness(fit: Fit) -> float:
     """In standard errors, how much each row's residuals follow those of its nearest neighbour."""
-    rows = slice(None, None, 1 + (fit.rows.sample.n_rows - 1) // _NEIGHBOUR_ROWS)
+    rows = evenly(fit.rows.sample.n_rows, _NEIGHBOUR_ROWS)
     z = fit.rows.sample.project(fit.model.directions)[:, rows].astype(np.float32)
     nearness = z.T @ z
     nearness -= (z * z).sum(axis=0) / 2

@@ -96,7 +96,7 @@ class Search:
         if not all(starts):
             return 0.0
         promise = float(np.mean([own[0].promise for own in starts]))
-        if not 0 < promise < _SURE_PROMISE:
+        if promise <= 0 or (finder is singles and promise > _SURE_PROMISE):
             return promise
         false = self.panel.executor.map(finder, [own.scrambled() for own in residuals])
         return promise - max(0.0, 2 * float(np.mean([own[0].promise for own in false])))

@@ -30,6 +30,14 @@ class Space:
     rows: Rows
     source: "Training"
 
+    def directions_like(self, features: Array) -> Array:
+        """The directions whose features come closest to these, which have a column for each row."""
+        shares = self.source.shares
+        centred = features - (features @ shares)[:, None]
+        return self.rows.sample.pull_back(
+            centred * shares
+        )  # A regression, as the inputs are white.
+
 
 def spaces_to_try(n_rows: int, n_columns: int, *, sparse: bool) -> list[str]:
     if n_rows >= _AMPLE_ROWS_PER_COLUMN * n_columns:

@@ -15,8 +15,8 @@ from fewest.projection.heldout import Fold, Jury, row_scores
 from fewest.projection.moves import Fit
 
 # More directions must gain this many standard errors, and this many nats over all the held-out
-# rows: a held-out likelihood ratio of e**5 is rare by chance, however heavy the scores' tails.
-_LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 3.0, 2.0
+# rows: a held-out likelihood ratio of e**6.5 is rare by chance, however heavy the scores' tails.
+_LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 4.5, 2.0
 # What a model of the same size must gain to replace another, in standard errors and nats per row.
 _SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
 NEGLIGIBLE_SHARE = 0.01  # Of the information already found.

@@ -11,7 +11,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from fewest.projection.arrays import Array, orthonormal, standardised
+from fewest.projection.arrays import Array, evenly, orthonormal, standardised
 from fewest.projection.basis import Detail
 from fewest.projection.model import Model
 from fewest.projection.rows import Block
@@ -80,17 +80,18 @@ Finder = Callable[[Residuals], list[Start]]
 
 
 def singles(residuals: Residuals) -> list[Start]:
-    return _best_distinct(_second_moments(residuals, 1) + _first_moments(residuals))
+    return best_distinct(_second_moments(residuals, 1) + _first_moments(residuals))
 
 
 def pairs(residuals: Residuals) -> list[Start]:
-    return _best_distinct(_second_moments(residuals, 2))
+    return best_distinct(_second_moments(residuals, 2))
 
 
 def triples(residuals: Residuals) -> list[Start]:
     """Three directions whose product follows a signal, each improved in turn from many points."""
-    unused = residuals.unused[:, :_MAX_TRIPLE_ROWS].astype(np.float32)
-    signals = standardised(residuals.signals[:2, :_MAX_TRIPLE_ROWS]) / sqrt(unused.shape[1])
+    rows = evenly(residuals.signals.shape[1], _MAX_TRIPLE_ROWS)
+    unused = residuals.unused[:, rows].astype(np.float32)
+    signals = standardised(residuals.signals[:2, rows]) / sqrt(unused.shape[1])
     n_points = int(np.clip(_TRIPLE_CELLS / unused.size, 24, 96))
     signals = np.resize(signals.astype(np.float32), (n_points, unused.shape[1]))
     points = np.random.default_rng(0).standard_normal((3, n_points, len(unused)), np.float32)
@@ -111,9 +112,9 @@ def waves(residuals: Residuals) -> list[Start]:
     """The peak of the periodogram, climbed from random frequencies of which the best go on."""
     if residuals.rank > _MAX_WAVE_COORDINATES or len(residuals.features) > 1:
         return []
-    rng, step = np.random.default_rng(0), 1 + (residuals.signals.shape[1] - 1) // _MAX_WAVE_ROWS
-    unused = residuals.unused[:, ::step].astype(np.float32)
-    signal = (standardised(residuals.signals[0, ::step]) / sqrt(unused.shape[1])).astype(np.float32)
+    rng, rows = np.random.default_rng(0), evenly(residuals.signals.shape[1], _MAX_WAVE_ROWS)
+    unused = residuals.unused[:, rows].astype(np.float32)
+    signal = (standardised(residuals.signals[0, rows]) / sqrt(unused.shape[1])).astype(np.float32)
     sums = np.vstack([signal, signal * unused]).T
     n_tries = min(_MAX_WAVE_TRIES, 16 * 2**residuals.rank)
     points = rng.standard_normal((n_tries, len(unused)), np.float32)
@@ -133,7 +134,7 @@ FINDERS: dict[Finder, int] = {singles: 1, pairs: 2, triples: 3, waves: 1}
 """In the order in which to try them, with the number of directions that each adds."""
 
 
-def _best_distinct(starts: list[Start]) -> list[Start]:
+def best_distinct(starts: list[Start]) -> list[Start]:
     chosen: list[Start] = []
     for start in sorted(starts, key=lambda start: -start.promise):
         overlaps = [np.linalg.norm(start.directions.T @ other.directions) for other in chosen]
