@@ -61,4 +61,4 @@ def make_vertex_cover(edges: ArrayLike, n_vertices: int | None = None) -> tuple[
         raise InputError(f"An edge ends at vertex {needed - 1}; give n_vertices from {needed} up.")
     X = np.zeros((len(ends) + 1, n_vertices or needed), dtype=np.int8)
     np.put_along_axis(X[1:], ends, 1, axis=1)
-    return X, X.any(axis=1).astype(np.int8)
+    return X, X.max(axis=1)

@@ -87,3 +87,29 @@ def test_a_bad_batch_changes_nothing():
         with pytest.raises(InputError):
             selector.partial_fit(X, y)
     assert (selector.smallest_sets_, selector.result_.rows) == ([(0,)], 2)
+
+
+def test_a_stream_may_open_with_rows_that_have_no_target():
+    selector = FocusSelector().partial_fit([[5]], [None]).partial_fit([[0], [1]], ["a", "b"])
+    assert selector.result_.witnesses[0].rows == (1, 2)
+    assert "Left out 1 row with no target." in selector.result_.notes
+
+
+def test_only_the_limits_may_change_in_a_stream():
+    selector = FocusSelector().partial_fit([[0, 0], [1, 1]], [0, 1])
+    assert selector.set_params(time_limit=5).partial_fit([[0, 1]], [0]).smallest_sets_ == [(0,)]
+    with pytest.raises(InputError, match="exclude has changed"):
+        selector.set_params(exclude=[0]).partial_fit([[0, 1]], [0])
+
+
+def test_values_that_a_float_or_a_datetime_would_merge_stay_apart():
+    moments = np.array([[0], [1], [2]], dtype="datetime64[ns]")
+    for X in ([[2**53, 0.5], [2**53 + 1, 0.5], [2**53 + 2, 0.5]], moments):
+        selector = FocusSelector().partial_fit(X[:1], [0]).partial_fit(X[1:], [1, 0])
+        assert selector.result_.contradictory_rows == 0
+        assert len(set(selector.result_.witnesses[0].values)) == 2
+
+
+def test_the_core_follows_max_size():
+    X, y = [[0, 0, 0], [1, 1, 0], [1, 0, 1]], [0, 1, 1]
+    assert (fewest.core_columns(X, y), fewest.core_columns(X, y, max_size=1)) == ((), (0,))

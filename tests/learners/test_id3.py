@@ -26,3 +26,15 @@ def test_rules_name_columns_values_and_gaps(frame_type):
         "if sky is missing then yes (1 of 1)",
     ]
     assert tree.predict(X).tolist() == ["no", "yes", "no", "yes", "no"]
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3], np.arange(40) / 7])
+def test_numbers_that_come_back_as_text_are_refused(frame_type, values):
+    tree = ID3Classifier().fit(frame_type({"a": values}), np.arange(len(values)) % 2)
+    with pytest.raises(ValueError, match="'a'"):
+        tree.predict(frame_type({"a": ["1", "n/a"]}))
+
+
+def test_rules_show_enough_digits_to_tell_bins_apart():
+    rules = ID3Classifier().fit(1.7e9 + np.arange(40)[:, None] / 100, np.arange(40) // 20).rules()
+    assert len({rule.split(" then ")[0] for rule in rules.splitlines()}) == 8

@@ -61,7 +61,8 @@ def deliver(result: Result, data: Data, delivery: Delivery) -> None:
     if delivery.report:
         write_report(delivery.report, stored)
     if not stored.get("found", True):
-        raise InputError("No set was found; raise --max-size, or allow --max-errors.")
+        remedy = "--time-limit" if stored["stopped_by"] else "--max-size, or allow --max-errors"
+        raise InputError(f"No set was found; raise {remedy}.")
     if delivery.output:
         write_output(delivery.output, stored, data.table)
 

@@ -65,5 +65,5 @@ def _costs(given: Names) -> dict[str, float]:
     texts = pairs(given, "--cost", "biopsy=40")
     try:
         return {name: float(cost) for name, cost in texts.items()}
-    except ValueError as error:
-        raise InputError(f"--cost needs a number after each =, but {error}.") from None
+    except ValueError:
+        raise InputError("--cost needs a number after each =, as in biopsy=40.") from None

@@ -1,8 +1,9 @@
 """Rows in blocks, which engines visit without knowing where the blocks live."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from functools import reduce
+from typing import Any, Generic, Protocol, TypeVar
 
 from fewest.core.executor import Executor, Threads
 
@@ -31,3 +32,12 @@ class MemoryBlocks(Generic[Block]):
 
     def map(self, task: Callable[[Block], Answer]) -> list[Answer]:
         return self.executor.map(task, self.blocks)
+
+
+def added_up(answers: Iterable[Answer]) -> Answer:
+    """Add named tuples of sums field by field, holding one at a time."""
+
+    def add(total: Any, answer: Any) -> Any:
+        return type(total)(*(a + b for a, b in zip(total, answer, strict=True)))
+
+    return reduce(add, answers)

@@ -13,11 +13,12 @@ from fewest.core.deadline import Deadline
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.target import Task
 from fewest.estimators.base import ColumnSelector, checked_input, checked_table
-from fewest.jobs.exact import ExactOptions
-from fewest.jobs.exact_stream import Checked, Stream
+from fewest.jobs.exact import ExactOptions, run_exact
+from fewest.jobs.exact_stream import Stream
 from fewest.results.exact import ExactResult
 from fewest.tables.frames import is_in_parts, schema_rows
-from fewest.tables.table import as_table
+from fewest.tables.table import Table, as_table
+from fewest.tables.target import matching_targets, rows_without_target
 
 
 def _allows_no_errors(selector: "FocusSelector") -> bool:
@@ -81,42 +82,70 @@ class FocusSelector(ColumnSelector):
         """Search X, a frame, Dask frame, array or sparse matrix, forgetting any earlier rows."""
         deadline, given = Deadline(self.time_limit), checked_input(self, X, reset=True)
         options = ExactOptions(**self.get_params())
-        stream = Checked(given, y, options) if is_in_parts(given) else Stream(given, y, options)
-        result = stream.solve(deadline)
+        stream = None if is_in_parts(given) else Stream(given, y, options)
+        result = run_exact(given, y, options) if stream is None else stream.solve(deadline)
         if result.columns is None:
-            raise InputError(f"{result.headline} Raise max_size or time_limit.")
+            raise InputError(
+                f"{result.headline} Raise {'time_limit' if result.stopped_by else 'max_size'}."
+            )
         if not (result.proved and result.columns):
             warnings.warn(result.headline, FewestWarning, stacklevel=2)
-        self._stream = stream
+        self._begin(stream)
+        self._fit_result = result
         return self._select(as_table(schema_rows(given)).positions(result.columns, "columns"))
 
-    @available_if(_allows_no_errors)
+    @available_if(_allows_no_errors)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Add one row or more, and drop the sets that they break.
 
         Values are prepared as an earlier `fit` decided; with none, they are taken as they are.
         If the search that follows the loss of the last set raises TimeoutError, the rows are kept.
         """
-        first = not hasattr(self, "_stream")
-        table = checked_table(self, X, reset=first)
-        if first:
-            self._stream = Stream(table, y, replace(ExactOptions(**self.get_params()), as_is=True))
-        else:
-            self._stream.add(table, y)
-        vars(self).pop("support_", None)  # if no set is found, the old one must not pass for it
-        if (positions := self._stream.first_set()) is None:
-            raise InputError(f"{self._stream.result().headline} Raise max_size.")
+        if hasattr(self, "_stream"):
+            self._add(checked_table(self, X, reset=False), y)
+        elif not self._start_stream(checked_table(self, X, reset=True), y):
+            return self
+        self.__dict__.pop("support_", None)  # if no set is found, the old must not pass for it
+        if (positions := self._rows().first_set()) is None:
+            raise InputError(f"{self._rows().result().headline} Raise max_size.")
         return self._select(positions)
 
     @property
     def result_(self) -> ExactResult:
         check_is_fitted(self, "support_")
-        return self._stream.result()
+        return self._fit_result if self._stream is None else self._stream.result()
 
     @property
     def smallest_sets_(self) -> list[tuple[Hashable, ...]]:
         check_is_fitted(self, "support_")
-        return self._stream.smallest_sets()
+        return self._rows().smallest_sets()
+
+    def _add(self, table: Table, y: Any) -> None:
+        stream = self._rows()
+        for name, value in self._fitted_options.items():
+            if (now := getattr(self, name)) is not value and repr(now) != repr(value):
+                raise InputError(f"{name} has changed since the first rows; call fit, or clone.")
+        stream.set_limits(self.time_limit, self.n_jobs)
+        stream.add(table, y)
+
+    def _begin(self, stream: Stream | None) -> None:
+        self._stream, self._fitted_options = stream, self.get_params()
+        del self._fitted_options["time_limit"], self._fitted_options["n_jobs"]
+
+    def _start_stream(self, table: Table, y: Any) -> bool:
+        """False, with the rows counted, for as long as no row has had a target."""
+        n_skipped = self.__dict__.get("_n_skipped", 0)
+        if rows_without_target(matching_targets(table, y)).all():
+            self._n_skipped = n_skipped + table.n_rows
+            return False
+        options = replace(ExactOptions(**self.get_params()), as_is=True)
+        self._begin(Stream(table, y, options, n_skipped))
+        return True
+
+    def _rows(self) -> Stream:
+        if self._stream is None:
+            raise InputError("The rows of a Dask frame are not kept; fit on rows in memory.")
+        return self._stream
 
     def _select(self, positions: list[int]) -> Self:
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)

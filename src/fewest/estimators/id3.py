@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from fewest.core.errors import InputError
 from fewest.estimators.base import checked_table
 from fewest.estimators.classes import TableClassifier
 from fewest.learners.id3 import grow_tree
 from fewest.tables.coder import Coder
+from fewest.tables.table import Table
 
 
 class ID3Classifier(TableClassifier):
@@ -38,12 +40,16 @@ class ID3Classifier(TableClassifier):
         self._coder = Coder([(c,) for c in range(data.table.n_columns)], as_is=self.as_is)
         self.tree_ = grow_tree(np.hstack(list(self._coder.learn(data.table))), labels)
         self._names = [str(c) if data.table.named else f"x{c}" for c in data.table.labels]
+        self._is_text = [data.table.kind(c) == "text" for c in range(data.table.n_columns)]
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The shares of `classes_` among the training rows at the node that each row reaches."""
         check_is_fitted(self, "tree_")
-        codes = self._coder.encode(checked_table(self, X, reset=False), grow=False)
+        table = checked_table(self, X, reset=False)
+        codes = self._coder.encode(table, grow=False)
+        for place in np.flatnonzero((codes < 0).all(axis=0)):
+            self._check_kind(table, self._coder.units[place][0])
         counts = self.tree_.counts[self.tree_.nodes_of(codes)]
         return counts / counts.sum(axis=1, keepdims=True)
 
@@ -56,6 +62,11 @@ class ID3Classifier(TableClassifier):
             verdict = f"{self.classes_[counts.argmax()]} ({counts.max()} of {counts.sum()})"
             lines.append(f"if {condition} then {verdict}" if tests else f"always {verdict}")
         return "\n".join(lines)
+
+    def _check_kind(self, table: Table, column: int) -> None:
+        """Numbers given as text would all pass for unseen levels."""
+        if (table.kind(column) == "text") != self._is_text[column]:
+            raise InputError(f"Column {self._names[column]!r} has changed type; give it as in fit.")
 
     def _test_text(self, column: int, code: int) -> str:
         unit = self._coder.units[column]

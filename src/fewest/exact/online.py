@@ -134,7 +134,7 @@ def _merge(
             for bit in range(given.planes.shape[1]):
                 distinct.planes[word, bit, n_distinct] = given.planes[word, bit, row]
         slot = _slot_of(distinct.planes, everything, index, n_distinct, hashed)
-        twin = np.int64(index[slot])
+        twin = int(index[slot])
         if twin < 0:
             twin = index[slot] = n_distinct
             distinct.labels[twin] = given.labels[row]
@@ -184,7 +184,7 @@ def _insert(
 def _slot_of(planes: Bits, columns: Bits, slots: NDArray[np.int32], row: int, hashed: Bits) -> int:
     """The slot that holds a row of this row's group, or else the free one where it belongs."""
     hash_rows(planes, columns, row, hashed)
-    slot = np.int64(hashed[0]) & (len(slots) - 1)
-    while slots[slot] >= 0 and not agree(planes, columns, row, np.int64(slots[slot])):
+    slot: Any = np.int64(hashed[0]) & (len(slots) - 1)
+    while slots[slot] >= 0 and not agree(planes, columns, row, slots[slot]):
         slot = (slot + 1) & (len(slots) - 1)
     return slot

@@ -106,7 +106,7 @@ def count_minimal_sets(X: Any, y: Any, **options: Any) -> int:
 
 
 def core_columns(X: Any, y: Any, **options: Any) -> Names:
-    """The columns that are in every one of the `minimal_sets`. Needs no search."""
+    """The columns that are in all the `minimal_sets`. Only `max_size` needs a search."""
     return _determinations(X, y, options).core()
 
 

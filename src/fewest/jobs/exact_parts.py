@@ -61,8 +61,8 @@ def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress
     blocks = _coded_blocks(parts, setup, problem.rows.kept)
     known = joined(blocks.map(partial(_thinned, max(1, blocks.n_rows // _FIRST_ROWS))))
     known, solution = _solve_for_all(blocks, known, setup, problem, progress)
-    counts = {"n_rows": parts.census.n_usable, "n_unlabelled": parts.census.n_unlabelled}
-    result = describe(replace(setup, row_positions=known.positions, **counts), known.rows, solution)
+    setup = setup.for_rows(known.positions, parts.census.n_usable, parts.census.n_unlabelled)
+    result = describe(setup, known.rows, solution)
     note = f"Searched {len(known):,} of the rows, and checked the answer on all of them."
     return replace(result, notes=(*result.notes, note)) if len(known) < blocks.n_rows else result
 

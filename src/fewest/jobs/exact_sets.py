@@ -54,7 +54,13 @@ class Determinations:
 
     def core(self) -> Names:
         with explained_timeout():
-            return self.setup.names(core_columns(self._problem, self._run))
+            if self.setup.options.max_size is None:
+                return self.setup.names(core_columns(self._problem, self._run))
+            batches = minimal_sets(*self._minimal_problem(), self._run.deadline)
+            common = [np.bitwise_and.reduce(batch) for batch in batches if len(batch)]
+        if not common:
+            raise InputError("No set is within max_size, so there is no core; raise it.")
+        return self.setup.names(members_of(np.bitwise_and.reduce(common)))
 
     def sample(
         self, n_sets: int, rng: np.random.Generator, *, minimal: bool

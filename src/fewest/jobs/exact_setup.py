@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -85,10 +85,15 @@ class Setup:
             members = (np.flatnonzero(flags) % len(names)).reshape(len(flags), size)
             yield from zip(*names[members.T].tolist(), strict=True) if size else [()]
 
+    def for_rows(self, positions: NDArray[np.intp], n_rows: int, n_unlabelled: int) -> "Setup":
+        """The same coding, of a table with other rows."""
+        return replace(self, row_positions=positions, n_rows=n_rows, n_unlabelled=n_unlabelled)
+
     def notes(self) -> Iterator[str]:
         yield from unlabelled_notes(self.n_unlabelled)
         if self.coder.identifiers:
-            yield f"Set aside as identifiers: {self._listed(self.coder.identifiers)}."
+            names = self._listed(self.coder.identifiers)
+            yield f"Set aside as identifiers: {names}. To use them, take the values as they are."
         if self.coder.binned:
             yield f"Cut into up to {N_BINS} quantile bins: {self._listed(self.coder.binned)}."
         if self.target_coder.binned:

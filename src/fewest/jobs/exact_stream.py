@@ -11,7 +11,6 @@ from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.exact.online import OnlineList
 from fewest.exact.problem import cheapest_sets, explain_cheapest, solve
-from fewest.jobs.exact import run_exact
 from fewest.jobs.exact_result import describe, new_run
 from fewest.jobs.exact_sets import explained_timeout
 from fewest.jobs.exact_setup import ExactOptions, Names, set_up
@@ -23,9 +22,11 @@ from fewest.tables.target import labelled, matching_targets
 class Stream:
     """The coded rows so far. Whatever takes a pass over them is worked out only on demand."""
 
-    def __init__(self, table: Table, y: Any, options: ExactOptions) -> None:
-        self._setup, self._first_problem = set_up(labelled(table, y), options)
-        self._n_given, self._later_positions = table.n_rows, array("q")
+    def __init__(self, table: Table, y: Any, options: ExactOptions, n_skipped: int = 0) -> None:
+        """`n_skipped` rows with no target came before these."""
+        setup, self._first_problem = set_up(labelled(table, y), options)
+        self._setup = replace(setup, row_positions=setup.row_positions + n_skipped)
+        self._n_given, self._later_positions = n_skipped + table.n_rows, array("q")
         self._list: OnlineList | None = None
         self._result: ExactResult | None = None
 
@@ -49,6 +50,13 @@ class Stream:
         self._later_positions.extend((rows + self._n_given).tolist())
         self._n_given, self._result = self._n_given + table.n_rows, None
 
+    def set_limits(self, time_limit: float | None, n_jobs: int | None) -> None:
+        """For the searches from now on."""
+        options = self._setup.options
+        if (time_limit, n_jobs) != (options.time_limit, options.n_jobs):
+            options = replace(options, time_limit=time_limit, n_jobs=n_jobs)
+            self._setup = replace(self._setup, options=options)
+
     def first_set(self) -> list[int] | None:
         """The positions in the first of the smallest sets, if `max_size` allows any."""
         sets = self._filled().sets
@@ -65,8 +73,7 @@ class Stream:
         if self._result is None:
             online = self._filled()
             positions = np.append(self._setup.row_positions, self._later_positions)
-            counts = {"n_rows": len(positions), "n_unlabelled": self._n_given - len(positions)}
-            setup = replace(self._setup, row_positions=positions, **counts)
+            setup = self._setup.for_rows(positions, len(positions), self._n_given - len(positions))
             problem = online.problem
             if len(online.sets):
                 solution = explain_cheapest(problem, online.sets[0])
@@ -90,21 +97,3 @@ class Stream:
             with explained_timeout():
                 online.refill(new_run(self._setup))
         return online
-
-
-class Checked:
-    """What stands in for a `Stream` of a Dask frame, whose rows are not kept."""
-
-    def __init__(self, X: Any, y: Any, options: ExactOptions) -> None:
-        self._result = run_exact(X, y, options)
-
-    def result(self) -> ExactResult:
-        return self._result
-
-    def solve(self, deadline: Deadline) -> ExactResult:
-        return self._result
-
-    def _refuse(self, *_: Any) -> Any:
-        raise InputError("Only one smallest set is known of a Dask frame; fit on rows in memory.")
-
-    add = first_set = smallest_sets = _refuse

@@ -74,7 +74,10 @@ def _learn(form: Form, X: Any, y: Any, k: int) -> Formula:
     features = _truth_values(data.table, range(data.table.n_columns))
     terms = learn_terms(features, _truth_values(data.y, [0])[:, 0] ^ dual, k)
     if terms is None:
-        raise InputError(f"No {k}-{form.upper()} formula fits every row; raise k or remove noise.")
+        raise InputError(
+            f"No {k}-{form.upper()} formula fits every row; remove any equal rows that differ in "
+            "y, or raise k."
+        )
     names = data.table.labels
     parts = tuple(tuple((names[i // 2], bool(i % 2) == dual) for i in term) for term in terms)
     used = sorted({literal // 2 for term in terms for literal in term})

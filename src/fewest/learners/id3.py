@@ -57,13 +57,14 @@ class Tree:
 def grow_tree(codes: NDArray[Any], labels: Ints) -> Tree:
     """Split until each node has one label, or rows that no column tells apart."""
     by_column = np.ascontiguousarray(codes.T, dtype=np.int32)
-    sizes = np.arange(len(labels) + 1)
+    sizes = np.arange(len(labels) + 1.0)
     n_log_n = sizes * np.log(np.maximum(sizes, 1))
     cells = np.zeros((by_column.max() + 1, labels.max() + 2), dtype=np.int64)
     nodes = np.full((2 * len(labels), 5), -1, dtype=np.int64)
     counts = np.zeros((len(nodes), labels.max() + 1), dtype=np.int32)
     n_nodes = _grow(by_column, labels, n_log_n, cells, nodes, counts)
-    return Tree(*nodes[:n_nodes, :_START].T.copy(), counts[:n_nodes].copy())
+    parents, node_codes, columns = nodes[:n_nodes, :_START].T.copy()
+    return Tree(parents, node_codes, columns, counts[:n_nodes].copy())
 
 
 @kernel

@@ -89,11 +89,17 @@ class ExactResult(Result):
                 return f"No {sets} was found before {cause} ended the search."
             return f"None: no {sets} determines the target."
         but = f" in all but {self.errors:,} of {self.rows:,} rows" if self.errors else ""
+        if self.errors and self.errors_allowed is None:
+            but = f", apart from {self.contradictory_rows:,} contradictory rows"
         if not self.columns:
-            return f"No column is needed: the columns do no better than one fixed label{but}."
+            if not self.errors:
+                return "No column is needed: the target has one value."
+            if self.errors_allowed is None:
+                return "No column helps: no usable column tells any two of the rows apart."
+            return f"No column is needed: one fixed label is right{but}."
         verb = "determines" if len(self.columns) == 1 else "determine"
         cost = "" if self.cost is None else f" at a cost of {self.cost:g}"
-        claim = f"{len(self.columns):,} of {self.offered:,} columns {verb} the target{but}{cost}"
+        claim = f"{len(self.columns):,} of {self.offered:,} columns {verb} the target{cost}{but}"
         if self.proved:
             return f"{claim}, proved {'smallest' if self.cost is None else 'cheapest'}."
         bound = "columns are needed" if self.cost is None else "must be spent"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewest.core.errors import InputError
 from fewest.tables.columns import bin_numbers, nature_of, quantile_edges, surely_discrete
 from fewest.tables.levels import Coded, is_missing
 from fewest.tables.table import ArrayTable, Table, infinite_values
@@ -80,8 +81,8 @@ class Coder:
         if column in self._edges:
             return _bin_text(self._edges[column], code, dated=column in self._dated)
         if code < len(self._levels[column]):
-            return _python_values(self._levels[column][code : code + 1])[0]
-        return self._vocabulary(column).values[code]
+            return _shown(_keys(self._levels[column][code : code + 1])[0])
+        return _shown(self._vocabulary(column).values[code])
 
     def _learn_small_integers(self, table: Table) -> NDArray[Any] | None:
         """An array of small whole numbers is nearly its own codes."""
@@ -137,20 +138,25 @@ class Coder:
         self, table: Table, column: int, cells: list[Sequence[Any]] | None, grow: bool
     ) -> Any:
         if column in self._edges:
+            if table.kind(column) == "text":
+                raise InputError(
+                    f"Column {table.labels[column]!r} now holds text; give it the type that it "
+                    "had at first."
+                )
             return bin_numbers(table.numbers(column), self._edges[column])
         vocabulary = self._vocabulary(column)
         # Libraries hand out times as different Python types, so those take the long way.
         if cells is not None and self._levels[column].dtype.kind not in "mM":
             return vocabulary.codes(cells[column], grow)
         coded = table.codes(column)
-        return np.array(vocabulary.codes([*_python_values(coded.levels), None], grow))[coded.codes]
+        return np.array(vocabulary.codes([*_keys(coded.levels), None], grow))[coded.codes]
 
     def _vocabulary(self, key: int | Unit) -> "_Vocabulary":
         if key not in self._vocabularies:
             if isinstance(key, tuple):
                 known = _Vocabulary(list(map(tuple, self._combinations[key].tolist())), key)
             else:
-                known = _Vocabulary([*_python_values(self._levels[key]), None], self._labels[key])
+                known = _Vocabulary([*_keys(self._levels[key]), None], self._labels[key])
             self._vocabularies[key] = known
         return self._vocabularies[key]
 
@@ -180,14 +186,22 @@ class _Vocabulary:
         return self._codes.get(key, -1)
 
 
-def _python_values(levels: NDArray[Any]) -> list[Any]:
-    timed = levels.dtype.kind in "mM"  # in nanoseconds, these would become integers
-    return (levels.astype(f"{levels.dtype.kind}8[us]") if timed else levels).tolist()
+def _keys(levels: NDArray[Any]) -> list[Any]:
+    """Python's own values, except for times, of which it would drop the nanoseconds."""
+    return list(levels) if levels.dtype.kind in "mM" else levels.tolist()
+
+
+def _shown(key: Any) -> Any:
+    if isinstance(key, np.datetime64 | np.timedelta64) and key.dtype.name.endswith("[ns]"):
+        coarse = key.astype(f"{key.dtype.kind}8[us]")
+        return coarse.item() if coarse == key else key
+    return key.item() if isinstance(key, np.generic) else key
 
 
 def _bin_text(edges: NDArray[np.float64], code: int, *, dated: bool) -> str | None:
     if code > len(edges):
         return None
-    ends = [str(np.datetime64(int(end), "s")) if dated else f"{end:.6g}" for end in edges]
+    digits = next(n for n in range(6, 18) if len({f"{e:.{n}g}" for e in edges}) == len(edges))
+    ends = [str(np.datetime64(int(e), "s")) if dated else f"{e:.{digits}g}" for e in edges]
     above = [f"over {ends[code - 1]}"] if code else []
     return ", ".join(above + [f"up to {end}" for end in ends[code : code + 1]])

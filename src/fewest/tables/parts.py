@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
@@ -107,6 +108,13 @@ def check_width(n_columns: int) -> None:
         raise InputError(
             f"The table has {n_columns:,} columns, and the limit on Dask is {MAX_COLUMNS:,}; "
             "screen the columns on a sample first."
+        )
+
+
+def check_cv(cv: Any) -> None:
+    if not (cv is None or isinstance(cv, Integral) or hasattr(cv, "split")):
+        raise InputError(
+            "cv lists rows, but on Dask a sample is split; give a splitter or a count."
         )
 
 

@@ -15,7 +15,7 @@ from fewest.core.errors import InputError, suggest_name
 from fewest.tables.frames import as_frame
 from fewest.tables.levels import Coded, Kind, code_values, kind_of_objects, sort_levels, with_gaps
 
-_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date"} | dict.fromkeys("iufm", "number")
+_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 # A frame of one numeric type is far quicker to read as an array, up to a size worth copying.
 _MAX_CELLS_COPIED = 2**24
 
@@ -209,12 +209,14 @@ def infinite_values(label: Hashable) -> InputError:
 
 
 def as_array(values: Any) -> NDArray[Any]:
-    """As `np.asarray`, but numbers that a list holds beside text stay numbers."""
+    """As `np.asarray`, but a list's numbers do not turn to text, nor long ones to floats."""
     try:
         array = np.asarray(values)
     except ValueError:
         raise InputError("The rows differ in length; give each the same columns.") from None
-    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+    if isinstance(values, list | tuple) and (
+        array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2**53).any())
+    ):
         return np.asarray(values, dtype=object)
     return array
 

@@ -91,6 +91,8 @@ def target_table(y: Any) -> Table:
     """View one target, or several side by side, as a table."""
     if y is None:
         raise InputError("This job requires y to be passed, but the target y is None.")
+    if isinstance(y, str):
+        raise InputError(f"y is the name {y!r}; give that column's values, and X without it.")
     if isinstance(y, Table) or as_frame(y) is not None or is_sparse(y):
         return as_table(y, "y")
     if not isinstance(y, np.ndarray):

@@ -240,3 +240,8 @@ def test_shared_tables_keep_every_distinction(tables):
         assert table.notes == (), path
         assert table.frame["target"].null_count() == 0, path
         assert [c.n_unique() for c in table.frame] == [c.n_unique() for c in written], path
+
+
+def test_long_identifiers_beside_a_fraction_keep_their_digits(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n9007199254740993,1\n9007199254740992,1\n0.5,2\n")
+    assert read_table(tmp_path / "a.csv")["a"].n_unique() == 3

@@ -172,6 +172,9 @@ def _parse_quickly(
     columns = frame.get_columns()
     if columns[-1].null_count() and not _rows_are_full(text, start, columns, layout.separator):
         return None
+    floats = frame.select(pl.selectors.float())
+    if floats.width and (np.abs(pl.concat([floats.min(), floats.max()]).to_numpy()) >= 2**53).any():
+        return None  # These may be long identifiers that have lost digits.
     return columns
 
 
