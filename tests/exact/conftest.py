@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from fewest.exact import conflicts, search
+from fewest.exact import conflicts, hitting, search
+from fewest.exact.frontier import Slice
+
+NO_SETS = np.empty((0, 1), dtype=np.uint64)
 
 
 @pytest.fixture
@@ -21,10 +24,19 @@ def small_tables():
     return lambda n_tables: map(draw, range(n_tables))
 
 
-@pytest.fixture(params=["whole", "sliced"])
+@pytest.fixture(params=["whole", "sliced", "sparse", "sparse sliced"])
 def slicing(request, monkeypatch):
-    """Also run with slices of one step and no list of all pairs, as large tables are searched."""
-    if request.param == "sliced":
+    """Also search small tables as large ones are searched.
+
+    Sliced: one step per slice, and no list of all pairs. Sparse: the methods for sparse conflicts,
+    part by part, and no walk, whose good sets would hide a branch that was cut by mistake.
+    """
+    if "sliced" in request.param:
         monkeypatch.setattr(search, "_SHORT_SLICE", 1)
         monkeypatch.setattr(search, "_LONG_SLICE", 1)
         monkeypatch.setattr(conflicts, "_MAX_WORDS_OF_ALL_PAIRS", 0)
+    if "sparse" in request.param:
+        monkeypatch.setattr(hitting, "_MIN_SPARSE_SIZE", 0)
+        monkeypatch.setattr(hitting, "_MAX_PATH_WORDS", -1)
+        monkeypatch.setattr(search, "_SLICES_BEFORE_PARTS", 0)
+        monkeypatch.setattr(hitting.HittingSpace, "improver", lambda *_: lambda: Slice(NO_SETS))

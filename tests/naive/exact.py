@@ -45,3 +45,15 @@ def cheapest(sets, costs=None):
 
     least = min(map(cost, sets), default=None)
     return sorted(columns for columns in sets if cost(columns) == least)
+
+
+def vertex_cover_size(edges):
+    """A cover has either the busiest vertex or all its neighbours."""
+    if not edges:
+        return 0
+    ((vertex, _),) = Counter(end for edge in edges for end in edge).most_common(1)
+    neighbours = {a + b - vertex for a, b in edges if vertex in (a, b)}
+    return min(
+        len(taken) + vertex_cover_size([edge for edge in edges if taken.isdisjoint(edge)])
+        for taken in ({vertex}, neighbours)
+    )

@@ -1,6 +1,6 @@
 """Sets of small integers as rows of 64-bit words."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ Bits = NDArray[np.uint64]
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
 ALL = np.uint64(2**64 - 1)
+
+# In a kernel `int` keeps a number's width and sign, and a literal argument compiles a new version.
+signed: Callable[[Any], Any] = np.int64
 
 
 def _popcount(_: Any, word: Any) -> Any:
@@ -40,6 +43,34 @@ lowest_bit = intrinsic(_lowest_bit)
 def bit_of(member: int) -> np.uint64:
     """A member's bit within its word, which is `member >> 6`."""
     return ONE << np.uint64(member & 63)
+
+
+@inner_kernel
+def has(bits: Bits, member: int) -> bool:
+    """Whether this is a member."""
+    return bool(bits[member >> 6] & bit_of(member))
+
+
+@inner_kernel
+def flip(bits: Bits, member: int) -> None:
+    """Add a member, or drop it if it is there."""
+    bits[member >> 6] ^= bit_of(member)
+
+
+@inner_kernel
+def copy_bits(source: Bits, target: Bits) -> None:
+    """Overwrite `target`, which a lean kernel cannot do by assigning to a slice."""
+    for word in range(len(source)):
+        target[word] = source[word]
+
+
+@inner_kernel
+def count_common(bits: Bits, others: Bits) -> int:
+    """The number of members that two bitsets share."""
+    count = 0
+    for word in range(len(bits)):
+        count += popcount(bits[word] & others[word])
+    return count
 
 
 @inner_kernel

@@ -59,6 +59,8 @@ class _Path(NamedTuple):
 class ApproximateSpace:
     """Accepts the sets that make at most `extra_errors` more errors than all columns do."""
 
+    gradual = False
+
     def __init__(
         self, rows: Rows, costs: NDArray[np.int64], extra_errors: int, deadline: Deadline
     ) -> None:
@@ -82,6 +84,12 @@ class ApproximateSpace:
     def lower_bound(self) -> int:
         return 0
 
+    def start_pass(self, set_size: int) -> None:
+        """Every pass uses the same method."""
+
+    def parts(self) -> list[Bits]:
+        return []
+
     def explorer(self, goal: Goal, nodes: Bits) -> Callable[[], Slice]:
         return partial(_explore_slice, self._cases, self._columns, goal, nodes)
 
@@ -89,8 +97,9 @@ class ApproximateSpace:
         greedy = bitset_of(self._columns.order[: self._n_greedy], len(self.costs))
         return partial(Slice, greedy[None])
 
-    def learn(self, slices: list[Slice]) -> None:
+    def learn(self, slices: list[Slice]) -> bool:
         """Groups are split afresh in every slice, so there is nothing to keep."""
+        return True
 
     def _joint(self, columns: Bits) -> Ints:
         return group_leaders(self.rows, columns).astype(np.int32)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import ZERO, Bits, bit_of, lowest_bit, next_member, popcount
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import Checker, add_missed, new_checker
+from fewest.exact.conflicts import Checker, add_missed, logged_pairs, new_checker
 from fewest.exact.frontier import (
     CHOSEN,
     OPEN,
@@ -37,7 +37,7 @@ class Scratch(NamedTuple):
 
 
 def explore(rows: Rows, pool: Bits, costs: NDArray[np.int64], goal: Goal, nodes: Bits) -> Slice:
-    """Search from a stack of nodes until the work is done. The lesson is the new conflicts."""
+    """Search from a stack of nodes until the work is done."""
     depth = depth_for(costs, goal, nodes)
     path, frontier = new_path(pool, depth, _ROOM), new_frontier(nodes, depth, goal)
     scratch = Scratch(
@@ -47,8 +47,9 @@ def explore(rows: Rows, pool: Bits, costs: NDArray[np.int64], goal: Goal, nodes:
         np.empty(_MAX_VIEW, dtype=np.int64),
         np.empty_like(rows.kept),
     )
-    _explore(new_checker(rows), path, scratch, goal, frontier)
-    return slice_of(frontier, path.conflicts[0, :, pool.shape[1] : path.n_listed[0]].copy())
+    checker = new_checker(rows)
+    _explore(checker, path, scratch, goal, frontier)
+    return slice_of(frontier, logged_pairs(checker))
 
 
 def packing_bound(pool: Bits, costs: NDArray[np.int64]) -> int:

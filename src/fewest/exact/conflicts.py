@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ZERO, Bits, popcount
+from fewest.core.bitsets import ZERO, Bits, popcount, signed
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.exact.rows import (
     CHUNK,
@@ -17,7 +17,7 @@ from fewest.exact.rows import (
     chain_chunk,
     difference,
     new_grouping,
-    previous_in_group,
+    rival_in_group,
     start_grouping,
 )
 
@@ -29,6 +29,9 @@ _PATIENCE = 1024
 _PATIENCE_AFTER_A_FIND = 96
 _MAX_WORDS_OF_ALL_PAIRS = 100_000
 _MAX_SUBSET_TESTS = 2**24
+_LOG_LENGTH = 4352
+
+Pairs = NDArray[np.int32]
 
 
 class Checker(NamedTuple):
@@ -36,6 +39,7 @@ class Checker(NamedTuple):
 
     After a check, `found` holds the conflicts, `sizes` their sizes and `pairs` their two rows.
     `work` counts up, in about nanoseconds, so that slices end at the same point on every run.
+    `log` collects the pairs of all checks, as far as it has room.
     """
 
     rows: Rows
@@ -44,12 +48,26 @@ class Checker(NamedTuple):
     sizes: NDArray[np.int64]
     pairs: NDArray[np.int64]
     work: NDArray[np.int64]
+    log: Pairs
+    n_logged: NDArray[np.int64]
 
 
 def new_checker(rows: Rows) -> Checker:
     found = np.empty((BATCH + 1, len(rows.kept)), dtype=np.uint64)
     sizes, pairs = np.empty(BATCH, dtype=np.int64), np.empty((BATCH, 2), dtype=np.int64)
-    return Checker(rows, new_grouping(rows), found, sizes, pairs, np.zeros(1, dtype=np.int64))
+    log, counters = np.empty((_LOG_LENGTH, 2), dtype=np.int32), np.zeros(2, dtype=np.int64)
+    return Checker(rows, new_grouping(rows), found, sizes, pairs, counters[:1], log, counters[1:])
+
+
+def logged_pairs(checker: Checker) -> Pairs:
+    return checker.log[: checker.n_logged[0]]
+
+
+def conflicts_of(rows: Rows, pairs: Pairs) -> Bits:
+    """The pool of the columns in which each pair of rows differs."""
+    pool = np.empty((len(rows.kept), len(pairs)), dtype=np.uint64)
+    _fill_differences(rows.planes, pairs, pool)
+    return pool
 
 
 def clashing_pair(checker: Checker, columns: Bits) -> tuple[int, int] | None:
@@ -59,8 +77,14 @@ def clashing_pair(checker: Checker, columns: Bits) -> tuple[int, int] | None:
     return int(checker.pairs[0, 0]), int(checker.pairs[0, 1])
 
 
+def missed_pairs(rows: Rows, columns: Bits) -> Pairs:
+    """The pairs behind small conflicts that `columns` misses."""
+    checker = new_checker(rows)
+    return checker.pairs[: check(checker, columns, _PATIENCE)].astype(np.int32)
+
+
 def all_conflicts(rows: Rows) -> Bits | None:
-    """A pool that needs no checks against the rows, or None if there are too many pairs."""
+    """An untidy pool that needs no checks against the rows, or None if there are too many pairs."""
     n_words, n_rows = len(rows.kept), len(rows.labels)
     if n_rows > _MAX_WORDS_OF_ALL_PAIRS:
         return None
@@ -70,16 +94,25 @@ def all_conflicts(rows: Rows) -> Bits | None:
         return None
     pool = np.empty((n_words, n_before.sum()), dtype=np.uint64)
     _fill_pairs(rows.take(order).planes, n_before, pool)
-    unhit = pool[:, ~(pool & rows.kept[:, None]).any(axis=0)]
-    return tidy(unhit, reach=_MAX_SUBSET_TESTS // max(1, unhit.size))
+    return pool.compress(~(pool & rows.kept[:, None]).any(axis=0), axis=1)
+
+
+def sizes_of(pool: Bits) -> NDArray[np.uint32]:
+    """The number of columns in each conflict."""
+    return np.bitwise_count(pool).sum(axis=0, dtype=np.uint32)
+
+
+def tidy_thoroughly(pool: Bits) -> Bits:
+    """`tidy`, with as long a reach as a few milliseconds allow."""
+    return tidy(pool, reach=_MAX_SUBSET_TESTS // max(1, pool.size))
 
 
 def tidy(pool: Bits, reach: int = 16) -> Bits:
     """Order conflicts by size, and drop the copies and those that contain one of the first few."""
-    sizes = np.bitwise_count(pool).sum(axis=0, dtype=np.uint64)
+    sizes = sizes_of(pool).astype(np.uint64)
     keys = (sizes << np.uint64(40)) | (pool.sum(axis=0) % np.uint64(2**40 - 87))
     pool = pool.take(np.argsort(keys, kind="stable"), axis=1)
-    n_left = _drop_supersets(pool, reach)
+    n_left = _drop_supersets(pool, np.bitwise_or.reduce(pool, axis=0), reach)
     return np.ascontiguousarray(pool[:, :n_left])
 
 
@@ -91,9 +124,19 @@ def with_room(pool: Bits, capacity: int) -> Bits:
 
 
 @inner_kernel
+def log_missed(checker: Checker, columns: Bits) -> int:
+    """Log the pairs behind small conflicts that `columns` misses, and count them."""
+    n_found, log = check(checker, columns, signed(_PATIENCE)), checker.log[checker.n_logged[0] :]
+    for place in range(min(n_found, len(log))):
+        log[place, 0], log[place, 1] = checker.pairs[place, 0], checker.pairs[place, 1]
+        checker.n_logged[0] += 1
+    return n_found
+
+
+@inner_kernel
 def add_missed(checker: Checker, columns: Bits, pool: Bits, n_conflicts: int) -> int:
     """Append small conflicts that `columns` misses, and count them. Needs room for a `BATCH`."""
-    n_found = check(checker, columns, np.int64(_PATIENCE))
+    n_found = log_missed(checker, columns)
     for place in range(n_found):
         for word in range(len(columns)):
             pool[word, n_conflicts + place] = checker.found[place, word]
@@ -108,9 +151,9 @@ def check(checker: Checker, columns: Bits, patience: int) -> int:
     n_found, largest, n_idle = 0, 64 * len(columns) + 1, 0
     for start in range(0, len(rows.labels), CHUNK):
         checker.work[0] += CHUNK * (4 + len(columns) * rows.planes.shape[1]) // 2
-        for row in grouping.suspects[: chain_chunk(rows, grouping, start, np.bool_(True))]:
-            other = previous_in_group(rows, grouping, row)
-            if other < 0 or rows.labels[other] == rows.labels[row]:
+        for row in grouping.suspects[: chain_chunk(rows, grouping, start, signed(True))]:
+            other = rival_in_group(rows, grouping, row)
+            if other < 0:
                 continue
             size = 0
             for word in range(len(columns)):
@@ -168,20 +211,42 @@ def _fill_pairs(planes: Bits, n_before: NDArray[np.intp], pool: Bits) -> None:
 
 
 @lean_kernel
-def _drop_supersets(pool: Bits, reach: int) -> int:
-    """Compact the pool, testing each conflict against the first `reach` kept and the last one."""
+def _fill_differences(planes: Bits, pairs: Pairs, pool: Bits) -> None:
+    for word in range(len(pool)):
+        for place in range(len(pairs)):
+            pool[word, place] = difference(planes, word, pairs[place, 0], pairs[place, 1])
+
+
+@lean_kernel
+def _drop_supersets(pool: Bits, sketches: Bits, reach: int) -> int:
+    """Compact the pool, testing each conflict against the first `reach` kept and the last one.
+
+    A sketch is a conflict's words folded into one, which rules most pairs out.
+    """
     n_kept = 0
     for conflict in range(pool.shape[1]):
-        place = 0
-        while place < n_kept:
-            word = 0
-            while word < len(pool) and pool[word, place] & ~pool[word, conflict] == ZERO:
-                word += 1
-            if word == len(pool):
+        outside = ~sketches[conflict]
+        implied = n_kept > 0 and _is_within(pool, n_kept - 1, conflict)
+        for start in range(0, min(reach, n_kept), 32):
+            block, n_likely = sketches[start : min(start + 32, reach, n_kept)], 0
+            for i in range(len(block)):
+                n_likely += block[i] & outside == ZERO
+            for i in range(len(block) if n_likely else 0):
+                if block[i] & outside == ZERO and not implied:
+                    implied = _is_within(pool, start + i, conflict)
+            if implied:
                 break
-            place = place + 1 if place < reach else max(place + 1, n_kept - 1)
-        if place == n_kept:
+        if not implied:
             for word in range(len(pool)):
                 pool[word, n_kept] = pool[word, conflict]
+            sketches[n_kept] = sketches[conflict]
             n_kept += 1
     return n_kept
+
+
+@inner_kernel
+def _is_within(pool: Bits, conflict: int, other: int) -> bool:
+    word = 0
+    while word < len(pool) and pool[word, conflict] & ~pool[word, other] == ZERO:
+        word += 1
+    return word == len(pool)

@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits
-from fewest.exact.rows import Rows, group_leaders
+from fewest.core.bitsets import Bits, lowest_bit, popcount
+from fewest.core.jit import lean_kernel
+from fewest.exact.conflicts import Pairs
+from fewest.exact.rows import Rows, difference, group_leaders
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,27 @@ def fit_of(merged: Merged, columns: Bits | None) -> Fit:
     groups = group_of_leader[merged.leaders]
     at_risk = mixed[groups]
     return Fit(contradictory, memorised, minority_count(groups[at_risk], merged.labels[at_risk]))
+
+
+def witnesses_among(rows: Rows, pairs: Pairs, columns: Bits) -> dict[int, list[int]]:
+    """For each of `columns` that is alone in separating one of the pairs, the first such pair."""
+    places = np.full(64 * len(columns), -1)
+    _find_witnesses(rows.planes, pairs, columns, places)
+    (found,) = (places >= 0).nonzero()
+    return dict(zip(found.tolist(), pairs[places[found]].tolist(), strict=True))
+
+
+@lean_kernel
+def _find_witnesses(planes: Bits, pairs: Pairs, columns: Bits, places: NDArray[np.int64]) -> None:
+    for place in range(len(pairs)):
+        n_separating, column, word = 0, 0, 0
+        while n_separating < 2 and word < len(columns):
+            bits = columns[word] & difference(planes, word, pairs[place, 0], pairs[place, 1])
+            if bits:
+                n_separating, column = n_separating + popcount(bits), 64 * word + lowest_bit(bits)
+            word += 1
+        if n_separating == 1 and places[column] < 0:
+            places[column] = place
 
 
 def minority_count(groups: NDArray[np.intp], labels: NDArray[np.int64]) -> int:

@@ -4,7 +4,6 @@ A node is two bitsets: the columns chosen, and those still open. A stack of node
 that a search has, so any slice can run on any thread or machine.
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from fewest.core.bitsets import Bits
 from fewest.core.jit import inner_kernel
 
 CHOSEN, OPEN = 0, 1
+NO_PAIRS = np.empty((0, 2), dtype=np.int32)
 _MAX_FOUND_PER_SLICE = 4096
 
 
@@ -38,13 +38,17 @@ class Frontier(NamedTuple):
     counts: NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class Slice:
-    """The outcome of one task: sets found, nodes left, and what its space can learn from it."""
+class Slice(NamedTuple):
+    """The outcome of one task: sets found, nodes left, and what its space can learn from it.
+
+    `pairs` are the rows behind the conflicts that it met. Only an improver leaves no nodes, and
+    `walk` is where the next one goes on from.
+    """
 
     found: Bits
     nodes: Bits | None = None
-    lesson: Any = None
+    pairs: NDArray[np.int32] = NO_PAIRS
+    walk: Any = None
 
 
 def new_frontier(nodes: Bits, depth: int, goal: Goal) -> Frontier:
@@ -54,16 +58,16 @@ def new_frontier(nodes: Bits, depth: int, goal: Goal) -> Frontier:
     return Frontier(roomy, found, np.array([len(nodes), 0]))
 
 
-def slice_of(frontier: Frontier, lesson: Any = None) -> Slice:
+def slice_of(frontier: Frontier, pairs: NDArray[np.int32] = NO_PAIRS) -> Slice:
     n_nodes, n_found = frontier.counts
-    return Slice(frontier.found[:n_found], frontier.nodes[:n_nodes], lesson)
+    return Slice(frontier.found[:n_found], frontier.nodes[:n_nodes], pairs)
 
 
 def depth_for(costs: NDArray[np.int64], goal: Goal, nodes: Bits) -> int:
     """The size of the largest set that the goal allows, or that a node already has."""
     affordable = np.searchsorted(np.cumsum(np.sort(costs)), goal.max_cost, side="right")
     deepest = np.bitwise_count(nodes[:, CHOSEN]).sum(axis=1).max()
-    return int(max(min(affordable, goal.max_size), deepest))
+    return max(min(int(affordable), goal.max_size), int(deepest))
 
 
 @inner_kernel

@@ -1,5 +1,6 @@
 """The search space of exact determination: sets that hit every conflict."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -8,22 +9,54 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits
 from fewest.exact.branching import explore, packing_bound
-from fewest.exact.conflicts import Checker, clashing_pair, new_checker, tidy
-from fewest.exact.frontier import Goal, Slice
-from fewest.exact.local_search import Walk, new_walk, walk_on
+from fewest.exact.conflicts import (
+    Checker,
+    Pairs,
+    all_conflicts,
+    clashing_pair,
+    conflicts_of,
+    new_checker,
+    sizes_of,
+    tidy,
+    tidy_thoroughly,
+)
+from fewest.exact.frontier import NO_PAIRS, Goal, Slice
+from fewest.exact.graph import explore_graph, neighbours_in
+from fewest.exact.lagrangian import explore_sparse
+from fewest.exact.local_search import new_walk, walk_on
+from fewest.exact.parts import parts_of
 from fewest.exact.rows import Rows
 
 _MAX_POOL_WORDS = 2**17
+_MAX_PATH_WORDS = 2**11  # a set's size times its words, which the dense search stores per conflict
+_MAX_VERTICES = 2048
+_MIN_SPARSE_SIZE = 12
+_MAX_SPARSE_SHARE = 0.12
+_SEEDS_PER_COLUMN = 4
 
 
 class HittingSpace:
-    """Holds the conflicts known so far, and makes the tasks that use and add to them."""
+    """Holds the conflicts known so far, and makes the tasks that use and add to them.
+
+    The search starts with the method for dense conflicts and small sets, and changes to one for
+    sparse conflicts if that does not finish at once. Their rules of dominance hold only for one
+    pool, so a pass keeps the pool that it began with, and is void if a set slips through it.
+
+    Attributes
+    ----------
+    pairs : deque of arrays
+        The pairs of rows behind the latest conflicts.
+    """
 
     def __init__(self, rows: Rows, costs: NDArray[np.int64]) -> None:
         self.rows, self.costs = rows, costs
         self.pool = np.empty((len(rows.kept), 0), dtype=np.uint64)
-        self._n_tidy = 0
+        self.pairs: deque[Pairs] = deque(maxlen=256)
+        self.gradual = False
+        self._n_tidy = self._n_thorough = self._set_size = 0
+        self._parts: list[Bits] | None = None
         self._walk = new_walk(self.pool, len(costs))
+        self._sparse_pass: Callable[[Goal, Bits], Slice] | None = None
 
     @cached_property
     def checker(self) -> Checker:
@@ -35,23 +68,82 @@ class HittingSpace:
     def lower_bound(self) -> int:
         return packing_bound(self.pool, self.costs)
 
+    def start_pass(self, set_size: int) -> None:
+        self._set_size = set_size
+        if not self.gradual and self._is_plainly_sparse():
+            self._turn_sparse()
+        if not self.gradual or (self._sparse_pass and self.pool.shape[1] == self._n_thorough):
+            return
+        self.pool = tidy(self.pool) if self._is_graph() else tidy_thoroughly(self.pool)
+        self._n_tidy = self._n_thorough = self.pool.shape[1]
+        self._parts = None
+        if self._is_graph():
+            neighbours = neighbours_in(self.pool, len(self.costs))
+            self._sparse_pass = partial(explore_graph, self.rows, neighbours)
+        else:
+            self._sparse_pass = partial(explore_sparse, self.rows, self.pool, self.costs)
+
+    def parts(self) -> list[Bits]:
+        if self._parts is None:
+            self._parts = parts_of(self.pool, len(self.costs))
+        return self._parts
+
     def explorer(self, goal: Goal, nodes: Bits) -> Callable[[], Slice]:
-        return partial(explore, self.rows, self.pool, self.costs, goal, nodes)
+        if self._sparse_pass and not goal.every:
+            return partial(self._sparse_pass, goal, nodes)
+        method = explore_sparse if self.gradual else explore
+        return partial(method, self.rows, self.pool, self.costs, goal, nodes)
 
     def improver(self, cost_to_beat: int, work: int, patience: int) -> Callable[[], Slice]:
         walk = self._walk._replace(best_cost=min(cost_to_beat, self._walk.best_cost))
         return partial(walk_on, self.rows, self.costs, walk, work, patience)
 
-    def learn(self, slices: list[Slice]) -> None:
-        pools = [self.pool]
+    def learn(self, slices: list[Slice]) -> bool:
+        void = unfinished = False
         for piece in slices:
-            if isinstance(piece.lesson, Walk):
-                pools.append(piece.lesson.pool[:, len(self._walk.weights) :])
-                self._walk = piece.lesson
-            else:
-                pools.append(piece.lesson)
-        self.pool = np.concatenate(pools, axis=1)
-        if self.pool.shape[1] > 1.1 * self._n_tidy:
+            self._walk = piece.walk or self._walk
+            if piece.nodes is not None:
+                void |= self.gradual and len(piece.pairs) > 0
+                unfinished |= len(piece.nodes) > 0
+        self._add(np.concatenate([piece.pairs for piece in slices] or [NO_PAIRS]))
+        if unfinished and not self.gradual and self._looks_sparse():
+            self._turn_sparse()
+            return False
+        return not void
+
+    def _add(self, pairs: Pairs) -> None:
+        if not len(pairs):
+            return
+        self.pairs.append(pairs)
+        self.pool = np.concatenate([self.pool, conflicts_of(self.rows, pairs)], axis=1)
+        if not self.gradual and self.pool.shape[1] > 1.1 * self._n_tidy:
             most = max(4096, _MAX_POOL_WORDS // len(self.pool))
             self.pool = np.ascontiguousarray(tidy(self.pool)[:, :most])
             self._n_tidy = self.pool.shape[1]
+
+    def _is_plainly_sparse(self) -> bool:
+        """Whether the dense method is not even worth a first slice."""
+        if self._set_size < _MIN_SPARSE_SIZE:
+            return False
+        path_words = self._set_size * len(self.pool)
+        if path_words > _MAX_PATH_WORDS // 8:
+            return path_words > _MAX_PATH_WORDS or self._looks_sparse()
+        return bool(sizes_of(self.pool).max(initial=0) == 2)
+
+    def _looks_sparse(self) -> bool:
+        sizes = sizes_of(self.pool[:, : 2 * len(self.costs)])
+        largest = max(4, _MAX_SPARSE_SHARE * len(self.costs))
+        return self._set_size >= _MIN_SPARSE_SIZE and sizes.sum() <= largest * len(sizes)
+
+    def _turn_sparse(self) -> None:
+        """Where all pairs of rows can be listed, the smallest of them save many void passes."""
+        self.gradual = True
+        if (listed := all_conflicts(self.rows)) is not None:
+            sizes = sizes_of(listed)
+            wanted = max(np.count_nonzero(sizes <= 2), _SEEDS_PER_COLUMN * len(self.costs))
+            smallest = np.argsort(sizes, kind="stable")[:wanted]
+            self.pool = np.concatenate([self.pool, listed.take(smallest, axis=1)], axis=1)
+
+    def _is_graph(self) -> bool:
+        small = len(self.costs) <= _MAX_VERTICES and (self.costs == 1).all()
+        return bool(small and (sizes_of(self.pool) <= 2).all())

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import ZERO, Bits, bit_of, lowest_bit, next_member, popcount
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import BATCH, Checker, add_missed, new_checker, with_room
+from fewest.exact.conflicts import BATCH, Checker, add_missed, logged_pairs, new_checker, with_room
 from fewest.exact.frontier import Slice
 from fewest.exact.rows import Rows
 
 NO_SET = 1 << 62
 """The cost to beat while no set is known."""
-_ROOM = 2048
+_ROOM = 4096
 _MAX_WORDS = 2**20
 
 
@@ -42,10 +42,7 @@ def new_walk(pool: Bits, n_columns: int) -> Walk:
 
 
 def walk_on(rows: Rows, costs: NDArray[np.int64], walk: Walk, work: int, patience: int) -> Slice:
-    """Look for sets below `walk.best_cost`, until the work is done or `patience` steps after one.
-
-    The lesson is the walk to go on from.
-    """
+    """Look for sets below `walk.best_cost`, until out of work or `patience` steps after one."""
     pool, weights = walk.pool, walk.weights
     if pool.size > _MAX_WORDS:
         heavy = np.sort(np.argsort(-weights, kind="stable")[: len(weights) // 2])
@@ -59,9 +56,12 @@ def walk_on(rows: Rows, costs: NDArray[np.int64], walk: Walk, work: int, patienc
         walk.best_cost,
     )
     scratch = _Scratch(np.empty(capacity, np.int64), np.empty_like(costs), walk.chosen.copy())
-    n, cost = _walk(new_checker(rows), costs, roomy, len(weights), scratch, work, patience)
+    checker = new_checker(rows)
+    n, cost = _walk(checker, costs, roomy, len(weights), scratch, work, patience)
     onward = roomy._replace(pool=roomy.pool[:, :n], weights=roomy.weights[:n], best_cost=cost)
-    return Slice(scratch.best[None][: int(cost < walk.best_cost)], lesson=onward)
+    return Slice(
+        scratch.best[None][: int(cost < walk.best_cost)], None, logged_pairs(checker), onward
+    )
 
 
 @lean_kernel

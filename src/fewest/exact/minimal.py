@@ -6,7 +6,7 @@ for it in any minimal set, so pruning on a partial pool loses nothing (Birnick e
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from fewest.exact.conflicts import (
     add_missed,
     all_conflicts,
     new_checker,
+    tidy_thoroughly,
     with_room,
 )
 from fewest.exact.rows import Rows
@@ -71,7 +72,9 @@ def _slices(
     pool, checker = all_conflicts(rows), new_checker(rows)
     orders = _Orders(max_size, pool is not None, found, np.empty_like(rows.kept))
     tree = _root(
-        rows, n_columns, np.empty((len(rows.kept), 0), np.uint64) if pool is None else pool
+        rows,
+        n_columns,
+        np.empty((len(rows.kept), 0), np.uint64) if pool is None else tidy_thoroughly(pool),
     )
     while tree.state[_LEVEL] >= 0:
         if deadline.expired:
@@ -84,11 +87,14 @@ def _slices(
 
 def _root(rows: Rows, n_columns: int, pool: Bits) -> _Tree:
     depth = 16
+    chosen, open_columns, untried = np.zeros((3, depth, len(rows.kept)), dtype=np.uint64)
     tree = _Tree(
         with_room(pool, 4 * pool.shape[1] + 1024),
         np.zeros((depth, depth + 1), dtype=np.int64),
         np.zeros(depth, dtype=np.int64),
-        *np.zeros((3, depth, len(rows.kept)), dtype=np.uint64),
+        chosen,
+        open_columns,
+        untried,
         np.array([0, True, pool.shape[1], 0]),
     )
     tree.open[0] = bitset_of(range(n_columns), n_columns) & ~rows.kept
@@ -99,8 +105,9 @@ def _enlarged(tree: _Tree) -> _Tree:
     if tree.state[_LEVEL] + 2 < len(tree.via):
         return tree._replace(arena=with_room(tree.arena, 2 * tree.arena.shape[1]))
     depth = 2 * len(tree.via)
-    deeper = (np.concatenate([part, np.zeros_like(part)]) for part in tree[2:6])
-    return _Tree(tree.arena, np.zeros((depth, depth + 1), dtype=np.int64), *deeper, tree.state)
+    deeper: list[Any] = [np.concatenate([part, np.zeros_like(part)]) for part in tree[2:6]]
+    ends = np.zeros((depth, depth + 1), dtype=np.int64)
+    return _Tree._make([tree.arena, ends, *deeper, tree.state])
 
 
 @lean_kernel

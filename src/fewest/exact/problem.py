@@ -11,7 +11,8 @@ from fewest.core.bitsets import Bits, bitset_of, members_of
 from fewest.core.deadline import Deadline
 from fewest.exact.approximate import ApproximateSpace
 from fewest.exact.conflicts import clashing_pair
-from fewest.exact.evidence import Fit, Merged, fit_of
+from fewest.exact.evidence import Fit, Merged, fit_of, witnesses_among
+from fewest.exact.frontier import NO_PAIRS
 from fewest.exact.hitting import HittingSpace
 from fewest.exact.rows import Rows, distinct_rows
 from fewest.exact.search import Run, Search
@@ -24,19 +25,21 @@ class Problem:
     """Find sets of columns that determine the labels.
 
     `costs` and `max_size` cover the columns beyond the kept ones. `extra_errors` is None for
-    exact determination.
+    exact determination. `lower_bound` is a cost that is already known to be needed.
     """
 
     rows: Rows
     costs: NDArray[np.int64]
     max_size: int
     extra_errors: int | None = None
+    lower_bound: int = 0
 
     @cached_property
     def merged(self) -> Merged:
         return Merged(self.rows.labels, *distinct_rows(self.rows))
 
     def search(self, run: Run, lower: int = 0) -> Search:
+        lower = max(lower, self.lower_bound)
         if self.extra_errors is None:
             return Search(HittingSpace(self.merged.distinct, self.costs), run, self.max_size, lower)
         space = ApproximateSpace(self.rows, self.costs, self.extra_errors, run.deadline)
@@ -78,11 +81,16 @@ def solve(problem: Problem, run: Run, n_alternatives: int = 0) -> Solution:
 
 def explain(problem: Problem, search: Search, interrupted: bool = False) -> Solution:
     """Give the reason for each column of the best set, and drop those that have none."""
-    best, costs, reasons = search.best, problem.costs, {}
+    best, costs = search.best, problem.costs
+    reasons: dict[int, tuple[int, int] | int] = {}
     grace = Deadline(None if search.finished else _GRACE_SECONDS)
+    known = _known_witnesses(search)
     for column in sorted(() if best is None else members_of(best), key=lambda c: -costs[c]):
         if best is None or grace.expired:
             break
+        if column in known:
+            reasons[column] = problem.merged.differently_labelled(*known[column])
+            continue
         fewer = best & ~bitset_of([column], len(costs))
         if (reason := _reason(problem, search, fewer)) is None:
             best = fewer
@@ -131,6 +139,14 @@ def core_columns(problem: Problem, run: Run) -> tuple[int, ...]:
     return needed(range(n_columns))
 
 
+def _known_witnesses(search: Search) -> dict[int, list[int]]:
+    """The conflicts that prove a set cheapest include a witness for each of its columns."""
+    space, best = search.space, search.best
+    if best is None or not isinstance(space, HittingSpace):
+        return {}
+    return witnesses_among(space.rows, np.concatenate([NO_PAIRS, *space.pairs]), best)
+
+
 def _reason(problem: Problem, search: Search, fewer: Bits) -> tuple[int, int] | int | None:
     space = search.space
     if isinstance(space, ApproximateSpace):
@@ -143,7 +159,7 @@ def _reason(problem: Problem, search: Search, fewer: Bits) -> tuple[int, int] | 
 def _without_padded_sets(search: Search) -> Iterator[Bits]:
     """A column that costs nothing can ride along in a cheapest set without being needed."""
     costs = search.space.costs
-    free = [bitset_of([column], len(costs)) for column in np.flatnonzero(costs == 0)]
+    free = [bitset_of([column], len(costs)) for column in np.flatnonzero(costs == 0).tolist()]
 
     def is_padded(columns: Bits) -> bool:
         return any((columns & bit).any() and search.space.accepts(columns ^ bit) for bit in free)

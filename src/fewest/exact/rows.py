@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, ZERO, Bits
+from fewest.core.bitsets import ALL, ZERO, Bits, signed
 from fewest.core.jit import inner_kernel, lean_kernel
 
 CHUNK = 256
@@ -31,6 +31,7 @@ class Grouping(NamedTuple):
     heads: NDArray[np.int32]  # per hash: its latest row, or -1
     earlier: NDArray[np.int32]  # per row: the one before it in its chain, or -1
     mixed: NDArray[np.bool_]  # per row: whether its chain so far has two labels
+    rivals: NDArray[np.int32]  # per mixed row: the latest in its group with another label, or -1
     hashes: Bits  # of one chunk
     suspects: NDArray[np.int64]  # the chunk's rows that need a closer look
 
@@ -42,6 +43,7 @@ def new_grouping(rows: Rows) -> Grouping:
         np.empty(table_size(n_rows), dtype=np.int32),
         np.empty(n_rows, dtype=np.int32),
         np.empty(n_rows, dtype=np.bool_),
+        np.empty(n_rows, dtype=np.int32),
         np.empty(CHUNK, dtype=np.uint64),
         np.empty(CHUNK, dtype=np.int64),
     )
@@ -84,7 +86,7 @@ def start_grouping(rows: Rows, columns: Bits, grouping: Grouping) -> None:
 
 
 @lean_kernel
-def chain_chunk(rows: Rows, grouping: Grouping, start: int, only_mixed: bool) -> int:
+def chain_chunk(rows: Rows, grouping: Grouping, start: int, only_mixed: int) -> int:
     """Chain a chunk of rows without a branch, and count the suspects.
 
     They are the rows that are not first in their chain or, if `only_mixed`, that have another
@@ -100,16 +102,26 @@ def chain_chunk(rows: Rows, grouping: Grouping, start: int, only_mixed: bool) ->
         before = np.uint64(max(head, 0))
         mixed[row] = (head >= 0) & (mixed[before] | (labels[before] != labels[row]))
         grouping.suspects[n_suspects] = row
-        n_suspects += np.uint64(mixed[row] | ((head >= 0) & (not only_mixed)))
-    return np.int64(n_suspects)
+        n_suspects += np.uint64(mixed[row] | ((head >= 0) & (only_mixed == 0)))
+    return signed(n_suspects)
 
 
 @inner_kernel
 def previous_in_group(rows: Rows, grouping: Grouping, row: int) -> int:
     """The latest earlier row that agrees with this one, or -1. Hashes alone decide nothing."""
-    other = np.int64(grouping.earlier[np.uint64(row)])
+    other = signed(grouping.earlier[np.uint64(row)])
     while other >= 0 and not agree(rows.planes, grouping.columns, row, other):
-        other = np.int64(grouping.earlier[np.uint64(other)])
+        other = signed(grouping.earlier[np.uint64(other)])
+    return other
+
+
+@inner_kernel
+def rival_in_group(rows: Rows, grouping: Grouping, row: int) -> int:
+    """The latest earlier row of its group with another label, or -1. Call it on every suspect."""
+    other = previous_in_group(rows, grouping, row)
+    if other >= 0 and rows.labels[other] == rows.labels[row]:
+        other = grouping.rivals[other] if grouping.mixed[other] else -1
+    grouping.rivals[row] = other
     return other
 
 
@@ -153,6 +165,6 @@ def agree(planes: Bits, columns: Bits, row: int, other: int) -> bool:
 def _find_leaders(rows: Rows, columns: Bits, grouping: Grouping, leaders: NDArray[np.intp]) -> None:
     start_grouping(rows, columns, grouping)
     for start in range(0, len(leaders), CHUNK):
-        for row in grouping.suspects[: chain_chunk(rows, grouping, start, np.bool_(False))]:
+        for row in grouping.suspects[: chain_chunk(rows, grouping, start, signed(False))]:
             other = previous_in_group(rows, grouping, row)
             leaders[row] = row if other < 0 else leaders[other]

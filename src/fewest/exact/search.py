@@ -23,18 +23,32 @@ Task = Callable[[], Slice]
 
 _SHORT_SLICE, _LONG_SLICE = 2_000_000, 20_000_000
 _MAX_LANES = 128
+_BRIEF_WALK = 300_000
+_SLICES_BEFORE_PARTS = 8
 
 
 class Space(Protocol):
-    """The sets to choose among. A superset of an accepted set is accepted too."""
+    """The sets to choose among. A superset of an accepted set is accepted too.
+
+    It is `gradual` while one more column adds little to the work of a pass.
+    """
 
     rows: Rows
     costs: NDArray[np.int64]
+    gradual: bool
 
     def accepts(self, columns: Bits) -> bool: ...
 
     def lower_bound(self) -> int:
         """A cost that every accepted set reaches, from what is known without searching."""
+        ...
+
+    def start_pass(self, set_size: int) -> None:
+        """Choose how to search from the root, for sets of up to about this size."""
+        ...
+
+    def parts(self) -> list[Bits]:
+        """Sets of columns whose choice, as far as this pass knows, has no bearing on the others."""
         ...
 
     def explorer(self, goal: Goal, nodes: Bits) -> Task:
@@ -45,8 +59,8 @@ class Space(Protocol):
         """A task that looks for a cheaper set by any means."""
         ...
 
-    def learn(self, slices: list[Slice]) -> None:
-        """Take in the lessons of one round's tasks."""
+    def learn(self, slices: list[Slice]) -> bool:
+        """Take in one round's tasks. False if their pass has to begin again to prove anything."""
         ...
 
 
@@ -78,7 +92,9 @@ class Search:
         self.best: Bits | None = None
         self.upper = int(np.sort(costs)[len(costs) - self.max_size :].sum()) + 1
         self._open = bitset_of(range(len(costs)), len(costs)) & ~space.rows.kept
-        self._n_slices = 0
+        self._n_slices, self._stride, self._n_last_pass, self._void = 0, 1, 0, False
+        self._cheapest, self._uneven = int(costs.min()), costs.min() < costs.max()
+        self._floors: dict[bytes, int] = {}  # per part: what any set spends on its columns
         self._offer(self._open)
 
     @property
@@ -93,7 +109,7 @@ class Search:
         while not self.finished and not self.run.deadline.expired:
             self.lower = min(self.upper, max(self.lower, self.space.lower_bound()))
             if not self.finished:
-                self._run_pass(self._next_limit())
+                self._run_pass()
 
     def settle(self, columns: Bits) -> None:
         """Finish with a set that an earlier search proved cheapest."""
@@ -102,7 +118,10 @@ class Search:
 
     def all_cheapest(self) -> Iterator[Bits]:
         """After `solve`, every set as cheap as `best`, in batches that may be empty."""
-        lanes = [self._root()] if self.best is not None else []
+        if self.best is None:
+            return
+        self.space.start_pass(self._set_size())
+        lanes = [np.array([[np.zeros_like(self._open), self._open]])]
         while lanes:
             slices = self._explore(lanes, self.upper, every=True)
             if slices is None:
@@ -120,21 +139,61 @@ class Search:
             if len(piece.found) or self.run.deadline.expired:
                 return
 
-    def _next_limit(self) -> int:
-        """One more column's worth; with uneven costs, a step that keeps the passes few."""
-        costs = self.space.costs
-        step = max(1, int(costs.min()), self.lower // 4 if costs.min() < costs.max() else 0)
-        return self.lower + step - 1
+    def _run_pass(self) -> None:
+        """Raise the lower bound by a step, or else settle one independent part of the columns."""
+        if self.space.gradual:
+            self._take_in([self.space.improver(self._cost_to_beat(), _BRIEF_WALK, NO_SET // 2)()])
+        self.space.start_pass(self._set_size())
+        parts = self._parts()
+        if self.best is not None:
+            for part in parts:
+                if self.cost_of(self.best & part) > self._floors.get(part.tobytes(), 0):
+                    rest = self.best & ~part
+                    if (bound := self._refute(rest, part, self.upper - 1)) is not None:
+                        self._floors[part.tobytes()] = bound - self.cost_of(rest)
+                    return
+        settled = np.bitwise_or.reduce([np.zeros_like(self._open), *parts])
+        chosen, n_before = settled if self.best is None else self.best & settled, self._n_slices
+        if (bound := self._refute(chosen, self._open & ~settled, self._next_limit())) is not None:
+            self.lower = bound
+            self._adapt_stride(self._n_slices - n_before)
 
-    def _run_pass(self, limit: int) -> None:
-        lanes = [self._root()]
+    def _refute(self, chosen: Bits, open_columns: Bits, limit: int) -> int | None:
+        """Search below a node, and return a cost that its sets reach. None if nothing is proved."""
+        lanes, self._void = [np.array([[chosen, open_columns]])], False
+        divided = self._n_slices >= _SLICES_BEFORE_PARTS
         while lanes and not self.finished:
-            if self._explore(lanes, min(limit, self.upper - 1), every=False) is None:
-                return
-        self.lower = min(limit + 1, self.upper)
+            if self._explore(lanes, min(limit, self.upper - 1), every=False) is None or self._void:
+                return None
+            if not divided and self._n_slices >= _SLICES_BEFORE_PARTS and self.space.gradual:
+                divided = True
+                if self._parts():
+                    return None
+        return min(limit + 1, self.upper)
 
-    def _root(self) -> Bits:
-        return np.array([[np.zeros_like(self._open), self._open]])
+    def _parts(self) -> list[Bits]:
+        """Parts are worth their passes only in a long search, and a size limit ties them."""
+        tied = self._uneven and self.max_size < len(self.space.costs)
+        worthwhile = self.space.gradual and self._n_slices >= _SLICES_BEFORE_PARTS
+        return self.space.parts() if worthwhile and not tied and self.best is not None else []
+
+    def _next_limit(self) -> int:
+        """Some columns' worth; with uneven costs, a step that keeps the passes few."""
+        step = max(1, self._cheapest, self.lower // 4 if self._uneven else 0)
+        return self.lower + self._stride * step - 1
+
+    def _adapt_stride(self, n_slices: int) -> None:
+        """Aim for passes that grow about fourfold, so that all but the last cost little."""
+        if self.space.gradual:
+            cheap = n_slices <= 4 * self._n_last_pass
+            self._stride = self._stride + 1 if cheap else max(1, self._stride // 2)
+            self._n_last_pass = n_slices
+
+    def _cost_to_beat(self) -> int:
+        return NO_SET if self.best is None else self.upper
+
+    def _set_size(self) -> int:
+        return self.max_size if self.best is None else int(np.bitwise_count(self.best).sum())
 
     def _explore(self, lanes: list[Bits], limit: int, *, every: bool) -> list[Slice] | None:
         """Run one round, and leave the unfinished stacks in `lanes`. None if time ran out."""
@@ -146,8 +205,9 @@ class Search:
         goal = Goal(limit, self.max_size, every, work)
         tasks = [self.space.explorer(goal, nodes) for nodes in lanes]
         if walks:
-            cost_to_beat = NO_SET if self.best is None else self.upper
-            tasks.insert(0, self.space.improver(cost_to_beat, work, NO_SET // 2))
+            # While the bounds are far apart, a proof is far off and a better set is worth more.
+            share = min(8, n_tasks // 4) if 2 * self.upper > 3 * self.lower + 4 else 1
+            tasks.insert(0, self.space.improver(self._cost_to_beat(), work * share, NO_SET // 2))
         answers = self.run.executor.map(partial(_run_in_time, self.run.deadline), tasks)
         slices = [piece for piece in answers if piece is not None]
         self._take_in(slices)
@@ -159,7 +219,7 @@ class Search:
         for piece in slices:
             if len(piece.found):
                 self._offer(piece.found[-1])
-        self.space.learn(slices)
+        self._void |= not self.space.learn(slices)
         if self.run.on_bounds:
             self.run.on_bounds(self.lower, None if self.best is None else self.upper)
 
