@@ -1,6 +1,7 @@
 """Select the fewest columns of a noisy table: the job behind the estimator and the command."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,6 @@ from fewest.core.deadline import Deadline
 from fewest.core.executor import executor_for
 from fewest.core.progress import Progress, silent
 from fewest.core.splits import cv_for_rows, make_splits
-from fewest.core.target import Target, Task
 from fewest.jobs.arguments import check_class_counts, group_ids, one_blas_thread, seed_of
 from fewest.jobs.select_held_out import held_out
 from fewest.jobs.select_judge import OwnModel
@@ -20,12 +20,12 @@ from fewest.jobs.select_rows import Data
 from fewest.jobs.select_stages import Selection, Selector
 from fewest.results.selection import SelectionResult
 from fewest.selection.search import Effort
+from fewest.selection.trial import Outcome
 from fewest.tables.target import Labelled, as_targets, labelled
 
 __all__ = ["SelectOptions", "run_select"]
 
 MAX_CLASSES = 200
-_TASK_OF_ESTIMATOR: dict[str, Task] = {"classifier": "classification", "regressor": "regression"}
 
 
 def run_select(
@@ -46,10 +46,12 @@ def run_select(
     effort = Effort(executor, deadline, progress, interruptible)
     given = labelled(X, y, sample_weight)
     rules, offered = rules_for(given.table, options)
-    data = _data(given, offered, groups, options)
     own_model = None
     if options.estimator is not None or options.scoring is not None:
-        own_model = OwnModel(options.estimator, options.scoring, X, sample_weight is not None)
+        is_weighted = given.weights is not None and bool(np.ptp(given.weights))
+        own_model = OwnModel(options.estimator, options.scoring, X, is_weighted)
+        options = replace(options, task=own_model.task) if options.task == "auto" else options
+    data = _data(given, offered, groups, options)
     selector = Selector(rules, own_model, effort)
 
     with one_blas_thread():
@@ -62,7 +64,7 @@ def run_select(
         rows=data.n_rows,
         targets=given.y.labels,
         tasks=tuple(target.task for target in data.targets),
-        metric=own_model.metric if own_model else _metric(data.targets),
+        metric=own_model.metric if own_model else _metric(selection.trial.outcomes),
         path=named.path(),
         given_tolerance=rules.tolerance,
         automatic_tolerance=selection.search.ledger.automatic_tolerance,
@@ -79,35 +81,29 @@ def run_select(
 
 
 def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
-    targets = _targets(given, options)
+    targets = as_targets(given.y, options.task)
+    check_class_counts(given, targets, MAX_CLASSES)
     ids = group_ids(groups, given)
     cv = cv_for_rows(options.cv, given.rows, given.n_rows_given)
     if not (cv is None or cv == [] or isinstance(cv, Integral)):
         cv = make_splits(targets[0], cv=cv, groups=ids)
-    weights = np.ones(len(given.rows)) if given.weights is None else given.weights
+    weights = (
+        np.ones(len(given.rows)) if given.weights is None else given.weights / given.weights.max()
+    )
     seed = seed_of(options.random_state)
     return Data(given.table, targets, weights, ids, offered, given.rows, cv, seed)
 
 
-def _targets(given: Labelled, options: SelectOptions) -> tuple[Target, ...]:
-    """The user's estimator, if it is a classifier or a regressor, settles an automatic task."""
-    task = options.task
-    if task == "auto" and hasattr(options.estimator, "__sklearn_tags__"):
-        kind = options.estimator.__sklearn_tags__().estimator_type
-        task = _TASK_OF_ESTIMATOR.get(kind, task)
-    targets = as_targets(given.y, task)
-    check_class_counts(given, targets, MAX_CLASSES)
-    return targets
-
-
-def _metric(targets: tuple[Target, ...]) -> str:
-    names = dict.fromkeys("Brier skill" if target.classes else "R²" for target in targets)
-    return ("mean " if len(targets) > 1 else "") + " and ".join(names)
+def _metric(outcomes: tuple[Outcome, ...]) -> str:
+    names = dict.fromkeys("Brier skill" if outcome.is_classes else "R²" for outcome in outcomes)
+    return ("mean " if len(outcomes) > 1 else "") + " and ".join(names)
 
 
 def _remarks(selection: Selection, data: Data, lacks_held_out: bool) -> Iterator[str]:
     if any(np.ptp(target.values) == 0 for target in data.targets):
         yield "A target has a single value, so no column can tell anything about it."
+    if selection.lineup.ranked_targets:
+        yield "The order of the classes carries signal, so they were judged as numbers too."
     units = selection.trial.units
     if data.groups is None and not isinstance(data.cv, list) and units.max() + 1 < len(units):
         n_copies = len(units) - units.max() - 1

@@ -7,10 +7,10 @@ import numpy as np
 
 from fewest.jobs.select_rows import Data
 from fewest.selection.binning import Binned
-from fewest.selection.marginal import marginal_surprises
+from fewest.selection.marginal import has_telling_order, marginal_surprises
 from fewest.selection.rules import Rules
 from fewest.selection.search import Effort
-from fewest.selection.trial import Trial
+from fewest.selection.trial import Outcome, Trial
 from fewest.tables.readings import is_constant, is_identifier
 
 MAX_CELLS = 20_000_000  # held at once, at six bytes each
@@ -27,6 +27,8 @@ class Lineup:
         For each column that is binned exactly as another, that other.
     n_offered : int
         The distinct columns among which the search picks, counting those screened out.
+    ranked_targets : list of int
+        The targets of ordered classes that are judged as numbers too.
     """
 
     columns: list[int]
@@ -34,6 +36,7 @@ class Lineup:
     constants: set[int]
     copies: dict[int, int]
     n_offered: int
+    ranked_targets: list[int]
 
     def restate(self, rules: Rules) -> Rules:
         """The rules in the engine's positions."""
@@ -45,7 +48,11 @@ class Lineup:
 
     def trial(self, data: Data) -> Trial:
         """The same columns on other rows."""
-        return data.trial(data.binned(self.columns, self.identifiers))
+        return self.with_ranks(data.trial(data.binned(self.columns, self.identifiers)), data)
+
+    def with_ranks(self, trial: Trial, data: Data) -> Trial:
+        ranks = (Outcome.of_ranks(data.targets[place]) for place in self.ranked_targets)
+        return replace(trial, outcomes=(*trial.outcomes, *ranks))
 
 
 def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Lineup, Trial]:
@@ -63,20 +70,35 @@ def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Line
         columns = offered[: len(named)] + ranked[: max(0, room - len(named))]
     binned = data.binned(columns, identifiers)
 
-    digests = [_digest(binned, place) for place in range(len(columns))]
-    first_with = dict(zip(digests[::-1], columns[::-1], strict=True))
     blanks.update(columns[place] for place in np.flatnonzero(binned.n_levels <= 1))
-    copies = {
-        column: first_with[digest]
-        for column, digest in zip(columns, digests, strict=True)
-        if first_with[digest] != column and column not in named and column not in blanks
-    }
-    used = [p for p, c in enumerate(columns) if c in named or not (c in blanks or c in copies)]
-    used.sort(key=digests.__getitem__)
-    constants = {c for c in blanks if is_constant(whole.table, c)}
+    constants = {column for column in blanks if is_constant(whole.table, column)}
+    used, copies = _distinct(binned, columns, named)
     n_offered = len(used) + len(offered) - len(columns)
-    lineup = Lineup([columns[p] for p in used], identifiers, constants, copies, n_offered)
-    return lineup, replace(trial, columns=binned.take(used))
+    trial = replace(trial, columns=binned.take(used))
+    ranked_targets = [
+        place
+        for place, target in enumerate(data.targets)
+        if has_telling_order(trial, target, effort.executor)
+    ]
+    columns = [columns[place] for place in used]
+    lineup = Lineup(columns, identifiers, constants, copies, n_offered, ranked_targets)
+    return lineup, lineup.with_ranks(trial, data)
+
+
+def _distinct(
+    binned: Binned, columns: list[int], named: set[int]
+) -> tuple[list[int], dict[int, int]]:
+    """The places worth searching, ordered by their content, and the original of each copy."""
+    used, copies = [], {}
+    first_with: dict[bytes, int] = {}
+    for place, column in enumerate(columns):
+        if column in named or binned.n_levels[place] > 1:
+            digest = _digest(binned, place)
+            if first_with.setdefault(digest, column) == column or column in named:
+                used.append((digest, place))
+            else:
+                copies[column] = first_with[digest]
+    return [place for _, place in sorted(used)], copies
 
 
 def _screen(

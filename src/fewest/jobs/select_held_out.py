@@ -60,7 +60,7 @@ def _score(
     weights = data.weights[test]
     scores = [_skill(truth, guess, baseline, weights) for guess in guesses]
     if all(target.classes for target in data.targets):
-        scores += [_accuracy(truth, guess, weights) for guess in guesses]
+        scores += [_accuracy(truth[: len(data.targets)], guess, weights) for guess in guesses]
     return HeldOut(len(test), names, *scores)
 
 
@@ -70,7 +70,8 @@ def _blind_to_test(trial: Trial, data: Data) -> Trial:
     folds = make_splits(data.stratum.take(train), records=trial.units[train], seed=data.seed)
     weights = trial.weights.copy()
     weights[test] = 0
-    outcomes = tuple(Outcome.of(target, tempered=False) for target in data.targets)
+    plain = [Outcome.of(target, tempered=False) for target in data.targets]
+    outcomes = (*plain, *trial.outcomes[len(plain) :])
     n_folds = len(folds) if trial.columns.codes.size < _MAX_CELLS / 8 else 1
     return replace(
         trial, outcomes=outcomes, weights=weights, splits=[*folds[:n_folds], (train, test)]
@@ -91,5 +92,5 @@ def _accuracy(truth: list[Floats], guess: list[Floats], weights: Floats) -> floa
     def label(shares: Floats) -> Rows:
         return shares[0] > 0.5 if len(shares) == 1 else shares.argmax(axis=0)
 
-    hits = [label(t) == label(p) for t, p in zip(truth, guess, strict=True)]
+    hits = [label(t) == label(p) for t, p in zip(truth, guess, strict=False)]
     return float(np.average(np.mean(hits, axis=0), weights=weights))

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, suggest_name
 from fewest.core.executor import Executor
-from fewest.core.splits import Split
+from fewest.core.splits import Rows, Split
+from fewest.core.target import Task
 from fewest.jobs.select_rows import Data
 from fewest.selection.cells import Interaction
 from fewest.selection.trial import Columns, Trial
@@ -27,6 +28,31 @@ class OwnModel:
     X: Any
     is_weighted: bool
 
+    def __post_init__(self) -> None:
+        from sklearn.metrics import get_scorer_names
+        from sklearn.utils.validation import has_fit_parameter
+
+        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
+            remedy = suggest_name(self.scoring, get_scorer_names())
+            raise InputError(f"scoring is {self.scoring!r}, which is not known; {remedy}")
+        if self.estimator is None:
+            return
+        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
+            raise InputError(f"estimator is {self.estimator!r}; give an instance, such as Ridge().")
+        if self.is_weighted and not has_fit_parameter(self.estimator, "sample_weight"):
+            raise InputError("The estimator takes no sample_weight; drop the weights or change it.")
+
+    @property
+    def task(self) -> Task:
+        """A classifier or a regressor settles what the target holds."""
+        from sklearn.base import is_classifier, is_regressor
+
+        if not hasattr(self.estimator, "__sklearn_tags__"):
+            return "auto"
+        if is_classifier(self.estimator):
+            return "classification"
+        return "regression" if is_regressor(self.estimator) else "auto"
+
     @property
     def metric(self) -> str:
         return self.scoring if isinstance(self.scoring, str) else "score"
@@ -41,8 +67,10 @@ class OwnModel:
             X = _safe_indexing(X if hasattr(X, "shape") else as_array(X), data.origins)
         y = [np.array(t.classes)[t.values] if t.classes else t.values for t in data.targets]
         labels = y[0] if len(y) == 1 else np.column_stack(y)
-        weights = trial.weights if self.is_weighted or np.ptp(trial.weights) else None
-        folds = _Folds(labels, weights, self.scoring)
+        is_classes = all(target.classes for target in data.targets)
+        folds = _Folds(
+            labels, is_classes, trial.weights if self.is_weighted else None, self.scoring
+        )
         return OwnJudge(self.estimator, X, columns, trial, folds, executor)
 
 
@@ -51,6 +79,7 @@ class _Folds:
     """What scoring any set on a fold needs."""
 
     y: Any
+    is_classes: bool
     weights: Any
     scoring: Any
 
@@ -59,15 +88,15 @@ class _Folds:
         from sklearn.metrics import check_scoring
         from sklearn.utils import _safe_indexing
 
-        train, test = (
-            {"X": _safe_indexing(X, rows), "y": self.y[rows]}
-            | ({} if self.weights is None else {"sample_weight": self.weights[rows]})
-            for rows in split
+        train, test = split
+        model = clone(estimator).fit(
+            _safe_indexing(X, train), self.y[train], **self._weighing(train)
         )
-        model = clone(estimator).fit(train.pop("X"), train.pop("y"), **train)
-        return float(
-            check_scoring(model, self.scoring)(model, test.pop("X"), test.pop("y"), **test)
-        )
+        scorer = check_scoring(model, self.scoring)
+        return float(scorer(model, _safe_indexing(X, test), self.y[test], **self._weighing(test)))
+
+    def _weighing(self, rows: Rows) -> dict[str, Any]:
+        return {} if self.weights is None else {"sample_weight": self.weights[rows]}
 
 
 @dataclass(frozen=True)
@@ -95,8 +124,7 @@ class OwnJudge:
     def _model_and_input(self, columns: Columns) -> tuple[Any, Any]:
         from sklearn import dummy, ensemble, multioutput
 
-        is_classes = all(outcome.is_classes for outcome in self.trial.outcomes)
-        kind = "Classifier" if is_classes else "Regressor"
+        kind = "Classifier" if self.folds.is_classes else "Regressor"
         if not columns:
             return getattr(dummy, f"Dummy{kind}")(), np.zeros((self.trial.columns.n_rows, 1))
         if self.estimator is not None:
@@ -107,6 +135,6 @@ class OwnJudge:
         trees = getattr(ensemble, f"HistGradientBoosting{kind}")(
             categorical_features=~binned.ordered & (binned.n_levels < 255), random_state=0
         )
-        if len(self.trial.outcomes) > 1:
+        if self.folds.y.ndim > 1:
             trees = getattr(multioutput, f"MultiOutput{kind}")(trees)
         return trees, np.where(binned.codes > 0, binned.codes, np.nan).T

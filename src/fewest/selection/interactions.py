@@ -14,18 +14,25 @@ from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows
 from fewest.selection.binning import Binned, Floats
-from fewest.selection.cells import Interaction, cells_of, table_levels, wave, waves_by_row
+from fewest.selection.cells import (
+    FEW_LEVELS,
+    Interaction,
+    cells_of,
+    table_levels,
+    wave,
+    waves_by_row,
+)
 from fewest.selection.parity import SplitBits, pack_sides, strongest_parities
 from fewest.selection.significance import Residual, surprise
 
 MAX_ORDER = 8
 
-# Work is counted in words swept. An order up to four may take much to cover every column; more
-# bits, more rows and higher orders are bought only with little.
-_MUCH_WORK, _LITTLE_WORK = 4e9, 1.5e8
+# Work is counted in words swept. Much is spent to cover every column up to order four, and every
+# level up to order three. More waves, more rows and higher orders are bought only with little.
+_MUCH_WORK, _LITTLE_WORK = 5e9, 1.5e8
 _WORK_PER_SET = 8
 _BASE_ROWS = 2048
-_MAX_WAVES_ORDERED, _MAX_WAVES = 7, 31
+_MAX_WAVES_SMOOTH, _MAX_WAVES = 7, 31
 _N_PROPOSALS = 8
 
 
@@ -52,14 +59,27 @@ def plan_sweep(columns: Binned, order: int, ranking: Rows) -> Plan | None:
             return None
         size = min(size, int((math.factorial(order) * little / n_words) ** (1 / order)))
     chosen = np.sort(ranking[:size])
-    most = np.where(columns.ordered & (columns.n_levels > 12), _MAX_WAVES_ORDERED, _MAX_WAVES)
-    wanted = np.clip(columns.n_levels - 1, 1, most)[chosen]
-    for limit in range(wanted.max(), 0, -1):
-        n_waves = wanted.clip(max=limit)
-        n_sets = math.comb(size, order) * float(n_waves.mean()) ** order
-        if n_sets * n_words <= little:
-            break
+    n_levels = columns.n_levels[chosen]
+    is_smooth = columns.ordered[chosen] & (n_levels > FEW_LEVELS)
+    wanted = np.clip(n_levels - 1, 1, np.where(is_smooth, _MAX_WAVES_SMOOTH, _MAX_WAVES))
+    # A pattern of a few levels can lie in any wave, while a smooth one shows in the first.
+    needed = wanted.clip(max=np.where(is_smooth, 3 if order == 2 else 1, _MAX_WAVES))
+    n_waves = _afford(wanted, order, little / n_words)
+    if order <= 3:
+        n_waves = np.maximum(n_waves, _afford(needed, order, _MUCH_WORK / n_words))
+    n_sets = _n_sets(n_waves, order)
     return Plan(order, chosen, n_waves, max(_BASE_ROWS, int(64 * little / n_sets)), n_sets)
+
+
+def _afford(wanted: Rows, order: int, most_sets: float) -> Rows:
+    """As many of the wanted waves as the budget allows, and at least one of each column."""
+    options = (wanted.clip(max=limit) for limit in range(wanted.max(), 1, -1))
+    return next((n for n in options if _n_sets(n, order) <= most_sets), np.ones_like(wanted))
+
+
+def _n_sets(n_waves: Rows, order: int) -> float:
+    """A bound, which is exact if all the columns have as many waves."""
+    return math.comb(len(n_waves), order) * float(n_waves.mean()) ** order
 
 
 def find_interactions(

@@ -1,15 +1,19 @@
 """Test every column by itself against the residuals."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows
+from fewest.core.target import Target
 from fewest.selection.binning import Binned, Floats
 from fewest.selection.significance import Residual, surprise
+from fewest.selection.trial import Outcome, Trial
 
 _COLUMNS_PER_TASK = 512
+_LEAST_ORDERED_CLASSES = 4
 _MAX_KURTOSIS = 3  # of a contrast whose tails are then no longer than the normal's
 
 
@@ -21,6 +25,20 @@ def marginal_surprises(
     blocks = [columns.take(slice(start, start + _COLUMNS_PER_TASK)) for start in starts]
     task = partial(_test_block, [Residual(values, units) for values in residuals])
     return np.concatenate(executor.map(task, [columns] if len(blocks) <= 1 else blocks))
+
+
+def has_telling_order(trial: Trial, target: Target, executor: Executor) -> bool:
+    """Whether classes that are numbers, such as ratings, show more signal in order than apart."""
+    if not target.ordered or target.n_classes < _LEAST_ORDERED_CLASSES or not len(trial.columns):
+        return False
+    trials = (
+        replace(trial, outcomes=(each,)) for each in (Outcome.of_ranks(target), Outcome.of(target))
+    )
+    in_order, apart = (
+        marginal_surprises(each.columns, each.deviations, each.units, executor).max()
+        for each in trials
+    )
+    return bool(in_order > max(apart, np.log(len(trial.columns)) + 3))
 
 
 def _test_block(residuals: list[Residual], columns: Binned) -> Floats:

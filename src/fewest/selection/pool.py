@@ -22,7 +22,7 @@ from fewest.selection.trial import Trial
 from fewest.selection.verdict import Verdict
 
 # The chance that a round lets noise in: by the single columns, and by each higher order.
-_RISK_OF_SINGLES, _RISK_OF_ORDER = 0.02, 0.003
+_RISK_OF_SINGLES, _RISK_OF_ORDER = 0.01, 0.0015
 _MAX_ROUNDS = 16
 _N_ENTRANTS, _N_RELATIVES, _N_INTERACTIONS, _N_NEAR_MISSES = 24, 8, 4, 2
 _N_DIRECTIONS = 3

@@ -13,7 +13,7 @@ from fewest.selection.binning import Binned, Floats, standardised
 Columns = tuple[int, ...]
 """Positions in `Trial.columns`, ascending."""
 
-_OUTLYING = 5  # mean absolute deviations from the median
+_OUTLYING = 2  # times the distance from the median that holds nine values in ten
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Outcome:
         present = np.unique(target.values)
         indicated = present[1:] if len(present) == 2 else present
         return Outcome((target.values == indicated[:, None]).astype(np.float32), is_classes=True)
+
+    @staticmethod
+    def of_ranks(target: Target) -> "Outcome":
+        """Classes as numbers: their places in order."""
+        return Outcome.of(Target(target.values.astype(np.float64)))
 
     def mean(self, weights: Floats, rows: Rows) -> Floats:
         """The best guess from no columns, of shape (n_outputs, 1)."""
@@ -87,6 +92,8 @@ class Trial:
 
 def _temper(numbers: Floats) -> Floats:
     centred = numbers - np.median(numbers)
-    reach = _OUTLYING * np.abs(centred).mean() or 1.0
+    if not centred.any():
+        return centred
+    reach = _OUTLYING * np.quantile(np.abs(centred[centred != 0]), 0.9)
     sizes = np.abs(centred) / reach
     return np.where(sizes > 1, np.sign(centred) * reach * (1 + np.log(sizes.clip(1))), centred)

@@ -10,6 +10,8 @@ from fewest.selection.binning import Floats
 from fewest.selection.cells import Interaction
 from fewest.selection.trial import Columns
 
+_LEAST_UNITS = 10
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -47,7 +49,9 @@ class Verdict:
         return _error_of_sum(self.parts - other.parts)
 
     def beats(self, other: "Verdict", n_errors: float) -> bool:
-        return self.score - other.score > n_errors * self.error_against(other) + 1e-4
+        """The margin widens as Student's t does, since few units misjudge their own spread."""
+        margin = n_errors * (1 + 10 / len(self.parts)) * self.error_against(other)
+        return len(self.parts) >= _LEAST_UNITS and self.score - other.score > margin + 1e-4
 
 
 class Judge(Protocol):

@@ -7,7 +7,7 @@ import numpy as np
 from fewest.core.splits import Rows, Split
 from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges import trees
-from fewest.selection.judges.linear import Linear, linear
+from fewest.selection.judges.linear import Linear, curves
 from fewest.selection.judges.model import Forecast
 from fewest.selection.trial import Outcome
 
@@ -15,12 +15,11 @@ from fewest.selection.trial import Outcome
 _CHECKPOINTS = (2, 4, 7, 11, 16, 23, 32, 45, 64, 90, 128)
 _SETTLED = 0.002  # a fit ends once a checkpoint gains less than this share of its loss
 _RATE = 0.3
-_MANY_SLOPES = 4
 
 
 @dataclass(frozen=True)
 class Boosting:
-    """Trees that start from the mean or, to spare them the slopes, from a linear fit."""
+    """Trees that start from the mean or, to spare them the smooth part, from a fit of that."""
 
     columns: Binned
     start: Linear | None = None
@@ -44,10 +43,12 @@ class Boosting:
         return Forecast(predictions, fit.grower.gains)
 
 
-def trees_on_slopes(columns: Binned, outcome: Outcome) -> Boosting | None:
-    """None if there are few slopes, which trees manage alone, or too many to fit."""
-    n_slopes = np.count_nonzero(columns.n_levels[columns.ordered] > 2)
-    start = linear(columns, outcome) if n_slopes >= _MANY_SLOPES else None
+def trees_on_curves(columns: Binned, outcome: Outcome) -> Boosting | None:
+    """None if there is too much to fit.
+
+    No model may need a least number of columns, or a useless one would pay by unlocking it.
+    """
+    start = curves(columns, outcome)
     return start and Boosting(columns, start)
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from fewest.core.splits import Split
 from fewest.selection.binning import Binned, Floats
-from fewest.selection.judges.model import Forecast, features, n_features
+from fewest.selection.judges.model import Forecast, bounded, features, n_features
 from fewest.selection.trial import Outcome
 
 _RIDGES = (30.0, 2.0, 0.05)
 _MAX_COEFFICIENTS = 200
 _MAX_NEWTON_WORK = 1e8  # rows times coefficients squared
+_KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # quantiles
 _MAX_MULTIPLIED = 8  # columns
 
 
@@ -50,6 +51,17 @@ def quadratic(columns: Binned, outcome: Outcome) -> Linear | None:
         return None
     plain = features(columns)
     return Linear(np.vstack([np.ones(columns.n_rows), plain, plain[first] * plain[second]]))
+
+
+def curves(columns: Binned, outcome: Outcome) -> Linear | None:
+    """With a broken line for each number, or a straight one if those would be too many."""
+    numbers = columns.values[columns.ordered & (columns.n_levels > 2 * len(_KNOTS))]
+    width = n_features(columns) + len(numbers) * len(_KNOTS)
+    if len(numbers) == 0 or not _is_affordable(width * (3 if outcome.is_classes else 1), outcome):
+        return linear(columns, outcome)
+    knots = np.quantile(numbers, _KNOTS, axis=1)[:, :, None]
+    bends = np.abs(bounded(numbers) - knots).reshape(-1, columns.n_rows)
+    return Linear(np.vstack([np.ones(columns.n_rows), features(columns), bends]))
 
 
 def _is_affordable(width: int, outcome: Outcome) -> bool:

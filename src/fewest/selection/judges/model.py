@@ -34,6 +34,10 @@ class Model(Protocol):
     def forecast(self, outcome: Outcome, weights: Floats, split: Split) -> Forecast: ...
 
 
+def bounded(values: Floats) -> Floats:
+    return values.clip(-_FARTHEST, _FARTHEST)
+
+
 def n_features(columns: Binned) -> int:
     """The length of `features(columns)`."""
     has_gaps = columns.counts[:, 0] > 0
@@ -48,4 +52,4 @@ def features(columns: Binned) -> Floats:
             columns.codes, columns.counts, columns.ordered, strict=True
         )
     ]
-    return np.vstack([columns.values[columns.ordered].clip(-_FARTHEST, _FARTHEST), *flags])
+    return np.vstack([bounded(columns.values[columns.ordered]), *flags])

@@ -13,7 +13,7 @@ import numpy as np
 from fewest.core.executor import Executor
 from fewest.selection.binning import Binned, Codes, Floats
 from fewest.selection.cells import Interaction
-from fewest.selection.judges.boosting import Boosting, trees_on_slopes
+from fewest.selection.judges.boosting import Boosting, trees_on_curves
 from fewest.selection.judges.linear import linear, quadratic
 from fewest.selection.judges.model import Model
 from fewest.selection.judges.neighbours import neighbours
@@ -25,7 +25,7 @@ _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     TREES: lambda columns, _: Boosting(columns),
     "linear": linear,
     "quadratic": quadratic,
-    "trees on slopes": trees_on_slopes,
+    "trees on curves": trees_on_curves,
     "neighbours": neighbours,
 }
 
