@@ -18,6 +18,8 @@ _FLIP_RATES = np.array([1e-4, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35])
 _TAILS = (1.0, 2.0, 3.0, 5.0, 10.0, 100.0)
 # On a standardised target. It keeps the likelihood finite where there is no noise at all.
 _LEAST_WIDTH = 1e-4
+# Of a class head: a floor that keeps far rows in view, and the most that one row may move a logit.
+_LEAST_CURVATURE, _LONGEST_STEP = 3e-4, 4.0
 _NORMAL_NODES = ndtri((np.arange(16) + 0.5) / 16)
 
 
@@ -46,11 +48,11 @@ class Categorical:
         return np.log(likelihood), clean[-self.n_heads :] * (-kept / likelihood)
 
     def curvature(self, heads: Array, y: Array) -> Array:
-        """The diagonal of each observation's Fisher information."""
+        """The diagonal of each observation's Fisher information, raised where it would mislead."""
         clean, chances = self._clean(heads), self.chances(heads)
         slope = (1 - self.flip_rate) * clean * (1 - clean)
-        floor = 1e-4 * self.shares[:, None]
-        return (slope**2 / (chances * (1 - chances)) + floor)[-self.n_heads :]
+        fisher = slope**2 / (chances * (1 - chances)) + _LEAST_CURVATURE * self.shares[:, None]
+        return np.maximum(fisher[-self.n_heads :], np.abs(self.score(heads, y)[1]) / _LONGEST_STEP)
 
     def tuned(self, heads: Array, y: Array, weights: Array) -> "Categorical":
         """With the most likely rate of random labels."""

@@ -20,8 +20,10 @@ _MAX_STARTS = 3
 _SAME_START = 0.9  # The cosine above which two starts would end alike.
 _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
 _TRIPLE_CELLS, _MAX_TRIPLE_ROWS = 3e5, 5000
-# The share of frequencies near enough to a wave's to climb to it halves with each coordinate.
-_MAX_WAVE_COORDINATES, _MAX_WAVE_ROWS, _MAX_WAVE_TRIES = 12, 500, 8192
+# The share of frequencies near enough to a fast wave's to climb to it halves with each coordinate,
+# so with many coordinates only slower waves are sought. By the most coordinates: the lowest and
+# highest frequency, the number of tries, and the rows.
+_WAVE_PLANS = {6: (1.5, 5.5, 1024, 500), 12: (2.0, 5.5, 8192, 500), 50: (1.5, 3.0, 768, 1500)}
 
 
 @dataclass(frozen=True)
@@ -110,15 +112,18 @@ def triples(residuals: Residuals) -> list[Start]:
 
 def waves(residuals: Residuals) -> list[Start]:
     """The peak of the periodogram, climbed from random frequencies of which the best go on."""
-    if residuals.rank > _MAX_WAVE_COORDINATES or len(residuals.features) > 1:
+    plans = [plan for most, plan in _WAVE_PLANS.items() if residuals.rank <= most]
+    if not plans or len(residuals.features) > 1:
         return []
-    rng, rows = np.random.default_rng(0), evenly(residuals.signals.shape[1], _MAX_WAVE_ROWS)
+    lowest, highest, n_tries, n_rows = plans[0]
+    rng, rows = np.random.default_rng(0), evenly(residuals.signals.shape[1], n_rows)
     unused = residuals.unused[:, rows].astype(np.float32)
     signal = (standardised(residuals.signals[0, rows]) / sqrt(unused.shape[1])).astype(np.float32)
     sums = np.vstack([signal, signal * unused]).T
-    n_tries = min(_MAX_WAVE_TRIES, 16 * 2**residuals.rank)
     points = rng.standard_normal((n_tries, len(unused)), np.float32)
-    points *= rng.uniform(2.5, 5.5, (n_tries, 1)) / np.linalg.norm(points, axis=1, keepdims=True)
+    points *= rng.uniform(lowest, highest, (n_tries, 1)) / np.linalg.norm(
+        points, axis=1, keepdims=True
+    )
     for _ in range(8):
         phases = points @ unused
         cosines, sines = np.cos(phases) @ sums, np.sin(phases) @ sums
