@@ -73,7 +73,7 @@ def fading_slopes(rng, n):
 
 
 def chained(rng, n):
-    """Each column has a correlation of 0.8 with the next; every eighth matters."""
+    """Each column has a correlation of 0.8 with the next; every twelfth matters."""
     X = rng.normal(size=(n, 60))
     for column in range(1, 60):
         X[:, column] = 0.8 * X[:, column - 1] + 0.6 * X[:, column]
@@ -122,6 +122,21 @@ def three_targets(rng, n):
     return X, y + rng.normal(size=(n, 3)) * [50, 0.5, 0.5], 4
 
 
+def ratings(rng, n):
+    X = rng.normal(size=(n, 50))
+    return X, np.rint(X[:, :5] @ [1.5, 1, 1, 0.7, 0.5] + rng.normal(0, 1.5, n)).astype(int), 5
+
+
+def parity_of_digits(rng, n):
+    X = rng.integers(0, 10, (n, 50))
+    return X, flipped(rng, X[:, :3].sum(axis=1) % 2), 3
+
+
+def wave_among_slopes(rng, n):
+    X = rng.normal(size=(n, 60))
+    return X, X[:, :10].sum(axis=1) + 1.2 * np.sin(3 * X[:, 10]) + rng.normal(size=n), 11
+
+
 def few_rows(rng, n):
     X = rng.normal(size=(n // 10, 50))
     return X, X[:, 0] + X[:, 1] > 0, 2
@@ -158,7 +173,8 @@ SHAPES = [
     xor4, signs4, product3, checkerboard, sum_modulo_five, latin_square, xor_behind_a_slope,
     xor_behind_odds, two_xors, multiplexer, fading_slopes, chained, noisy_copies, decoy,
     suppressor, eight_classes, heavy_tails, rare_flags, three_targets, few_rows, many_columns,
-    narrow_parity, copied_noise, skewed_noise, rare_noise,
+    narrow_parity, ratings, parity_of_digits, wave_among_slopes, copied_noise, skewed_noise,
+    rare_noise,
 ]  # fmt: skip
 
 

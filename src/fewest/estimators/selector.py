@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewest.core.errors import FewestWarning
 from fewest.core.progress import Progress, silent
 from fewest.core.target import Task
-from fewest.estimators.base import ColumnSelector, checked_table
+from fewest.estimators.base import ColumnSelector, checked_input
 from fewest.jobs.select import SelectOptions, run_select
 from fewest.results.selection import SelectionResult
 
@@ -121,7 +121,7 @@ class FewestSelector(ColumnSelector):
         -------
         self
         """
-        checked_table(self, X, reset=True)
+        checked_input(self, X, reset=True)
         options = self.get_params(deep=False)
         progress = options.pop("progress") or silent
         per_row = {"sample_weight": sample_weight, "groups": groups}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -21,6 +22,7 @@ from fewest.jobs.select_stages import Selection, Selector
 from fewest.results.selection import SelectionResult
 from fewest.selection.search import Effort
 from fewest.selection.trial import Outcome
+from fewest.tables.frames import is_in_parts
 from fewest.tables.target import Labelled, as_targets, labelled
 
 __all__ = ["SelectOptions", "run_select"]
@@ -42,6 +44,12 @@ def run_select(
 
     If `interruptible`, Ctrl-C during the search ends it as the time limit would.
     """
+    if is_in_parts(X):
+        from fewest.jobs.select_parts import select_in_parts
+        from fewest.tables.parts import Parts
+
+        in_memory = partial(run_select, progress=progress, interruptible=interruptible)
+        return select_in_parts(in_memory, Parts.of(X, y, sample_weight, groups), options, progress)
     executor, deadline = executor_for(options.n_jobs), Deadline(options.time_limit)
     effort = Effort(executor, deadline, progress, interruptible)
     given = labelled(X, y, sample_weight)

@@ -64,7 +64,7 @@ def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Line
     identifiers = {c for c in offered if is_identifier(whole.table, data.table, c)}
     trial = data.trial(data.binned([], identifiers))
     room = min(_MAX_COLUMNS, MAX_CELLS // data.n_rows)
-    columns, blanks = offered, set()
+    columns, blanks = offered, set[int]()
     if len(offered) > room:
         ranked, blanks = _screen(data, trial, offered[len(named) :], identifiers, effort)
         columns = offered[: len(named)] + ranked[: max(0, room - len(named))]

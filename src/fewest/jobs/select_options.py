@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from fewest.core.errors import InputError
+from fewest.core.executor import Executor
 from fewest.core.target import Task
 from fewest.results.selection import as_tolerance
 from fewest.selection.rules import Rules
@@ -29,7 +30,7 @@ class SelectOptions:
     holdout: bool = False
     time_limit: float | None = None
     random_state: Any = 0
-    n_jobs: int | None = None
+    n_jobs: int | Executor | None = None
 
 
 def rules_for(table: Table, options: SelectOptions) -> tuple[Rules, list[int]]:

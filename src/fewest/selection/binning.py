@@ -117,6 +117,10 @@ def code_categories(categories: NDArray[np.intp]) -> Codes:
     return codes.astype(np.uint16)[categories]
 
 
+def sums_by(ids: NDArray[np.intp], values: Floats, n_ids: int = 0) -> Floats:
+    return np.bincount(ids, values, n_ids).astype(np.float64, copy=False)
+
+
 def standardised(values: Floats) -> Floats:
     """Mean 0 and variance 1, whatever the magnitude; zeros for a constant."""
     centred = values / (np.abs(values).max() or 1.0)

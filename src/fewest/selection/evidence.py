@@ -15,7 +15,8 @@ _MAX_SUSPECTS = 10
 
 def contributions(ledger: Ledger) -> dict[int, float]:
     """The score that the chosen set loses without each column's block, as time allows."""
-    chosen, adds = ledger.chosen, {}
+    chosen = ledger.chosen
+    adds: dict[int, float] = {}
     for block in sorted({ledger.rules.block_of(column) for column in chosen.columns}):
         rest = without(chosen.columns, block)
         if rest in ledger.scores:
@@ -42,7 +43,8 @@ def suspects(panel: Panel) -> dict[int, float]:
     totals = columns.sums(weights).clip(1e-9)
     for place, outcome in enumerate(trial.outcomes):
         centred = outcome.values - outcome.mean(weights, np.arange(columns.n_rows))
-        explained = sum((columns.sums(row * weights) ** 2 / totals).sum(axis=1) for row in centred)
+        by_output = [(columns.sums(row * weights) ** 2 / totals).sum(axis=1) for row in centred]
+        explained = np.sum(by_output, axis=0)
         # The fit to the bins' own rows is quick, and rules out all but a few.
         likeliest = np.argsort(-explained, kind="stable")[:_MAX_SUSPECTS]
         least = (_SUSPICIOUS - 0.2) * ((centred**2).sum(axis=0) @ weights)

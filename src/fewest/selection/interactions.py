@@ -9,11 +9,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows
-from fewest.selection.binning import Binned, Floats
+from fewest.selection.binning import Binned, Floats, sums_by
 from fewest.selection.cells import (
     FEW_LEVELS,
     Interaction,
@@ -119,7 +120,7 @@ def _test(
     return max(by_waves, by_table) - math.log(2), best
 
 
-def _signs(columns: Binned, column: int, n_waves: int) -> Floats:
+def _signs(columns: Binned, column: int, n_waves: int) -> NDArray[np.bool_]:
     """The column's bits for each bin, of shape (n_waves, n_bins)."""
     quantiles = columns.quantiles[column, : columns.n_bins[column]]
     return wave(quantiles, np.arange(1, n_waves + 1)[:, None]) > 0
@@ -155,7 +156,7 @@ def _test_table(members: Binned, residual: Residual) -> float:
 
     def fit(cells: Rows) -> Floats:
         counts = np.bincount(cells)
-        statistic = residual.table_statistic(np.bincount(cells, residual.values), counts)
+        statistic = residual.table_statistic(sums_by(cells, residual.values), counts)
         return np.array([statistic / inflation, np.count_nonzero(counts)])
 
     smaller = [fit(cells_of(np.delete(levels, place, axis=0))) for place in range(len(levels))]

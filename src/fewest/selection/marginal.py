@@ -8,7 +8,7 @@ import numpy as np
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows
 from fewest.core.target import Target
-from fewest.selection.binning import Binned, Floats
+from fewest.selection.binning import Binned, Floats, sums_by
 from fewest.selection.significance import Residual, surprise
 from fewest.selection.trial import Outcome, Trial
 
@@ -93,4 +93,4 @@ def _best_cut(columns: Binned, sums: Floats, residual: Residual) -> Floats:
 def _merge(by_bin: Floats, cells: Rows) -> Floats:
     width = cells.max(initial=0) + 1
     places = cells + width * np.arange(len(cells))[:, None]
-    return np.bincount(places.ravel(), by_bin.ravel(), width * len(cells)).reshape(-1, width)
+    return sums_by(places.ravel(), by_bin.ravel(), width * len(cells)).reshape(-1, width)

@@ -26,7 +26,9 @@ def stratified_sample(target: Target, among: Rows, size: int, seed: int) -> Samp
     # Half of a class is left for the next stage, unless that would starve this one.
     quota = size // (2 * np.count_nonzero(counts))
     at_least = np.minimum(quota, np.maximum(counts // 2, np.minimum(counts, quota // 10)))
-    wanted = np.maximum(at_least, np.rint(counts * (size / len(among))).astype(np.intp))
+    is_favoured = at_least > counts * (size / len(among))
+    share = (size - at_least[is_favoured].sum()) / counts[~is_favoured].sum()
+    wanted = np.maximum(at_least, np.rint(counts * share).astype(np.intp))
     rng = np.random.default_rng(seed)
     by_stratum = [np.flatnonzero(strata == stratum) for stratum in range(len(counts))]
     drawn = [rng.choice(rows, n, replace=False) for rows, n in zip(by_stratum, wanted, strict=True)]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.splits import Rows
-from fewest.selection.binning import Floats
+from fewest.selection.binning import Floats, sums_by
 
 _TILTS = np.concatenate([-np.geomspace(30, 0.01, 40), [0], np.geomspace(0.01, 30, 40)])
 _FARTHEST = 30  # standard deviations
@@ -50,7 +50,7 @@ class Residual:
     def contrast_statistic(self, contrast: Floats) -> float:
         """Chi-squared of the residuals' slope on `contrast`, safe from a few lucky rows."""
         contrast = contrast - contrast.mean()
-        terms = np.bincount(self.units, contrast * self.values)
+        terms = sums_by(self.units, contrast * self.values)
         return float(terms.sum() ** 2 / max(terms @ terms, contrast @ contrast, 1e-9))
 
     @property
@@ -65,15 +65,15 @@ class Residual:
         return 1 + likeness / self._other_rows_in_unit
 
     def _likeness(self, centred: Floats) -> float:
-        totals = np.bincount(self.units, centred)
-        return max(0.0, totals @ totals / max(centred @ centred, 1e-9) - 1)
+        totals = sums_by(self.units, centred)
+        return max(0.0, float(totals @ totals) / max(float(centred @ centred), 1e-9) - 1)
 
 
 def _tabulate_deviance(values: Floats) -> tuple[Floats, Floats]:
     """Means that a cell may have, and the signed root of the deviance of one row at each."""
     slots = ((values.clip(-_FARTHEST, _FARTHEST) + _FARTHEST) * 8).astype(np.intp)
     counts = np.bincount(slots)
-    levels = np.bincount(slots, values)[counts > 0] / counts[counts > 0]
+    levels = sums_by(slots, values)[counts > 0] / counts[counts > 0]
     exponents = _TILTS[:, None] * levels
     peak = exponents.max(axis=1)
     tilted = np.exp(exponents - peak[:, None]) * counts[counts > 0] / len(values)

@@ -49,7 +49,7 @@ def trees_on_curves(columns: Binned, outcome: Outcome) -> Boosting | None:
     No model may need a least number of columns, or a useless one would pay by unlocking it.
     """
     start = curves(columns, outcome)
-    return start and Boosting(columns, start)
+    return None if start is None else Boosting(columns, start)
 
 
 class _Fit:
@@ -91,7 +91,7 @@ def _grower(columns: Binned, rows: Rows, n_train: int, outcome: Outcome) -> tree
     return trees.Grower(
         bins=bins,
         first_bin=first_bin,
-        ordered=columns.ordered,
+        ordered=columns.ordered.copy(),  # a read-only array from a cluster would compile anew
         n_train=n_train,
         ridge=0.5 if outcome.is_classes else 3.0,
         least_hessian=0.05 if outcome.is_classes else 3.0,

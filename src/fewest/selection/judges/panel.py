@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from fewest.core.executor import Executor
-from fewest.selection.binning import Binned, Codes, Floats
+from fewest.selection.binning import Binned, Codes, Floats, sums_by
 from fewest.selection.cells import Interaction
 from fewest.selection.judges.boosting import Boosting, trees_on_curves
 from fewest.selection.judges.linear import linear, quadratic
@@ -109,7 +109,7 @@ class Panel:
     def _assess(self, predictions: list[Prediction]) -> tuple[list[Floats], list[Floats]]:
         """Each target's errors by row, and its score by unit."""
         pairs = zip(self.trial.outcomes, predictions, strict=True)
-        errors = [outcome.values - prediction.values for outcome, prediction in pairs]
+        errors: list[Floats] = [outcome.values - prediction.values for outcome, prediction in pairs]
         return errors, list(map(self._parts, errors, self._baseline_losses))
 
     def _cells(self, interaction: Interaction) -> Codes:
@@ -124,7 +124,7 @@ class Panel:
             task = partial(model.forecast, outcome, self.trial.weights)
             folds = self.executor.map(task, self.trial.splits)
             if name == TREES:
-                gains = np.sum([fold.gains for fold in folds], axis=0)
+                gains = np.sum([fold.gains for fold in folds if fold.gains is not None], axis=0)
             for setting in range(max(len(fold.by_setting) for fold in folds)):
                 values = self._gather([fold.by_setting[: setting + 1][-1] for fold in folds])
                 loss = ((outcome.values - values) ** 2).sum(axis=0) @ self._weights
@@ -143,7 +143,7 @@ class Panel:
 
     def _losses(self, errors: Floats) -> Floats:
         """The weighted squared error of each unit that is tested."""
-        losses = np.bincount(self.trial.units, (errors**2).sum(axis=0) * self._weights)
+        losses = sums_by(self.trial.units, (errors**2).sum(axis=0) * self._weights)
         return losses[np.bincount(self.trial.units, self._weights) > 0]
 
     def _parts(self, errors: Floats, baseline: Floats) -> Floats:

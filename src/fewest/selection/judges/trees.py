@@ -148,7 +148,7 @@ def _part(grower: Grower, column: int, start: int, stop: int) -> int:
     rest = rows[n_left:]
     for place in range(len(rest)):
         rest[place] = spare[place]
-    return start + np.intp(n_left)
+    return start + int(np.intp(n_left))
 
 
 @kernel
@@ -214,7 +214,7 @@ def add_tree(
     sums = np.empty((2**MAX_DEPTH, 2))
     n_leaves = 0
     for leaf in leaves:
-        n_leaves = max(n_leaves, np.intp(leaf) + 1)
+        n_leaves = max(n_leaves, int(leaf) + 1)
     for output in range(len(raw)):
         for leaf in range(n_leaves):
             sums[leaf, 0], sums[leaf, 1] = 0.0, ridge

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from fewest.core.deadline import Deadline
+from fewest.core.executor import Threads
+from fewest.selection import parity
+from fewest.selection.binning import MAX_CATEGORIES, bin_columns
+from fewest.selection.interactions import find_interactions, plan_sweep
+from fewest.selection.marginal import marginal_surprises
+from fewest.selection.significance import Residual, surprise
+from tests.naive import selection as naive
+
+
+def binned(X, ordered=True):
+    return bin_columns(((column, ordered) for column in X.T.astype(float)), X.shape[::-1])
+
+
+@pytest.mark.parametrize("share_of_zeros", [0, 0.9])
+def test_codes_rise_with_values_and_a_common_value_takes_one_bin(share_of_zeros):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=2000) * (rng.random(2000) >= share_of_zeros)
+    values[:50] = np.nan
+    codes = binned(values[:, None]).codes[0].astype(int)
+    assert ((codes == 0) == np.isnan(values)).all()
+    assert (np.diff(codes[50:][values[50:].argsort()]) >= 0).all()
+    assert len(set(codes[values != 0])) > 30
+
+
+def test_beyond_the_limit_the_rarest_categories_merge():
+    codes = binned(np.append(np.arange(2000), [1999] * 5)[:, None], ordered=False).codes[0]
+    assert len(set(codes)) == MAX_CATEGORIES + 1
+    assert np.count_nonzero(codes == codes[-1]) == 6
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 7, 200])
+@pytest.mark.parametrize("p_value", [1e-3, 1e-9, 1e-100])
+def test_surprise_is_close_to_the_exact_tail(freedom, p_value):
+    statistic = stats.chi2.isf(p_value, freedom)
+    assert surprise(statistic, freedom) == pytest.approx(-np.log(p_value), abs=0.2)
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.5])
+def test_the_deviance_of_two_classes_is_the_g_statistic(rate):
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, 6, 1000)
+    labels = rng.random(1000) < rate * (0.5 + cells / 5)
+    residual = Residual(labels.astype(float), np.arange(1000))
+    deviance = residual.deviance(np.bincount(cells, residual.values), np.bincount(cells)).sum()
+    assert deviance == pytest.approx(naive.g_statistic(cells, labels), rel=0.02)
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+@pytest.mark.parametrize("columns", ["normal", "sparse", "categories"])
+@pytest.mark.parametrize("target", ["normal", "rare", "skewed"])
+def test_noise_is_no_more_surprising_than_it_should_be(target, columns, copies):
+    rng, shape = np.random.default_rng(0), (400, 2000)
+    y = rng.normal(size=400)
+    y = {"normal": y, "rare": y > 1.9, "skewed": np.exp(1.5 * y)}[target]
+    X = rng.normal(size=shape)
+    X = {"normal": X, "sparse": X * (X > 2), "categories": rng.integers(0, 40, shape)}[columns]
+    units = np.arange(400).repeat(copies)
+    table = binned(X[units], ordered=columns != "categories")
+    found = marginal_surprises(table, y[None, units].astype(float), units, Threads())
+    assert np.mean(found > -np.log(0.005)) < 0.015
+
+
+@pytest.mark.parametrize("order", [2, 3, 4, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sweep_finds_the_strongest_parity(order, seed, monkeypatch):
+    monkeypatch.setattr(parity, "_WORK_PER_TASK", 300)
+    rng = np.random.default_rng(seed)
+    flags, owners, n_high = rng.random((13, 700)) < 0.4, np.arange(13) * 2 // 3, 330
+    bits = parity.SplitBits(parity.pack_sides(flags, n_high), owners, n_high, 700 - n_high)
+    (best,) = parity.strongest_parities(bits, order, 1, Threads(2), Deadline())
+    strengths = naive.parity_strengths(flags, owners, n_high, order)
+    assert strengths[tuple(best)] == pytest.approx(max(strengths.values()), rel=1e-4)
+
+
+def test_a_main_effect_does_not_pass_for_an_interaction():
+    rng = np.random.default_rng(0)
+    X = rng.random((2000, 12)) < np.linspace(0.5, 0.03, 12)
+    residual, columns = Residual(X[:, 0] + rng.normal(size=2000), np.arange(2000)), binned(X)
+    plan = plan_sweep(columns, 2, np.arange(12))
+    found = find_interactions(columns, residual, plan, Threads(), Deadline())
+    assert max(amount for amount, _ in found) < 4
