@@ -1,6 +1,7 @@
 """Principal Feature Selection as a scikit-learn transformer."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.errors import FewestWarning
 from fewest.core.target import Task
-from fewest.estimators.base import checked_table
+from fewest.estimators.base import checked_input
 from fewest.jobs.project import ProjectOptions, project_rows, run_project
+from fewest.tables.frames import is_in_parts, schema_rows
 
 
 class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -93,7 +95,7 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         groups : array-like of shape (n_rows,), optional
             Rows of one group stay on one side of every split.
         """
-        table = checked_table(self, X, reset=True)
+        table = checked_input(self, X, reset=True)
         options = ProjectOptions(**self.get_params(deep=False))
         result = run_project(table, y, options, sample_weight=sample_weight, groups=groups)
         self.result_, self.components_, self.loadings_ = result, result.components, result.loadings
@@ -105,11 +107,19 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         return self
 
-    def transform(self, X: Any) -> NDArray[Any]:
-        """`X @ components_.T`, where a gap counts as its column's mean in `fit`."""
+    def transform(self, X: Any) -> Any:
+        """`X @ components_.T`, where a gap counts as its column's mean in `fit`.
+
+        A Dask frame gives a Dask frame, and nothing is computed yet.
+        """
         check_is_fitted(self, "result_")
-        table = checked_table(self, X, reset=False)
-        return project_rows(table, self.components_, self.result_.fill_values)
+        table, result = checked_input(self, X, reset=False), self.result_
+        if is_in_parts(table):
+            project = partial(
+                _project_frame, result.components, result.fill_values, result.feature_names
+            )
+            return table.map_partitions(project, meta=project(schema_rows(table)).iloc[:0])
+        return project_rows(table, result.components, result.fill_values)
 
     @property
     def feature_directions(self) -> NDArray[Any]:
@@ -125,3 +135,9 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _project_frame(components: Any, fill_values: Any, names: tuple[str, ...], frame: Any) -> Any:
+    """One partition, which may be empty."""
+    features = project_rows(frame, components, fill_values) if len(frame) else None
+    return type(frame)(features, index=frame.index, columns=list(names), dtype=float)

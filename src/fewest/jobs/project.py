@@ -1,14 +1,15 @@
 """Principal Feature Selection, from a table to a named result."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.blocks import MemoryBlocks
+from fewest.core.blocks import MemoryBlocks, RowBlocks
 from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.executor import executor_for
@@ -23,7 +24,8 @@ from fewest.projection.fit import fit_projection
 from fewest.projection.outcome import Problem, Settings
 from fewest.projection.plan import fold_counts, row_slices, sample_rows
 from fewest.results.projection import ProjectionResult
-from fewest.tables.matrix import as_matrix, text_columns
+from fewest.tables.frames import is_in_parts
+from fewest.tables.matrix import as_matrix, read_columns, text_columns
 from fewest.tables.records import copied_records
 from fewest.tables.table import ArrayTable, Table
 from fewest.tables.target import Labelled, as_targets, labelled
@@ -31,6 +33,8 @@ from fewest.tables.target import Labelled, as_targets, labelled
 __all__ = ["ProjectOptions", "project_rows", "run_project"]
 
 MIN_ROWS, MAX_COLUMNS, MAX_CLASSES = 4, 50_000, 200
+
+AllRows = Callable[[Sequence[Hashable], Sequence[Target]], RowBlocks[RawBlock]]
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,18 @@ def run_project(
     sample_weight: Any = None,
     groups: Any = None,
     progress: Progress = silent,
+    all_rows: AllRows | None = None,
 ) -> ProjectionResult:
-    """Find the principal directions. A large table is searched on a sample, then finished whole."""
+    """Find the principal directions. A large table is searched on a sample, then finished whole.
+
+    If X is itself a sample, `all_rows` gives the whole table, for these columns and targets.
+    """
+    if is_in_parts(X):
+        from fewest.jobs.project_parts import project_in_parts
+        from fewest.tables.parts import Parts
+
+        parts = Parts.of(X, y, sample_weight, groups)
+        return project_in_parts(partial(run_project, progress=progress), parts, options, progress)
     settings = settings_for(options, progress)
     data = labelled(X, y, sample_weight)
     targets = as_targets(data.y, options.task)
@@ -67,11 +81,10 @@ def run_project(
     _check_shape(table, options.n_components)
     raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), data.weights)
     problem = _sampled(raw, targets, data, group_ids(groups, data), options)
+    blocks = all_rows(table.labels, targets) if all_rows else _in_blocks(raw, settings)
     with one_blas_thread():
         projection = fit_projection(problem, settings)
-        if len(problem.units) < table.n_rows:
-            parts = [raw.take(rows) for rows in row_slices(*raw.X.shape)]
-            blocks = MemoryBlocks(parts, table.n_rows, settings.executor)
+        if len(problem.units) < blocks.n_rows:
             projection = finish_projection(projection, blocks, settings)
     if 0 < len(projection.components) < (options.n_components or 0):
         raise InputError(
@@ -79,8 +92,8 @@ def run_project(
             "independent column(s); ask for fewer."
         )
     result = name_projection(projection, problem, table.labels, data.y.labels)
-    notes = (*data.notes, *_notes(problem, table.n_rows, left_out), *result.notes)
-    return replace(result, rows=table.n_rows, left_out=left_out, notes=notes)
+    notes = (*data.notes, *_notes(problem, blocks.n_rows, left_out), *result.notes)
+    return replace(result, rows=blocks.n_rows, left_out=left_out, notes=notes)
 
 
 def settings_for(options: ProjectOptions, progress: Progress) -> Settings:
@@ -105,13 +118,19 @@ def settings_for(options: ProjectOptions, progress: Progress) -> Settings:
     )
 
 
+def _in_blocks(raw: RawBlock, settings: Settings) -> RowBlocks[RawBlock]:
+    blocks = [raw.take(rows) for rows in row_slices(*raw.X.shape)]
+    return MemoryBlocks(blocks, len(raw.X), settings.executor)
+
+
 def _without_text(table: Table) -> tuple[Table, tuple[Hashable, ...]]:
     text = text_columns(table)
     if len(text) in (0, table.n_columns):
         return table, ()
     kept = sorted(set(range(table.n_columns)) - set(text))
-    matrix = np.array([table.numbers(column) for column in kept]).T
-    return ArrayTable(matrix, [table.labels[j] for j in kept]), tuple(table.labels[j] for j in text)
+    return ArrayTable(read_columns(table, kept), [table.labels[j] for j in kept]), tuple(
+        table.labels[j] for j in text
+    )
 
 
 def _check_shape(table: Table, n_components: int | None) -> None:

@@ -13,6 +13,11 @@ def evenly(n_rows: int, most: int) -> slice:
     return slice(None, None, -(-n_rows // most))
 
 
+def times(small: Array, large: Array) -> Array:
+    """`small @ large` in the precision of `large`, which NumPy would otherwise copy to widen."""
+    return small.astype(large.dtype, copy=False) @ large
+
+
 def orthonormal(columns: Array) -> Array:
     """Gram-Schmidt: each column keeps its sign, and its span with those before it."""
     frame, triangle = np.linalg.qr(columns)
@@ -27,7 +32,8 @@ def outside(span: Array, vectors: Array) -> Array:
 def standardised(rows: Array) -> Array:
     """Each row with mean 0 and variance 1, or all zeros if it is constant."""
     centred = rows - rows.mean(axis=-1, keepdims=True)
-    return centred / (np.sqrt((centred**2).mean(axis=-1, keepdims=True)) + 1e-12)
+    centred /= np.sqrt(np.einsum("...n,...n", centred, centred) / rows.shape[-1])[..., None] + 1e-12
+    return centred
 
 
 def softmax(logits: Array) -> Array:

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewest.core.blocks import RowBlocks
+from fewest.core.blocks import RowBlocks, added_up
 from fewest.projection.arrays import Array, evenly, unit_rows
+from fewest.projection.plan import row_slices
 from fewest.projection.rows import Block
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
 _OUTLIER_REACH = 8.0
 _ROWS_FOR_QUANTILES = 2000
+_FARTHEST = 1e15  # Where even cells that are not pulled in stop, so that nothing overflows.
+# Larger tables are held in single precision: once standardised, they lose nothing that matters.
+_MAX_DOUBLE_CELLS = 2e6
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Standardiser:
     spreads: Array
     limits: Array
     weight_unit: float
+    precision: type[np.floating[Any]]
 
     @classmethod
     def of(cls, raw: RawBlock) -> "Standardiser":
@@ -73,14 +78,17 @@ class Standardiser:
         limits = np.divide(
             [low, high] - means, spreads, out=np.zeros((2, len(means))), where=varying
         )
-        return cls(means, spreads, limits, weights.sum() / (weights @ weights))
+        precision = np.float32 if raw.X.size > _MAX_DOUBLE_CELLS else np.float64
+        return cls(means, spreads, limits, weights.sum() / (weights @ weights), precision)
 
     def block(self, raw: RawBlock, *, clip: bool) -> Block:
-        values = raw.X - self.means
-        values /= self.spreads
+        values = np.empty(raw.X.shape, self.precision, order="F" if np.isfortran(raw.X) else "C")
+        low, high = self.limits if clip else (-_FARTHEST, _FARTHEST)
+        for rows in row_slices(*values.shape):
+            centred = raw.X[rows] - self.means
+            centred /= self.spreads
+            np.clip(centred, low, high, out=values[rows])
         values[np.isnan(values)] = 0
-        if clip:
-            np.clip(values, *self.limits, out=values)
         return Block(values.T, raw.targets, raw.weights_or_ones() * self.weight_unit)
 
 
@@ -108,8 +116,7 @@ def components_from(
     `loadings` has a column for each direction, on the standardised columns. If `follow_target`,
     features correlate positively with the first target; otherwise the largest entry is positive.
     """
-    parts = blocks.map(partial(_moments, standardiser, loadings))
-    weight, sums, products = (sum(own) for own in zip(*parts, strict=True))
+    weight, sums, products = added_up(blocks.map(partial(_moments, standardiser, loadings)))
     covariance = products / weight - np.outer(sums, sums) / weight**2
     among, with_target = covariance[:-1, :-1], covariance[:-1, -1]
     unmixing = np.linalg.inv(np.linalg.cholesky(among + np.diag(1e-10 * (1 + among.diagonal()))))

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from fewest.core.blocks import RowBlocks
+from fewest.core.blocks import RowBlocks, added_up
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import RawBlock, Standardiser, components_from
 from fewest.projection.outcome import Projection, Settings
@@ -13,7 +12,7 @@ from fewest.projection.refine import Effort, refine
 from fewest.projection.rows import Block, Rows, Sums
 
 # The sample's fit is close, so a few steps do, and a pass over all the rows is dear.
-_FINISH = Effort(n_rounds=2, n_steps=5, least_gain=20.0)
+_FINISH = Effort(n_rounds=1, n_steps=4, least_gain=10.0)
 
 
 def finish_projection(
@@ -51,9 +50,7 @@ class _AllRows(Rows):
     axes: Array
 
     def total(self, task: Callable[[Block], Sums]) -> Sums:
-        parts = self.blocks.map(partial(_on_raw_block, task, self.standardiser, self.axes))
-        kind: Any = type(parts[0])
-        return kind(*map(sum, zip(*parts, strict=True)))
+        return added_up(self.blocks.map(partial(_on_raw_block, task, self.standardiser, self.axes)))
 
 
 def _on_raw_block(

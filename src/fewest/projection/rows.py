@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from fewest.projection.arrays import Array
+import numpy as np
+
+from fewest.projection.arrays import Array, times
 from fewest.projection.family import Family, Response
 from fewest.projection.scales import Scale
 
@@ -44,11 +46,12 @@ class Block:
         return replace(self, axes=axes)
 
     def project(self, directions: Array) -> Array:
-        return (directions if self.axes is None else self.axes @ directions).T @ self.inputs
+        loadings = directions if self.axes is None else self.axes @ directions
+        return times(loadings.T, self.inputs).astype(np.float64, copy=False)
 
     def pull_back(self, by_features: Array) -> Array:
         """From derivatives by the projected features to the derivative by the directions."""
-        by_inputs = (by_features @ self.inputs.T).T
+        by_inputs = times(by_features, self.inputs.T).T.astype(np.float64, copy=False)
         return by_inputs if self.axes is None else self.axes.T @ by_inputs
 
     def response(self, family: Family) -> Response:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fewest.projection.arrays import Array, standardised
 from fewest.projection.model import Model
+from fewest.projection.plan import row_slices
 from fewest.projection.rows import Block
 
 _MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
@@ -18,17 +19,15 @@ def screen(block: Block, responses: Array, least_size: int) -> Array:
 
     A few picks that do not beat it are allowed, since each clears away noise that hid the next.
     """
-    columns = standardised(np.clip(block.inputs, -3, 3).astype(np.float32))
-    terms = np.vstack([columns, standardised(columns**2)])
-    squares, n_columns = terms**2, len(columns)
+    columns = standardised(np.clip(block.inputs, -3, 3, dtype=np.float32))
+    curved, n_columns = standardised(columns**2), len(columns)
     room = min(n_columns, max(least_size, min(_MAX_COLUMNS, block.n_rows // _ROWS_PER_COLUMN)))
     chosen: list[int] = []
     n_kept, debt = least_size, 0.0
     while len(chosen) < min(room, n_kept + _PATIENCE):
         residuals = _residuals(block, chosen, responses)
-        # Each sum is divided by its own spread, so heavy tails raise no false alarms.
-        scores = (terms @ residuals.T) ** 2 / (squares @ residuals.T**2 + 1e-12)
-        by_column = scores.reshape(2, n_columns, -1).max(axis=(0, 2))
+        scores = np.hstack([_scores(columns, residuals), _scores(curved, residuals)])
+        by_column = scores.max(axis=1)
         by_column[chosen] = -1
         surplus = by_column.max() - _chance(scores)
         if surplus < 0 and debt == 0 and (pair := _best_pair(columns, residuals[0], chosen)):
@@ -61,6 +60,12 @@ def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
     return kept
 
 
+def _scores(terms: Array, signals: Array) -> Array:
+    """Squared sums of products, each over its own spread so that heavy tails raise no alarm."""
+    squares, parts = signals.T**2, (terms[part] for part in row_slices(*terms.shape))
+    return np.vstack([(part @ signals.T) ** 2 / (part**2 @ squares + 1e-12) for part in parts])
+
+
 def _chance(scores: Array) -> float:
     """What the largest of these squared normal scores seldom exceeds."""
     return 2 * log(scores.size) + 1
@@ -86,8 +91,7 @@ def _best_pair(columns: Array, residuals: Array, chosen: list[int]) -> list[int]
     """The new columns in the product that best explains the residuals, if it beats chance."""
     if columns.size * len(columns) > _PAIR_SCAN_FLOPS or len(columns) > _MAX_PAIR_COLUMNS:
         return []
-    weighted = columns * residuals
-    scores = (weighted @ columns.T) ** 2 / (weighted**2 @ columns.T**2 + 1e-12)
+    scores = _scores(columns, columns * residuals)
     scores[np.ix_(chosen, chosen)] = 0
     if scores.max() < _chance(scores):
         return []

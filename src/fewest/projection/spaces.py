@@ -5,13 +5,15 @@ whole one, and held-out rows pick among them: that is how the data choose the sh
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 
 import numpy as np
 
-from fewest.projection.arrays import Array, standardised
+from fewest.projection.arrays import Array, standardised, times
 from fewest.projection.family import Family
 from fewest.projection.laws import Categorical
+from fewest.projection.plan import row_slices
 from fewest.projection.rows import Block, Rows
 from fewest.projection.screening import screen
 
@@ -34,9 +36,8 @@ class Space:
         """The directions whose features come closest to these, which have a column for each row."""
         shares = self.source.shares
         centred = features - (features @ shares)[:, None]
-        return self.rows.sample.pull_back(
-            centred * shares
-        )  # A regression, as the inputs are white.
+        # The inputs are white, so this is a regression.
+        return self.rows.sample.pull_back(centred * shares)
 
 
 def spaces_to_try(n_rows: int, n_columns: int, *, sparse: bool) -> list[str]:
@@ -60,7 +61,7 @@ class Training:
         if name == RIDGE and len(variances):
             return self._ridge()
         axes = vectors / np.sqrt(variances)
-        return self._space(axes, axes.T @ self.block.inputs, 1 / variances)
+        return self._space(axes, times(axes.T, self.block.inputs), 1 / variances)
 
     def of_columns(self, columns: Array) -> Space:
         """The space of just these columns."""
@@ -68,7 +69,7 @@ class Training:
         variances, vectors = _spectrum(inputs, self.shares)
         axes = np.zeros((len(self.block.inputs), len(variances)))
         axes[columns] = vectors / np.sqrt(variances)
-        return self._space(axes, axes[columns].T @ inputs, 1 / variances)
+        return self._space(axes, times(axes[columns].T, inputs), 1 / variances)
 
     def _space(self, axes: Array, inputs: Array, stiffness: Array) -> Space:
         rows = Rows(Block(inputs, self.block.targets, self.block.weights), stiffness)
@@ -95,15 +96,18 @@ class Training:
         coordinates as they will be on new rows (pre-validation; Tibshirani and Efron, 2002).
         """
         variances, vectors = self._spectrum
-        scores = vectors.T @ self.block.inputs
-        means = scores @ self.shares
-        centred = scores - means[:, None]
-        fits = [_ridge(centred, variances, self.shares, y) for y in self._responses()]
+        scores = times(vectors.T, self.block.inputs)
+        means = times(self.shares, scores.T)
+        scores -= means[:, None]
+        fits = [_ridge(scores, variances, self.shares, y) for y in self._responses()]
         fits = fits[:1] + [fit for fit in fits[1:] if fit.explained * self.block.n_rows > 4]
         count = min(_MAX_PRINCIPAL_COMPONENTS, self.block.n_rows // _ROWS_PER_PRINCIPAL_COMPONENT)
         leading = slice(max(count, self.least_size))
         inputs = np.vstack(
-            [*(fit.predictions + fit.slopes @ means for fit in fits), scores[leading]]
+            [
+                *(fit.predictions + fit.slopes @ means for fit in fits),
+                scores[leading] + means[leading, None],
+            ]
         )
         axes = np.column_stack([*(vectors @ fit.slopes for fit in fits), vectors[:, leading]])
         spreads, turn = _spectrum(inputs, self.shares)
@@ -124,9 +128,9 @@ def _ridge(scores: Array, variances: Array, shares: Array, y: Array) -> _RidgeFi
     """At the strength with the least leave-one-out error. `scores` are principal components."""
     y = y - y @ shares
     inverses = 1 / (variances + _RIDGE_STRENGTHS[:, None] * variances.mean())
-    slopes = inverses * (scores @ (shares * y))
-    leverages = shares * (1 + inverses @ scores**2)
-    errors = (y - slopes @ scores) / np.maximum(1 - leverages, 1e-12)
+    slopes = inverses * times(shares * y, scores.T)
+    leverages = shares * (1 + times(inverses, scores**2))
+    errors = (y - times(slopes, scores)) / np.maximum(1 - leverages, 1e-12)
     losses = errors**2 @ shares
     best = losses.argmin()
     # Leaving a row out also shifts the mean against it, which is no part of the projection.
@@ -137,10 +141,16 @@ def _ridge(scores: Array, variances: Array, shares: Array, y: Array) -> _RidgeFi
 
 def _spectrum(inputs: Array, shares: Array) -> tuple[Array, Array]:
     """The covariance's eigenvalues above rounding error, largest first, and its eigenvectors."""
-    scaled = inputs - (inputs @ shares)[:, None]
-    scaled *= np.sqrt(shares)
-    wide = scaled.shape[0] > scaled.shape[1]
-    variances, vectors = np.linalg.eigh(scaled.T @ scaled if wide else scaled @ scaled.T)
+    means, roots = times(shares, inputs.T)[:, None].astype(np.float64), np.sqrt(shares)
+    n_inputs, n_rows = inputs.shape
+    if n_inputs > n_rows:  # The rows' products have the same eigenvalues, and are fewer.
+        parts = (((inputs[part] - means[part]) * roots).T for part in row_slices(n_inputs, n_rows))
+    else:
+        parts = ((inputs[:, part] - means) * roots[part] for part in row_slices(n_rows, n_inputs))
+    variances, vectors = np.linalg.eigh(reduce(iadd, (part @ part.T for part in parts)))
     kept = np.flatnonzero(variances > _RANK_TOLERANCE * max(variances[-1], 1e-6))[::-1]
     variances, vectors = variances[kept], vectors[:, kept]
-    return variances, scaled @ vectors / np.sqrt(variances) if wide else vectors
+    if n_inputs > n_rows:
+        weighted = vectors * roots[:, None] / np.sqrt(variances)
+        vectors = times(weighted.T, inputs.T).T - means * weighted.sum(axis=0)
+    return variances, vectors

@@ -11,7 +11,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from fewest.projection.arrays import Array, evenly, orthonormal, standardised
+from fewest.projection.arrays import Array, evenly, orthonormal, standardised, times
 from fewest.projection.basis import Detail
 from fewest.projection.model import Model
 from fewest.projection.rows import Block
@@ -46,7 +46,8 @@ class Residuals:
     def of(cls, model: Model, block: Block) -> "Residuals":
         span = orthonormal(model.directions)
         features = block.project(span)
-        unused = block.inputs - span @ features
+        unused = span.astype(block.inputs.dtype) @ features.astype(block.inputs.dtype)
+        np.subtract(block.inputs, unused, out=unused)
         unused -= unused.mean(axis=1, keepdims=True)
         # Far rows would capture the higher moments.
         lengths = np.einsum("rn,rn->n", unused, unused)
@@ -149,7 +150,7 @@ def best_distinct(starts: list[Start]) -> list[Start]:
 
 
 def _first_moments(residuals: Residuals) -> list[Start]:
-    moments, rank = residuals.unused @ residuals.modulated(2).T, residuals.rank
+    moments, rank = times(residuals.modulated(2), residuals.unused.T).T, residuals.rank
     lengths, n_tries = (moments**2).sum(axis=0), moments.shape[1]
     chance = rank + 2 * sqrt(rank * log(n_tries + 1)) + log(n_tries + 1)
     left, values, _ = np.linalg.svd(moments, full_matrices=False)
@@ -162,7 +163,9 @@ def _first_moments(residuals: Residuals) -> list[Start]:
 
 def _second_moments(residuals: Residuals, count: int) -> list[Start]:
     signals, frame = residuals.modulated(1), _krylov_frame(residuals)
-    unused = (residuals.unused if frame is None else frame.T @ residuals.unused).astype(np.float32)
+    unused = (residuals.unused if frame is None else times(frame.T, residuals.unused)).astype(
+        np.float32
+    )
     affordable = max(4, int(_SECOND_MOMENT_FLOPS / unused.size / len(unused)))
     signals = signals[:affordable].astype(np.float32)
     values, vectors = np.linalg.eigh([(unused * signal) @ unused.T for signal in signals])
@@ -184,6 +187,6 @@ def _krylov_frame(residuals: Residuals) -> Array | None:
         return None
     steps = [np.random.default_rng(0).normal(size=(len(signals), len(unused)))]
     for _ in range(16):
-        step = (steps[-1] @ unused * signals) @ unused.T
+        step = times(times(steps[-1], unused) * signals, unused.T)
         steps.append(step / (np.linalg.norm(step, axis=1, keepdims=True) + 1e-12))
     return orthonormal(np.concatenate(steps[1:]).T)

@@ -1,14 +1,14 @@
 """A table as one matrix of floats, for the jobs that add columns together."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
+from fewest.core.memory import require_memory
 from fewest.tables.table import ArrayTable, SparseTable, Table
-
-_MAX_SPARSE_CELLS = 2**29
 
 
 def text_columns(table: Table) -> list[int]:
@@ -28,15 +28,21 @@ def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
             f"Text or categories cannot be added up, so leave out or encode column {names}{more}; "
             "FewestSelector chooses among columns of any kind."
         )
-    array = _densified(table) if isinstance(table, SparseTable) else _numeric_array(table)
-    if array is not None:
-        array = array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
-        if not np.isinf(array).any():
-            return array
+    if isinstance(table, SparseTable):
+        require_memory(8 * table.n_rows * table.n_columns, "reduce it with TruncatedSVD first")
+    array = table.matrix.toarray() if isinstance(table, SparseTable) else _numeric_array(table)
+    if array is not None and array.dtype in (np.float32, np.float64) and not np.isinf(array).any():
+        return array
     # Reading by columns also names any column that holds an infinite value.
-    matrix = np.empty((table.n_rows, table.n_columns), order="F")
-    for column in range(table.n_columns):
-        matrix[:, column] = table.numbers(column)
+    return read_columns(table, range(table.n_columns))
+
+
+def read_columns(table: Table, columns: Sequence[int]) -> NDArray[np.float64]:
+    """A copy of these columns, none of which holds text."""
+    require_memory(8 * table.n_rows * len(columns))
+    matrix = np.empty((table.n_rows, len(columns)), order="F")
+    for place, column in enumerate(columns):
+        matrix[:, place] = table.numbers(column)
     return matrix
 
 
@@ -53,12 +59,3 @@ def _refuse_containers(table: Table, column: int) -> None:
 def _numeric_array(table: Table) -> NDArray[Any] | None:
     numeric = isinstance(table, ArrayTable) and table.array.dtype.kind in "biuf"
     return table.array if isinstance(table, ArrayTable) and numeric else None
-
-
-def _densified(table: SparseTable) -> NDArray[Any]:
-    if table.n_rows * table.n_columns > _MAX_SPARSE_CELLS:
-        raise InputError(
-            f"This sparse matrix would have {table.n_rows * table.n_columns:,} cells when made "
-            f"dense, over the limit of {_MAX_SPARSE_CELLS:,}; reduce it with TruncatedSVD first."
-        )
-    return table.matrix.toarray()
