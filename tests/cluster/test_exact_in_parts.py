@@ -58,3 +58,11 @@ def test_what_dask_cannot_do_is_refused(in_parts, monkeypatch):
     ]:
         with pytest.raises(fewest.InputError, match=message):
             call()
+
+
+def test_rows_and_targets_stay_paired_through_a_shuffle(in_parts):
+    X, y, relevant = fewest.datasets.make_boolean_function(400, 8, 3)
+    X, y = in_parts(pd.DataFrame(X).add_prefix("x"), y)
+    shuffled = X.assign(y=y).shuffle("x0", ignore_index=True)
+    result = fewest.smallest_set(shuffled.drop(columns="y"), shuffled["y"])
+    assert result.columns == tuple(f"x{j}" for j in relevant)

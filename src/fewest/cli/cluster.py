@@ -1,13 +1,11 @@
 """Hand a Parquet table that stays on disk to Dask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
-
-import polars as pl
 
 from fewest.cli.data import Data
 from fewest.cli.options import Question
@@ -25,25 +23,22 @@ def on_cluster(data: Data, question: Question) -> Iterator[Data]:
     from dask import delayed
 
     from fewest.core.cluster import connected
-    from fewest.tables.parts import Parts, check_width
+    from fewest.tables.parts import TARGET_ROLES, Parts, check_width
 
-    def loaders(read: Any, columns: Any) -> list[Any]:
-        pieces = data.table.pieces
-        return [columns and delayed(partial(read, piece, columns))() for piece in pieces]
+    def loaders(roles: dict[str, list[str]]) -> list[Any]:
+        return [delayed(partial(_read, piece, roles))() for piece in data.table.pieces]
 
     check_width(data.X.width)
-    per_row = (data.per_row.get(role) for role in ("sample_weight", "groups"))
-    parts = Parts(
-        data.X.columns,
-        loaders(Piece.read, data.X.columns),
-        loaders(Piece.read, data.y.columns),
-        *(loaders(_read_series, None if column is None else [column.name]) for column in per_row),
-    )
+    roles = {"X": data.X.columns, "y": data.y.columns}
+    roles |= {role: [column.name] for role, column in data.per_row.items()}
+    targets = {role: names for role, names in roles.items() if role in TARGET_ROLES}
+    parts = Parts(data.X.columns, loaders(roles), loaders(targets))
     if question.scheduler is None:
         tell("The table is too large for memory, so it runs on a local cluster.")
     with connected(question.scheduler, executor_for(question.jobs).n_workers):
         yield replace(data, X=parts, per_row={})
 
 
-def _read_series(piece: Piece, columns: Sequence[str]) -> pl.Series:
-    return piece.read(columns).to_series()
+def _read(piece: Piece, roles: dict[str, list[str]]) -> dict[str, Any]:
+    frames = {role: piece.read(names) for role, names in roles.items()}
+    return {role: f if role in ("X", "y") else f.to_series() for role, f in frames.items()}

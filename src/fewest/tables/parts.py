@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
+import dask
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,9 @@ from fewest.tables.table import as_table
 from fewest.tables.target import Labelled, labelled, matching_targets, target_table, usable_rows
 
 Answer = TypeVar("Answer")
+Part = dict[str, Any]
 
+TARGET_ROLES = ("y", "sample_weight")
 MAX_COLUMNS = 5_000
 MAX_ROWS = 10**10
 _MAX_STRATA = 1_000
@@ -47,13 +50,14 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Parts:
-    """For each part: delayed frames of features and targets, and weights and groups or None."""
+    """Delayed dictionaries of each part's "X", "y" and, if given, "sample_weight" and "groups".
+
+    `target_loaders` give just y and the weights, which is far less to read.
+    """
 
     columns: Sequence[Hashable]
     part_loaders: Sequence[Any]
-    targets: Sequence[Any]
-    weights: Sequence[Any]
-    groups: Sequence[Any]
+    target_loaders: Sequence[Any]
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Parts":
@@ -61,16 +65,20 @@ class Parts:
         if isinstance(X, Parts):
             return X
         check_width(len(X.columns))
-        if y is None:
-            raise InputError("y is None; give the target as a Dask series.")
-        others = {"y": y, "sample_weight": sample_weight, "groups": groups}
-        aligned = [_aligned(X, given, name) for name, given in others.items()]
-        return cls(list(X.columns), X.to_delayed(), *aligned)
+        optional = {"sample_weight": sample_weight, "groups": groups}
+        roles = {"X": X, "y": y} | {name: v for name, v in optional.items() if v is not None}
+        for name, given in roles.items():
+            if not hasattr(given, "divisions") or given.npartitions != X.npartitions:
+                raise InputError(
+                    f"{name} is not partitioned like X; take both from one Dask frame."
+                )
+        targets = {name: roles[name] for name in roles if name in TARGET_ROLES}
+        return cls(list(X.columns), _loaded_together(roles), _loaded_together(targets))
 
     @cached_property
     def censuses(self) -> list[Census]:
-        """One for each part, from a pass over the targets alone."""
-        return DaskBlocks(self.targets).derive(_count, self.weights).gather()
+        """One for each part."""
+        return DaskBlocks(self.target_loaders).map(_count)
 
     @cached_property
     def census(self) -> Census:
@@ -86,21 +94,22 @@ class Parts:
     def blocks(self, prepare: Callable[[Labelled, int], Answer]) -> DaskBlocks[Answer]:
         """`prepare(rows, first)` of each part with usable rows, which starts at row `first`."""
         firsts = np.cumsum([0] + [census.n_given for census in self.censuses]).tolist()
-        X, *others = self._in_use(self.part_loaders, self.targets, self.weights, firsts[:-1])
-        return DaskBlocks(X, self.census.n_usable).derive(partial(_prepared, prepare), *others)
+        return self._in_use(partial(_prepared, prepare), firsts)
 
     def draw(self, size: int, least_of_class: int, seed: int) -> Drawn:
         """About `size` rows, and more so that each class has `least_of_class` or all of its own."""
         rate = size / self.census.n_usable
         rates = [_class_rates(classes, least_of_class, size) for classes in self.census.classes]
-        seeds = [(seed, number) for number in range(len(self.targets))]
-        X, *others = self._in_use(self.part_loaders, self.targets, self.weights, self.groups, seeds)
-        drawn = DaskBlocks(X).derive(partial(_draw, rate, rates), *others).gather()
+        seeds = [(seed, number) for number in range(len(self.part_loaders))]
+        drawn = self._in_use(partial(_draw, rate, rates), seeds).gather()
         return Drawn(*(_stacked(pieces) for pieces in zip(*drawn, strict=True)))
 
-    def _in_use(self, *per_part: Sequence[Any]) -> list[list[Any]]:
+    def _in_use(self, task: Callable[..., Answer], extras: Sequence[Any]) -> DaskBlocks[Answer]:
         used = [number for number, census in enumerate(self.censuses) if census.n_usable]
-        return [[values[number] for number in used] for values in per_part]
+        parts: DaskBlocks[Part] = DaskBlocks(
+            [self.part_loaders[n] for n in used], self.census.n_usable
+        )
+        return parts.derive(task, [extras[n] for n in used])
 
 
 def check_width(n_columns: int) -> None:
@@ -118,19 +127,26 @@ def check_cv(cv: Any) -> None:
         )
 
 
-def _aligned(X: Any, given: Any, name: str) -> list[Any]:
-    if given is None:
-        return [None] * X.npartitions
-    if not hasattr(given, "divisions") or given.npartitions != X.npartitions:
-        raise InputError(f"{name} is not partitioned like X; take both from one Dask frame.")
-    return list(given.to_delayed())
+def _loaded_together(roles: dict[str, Any]) -> list[Any]:
+    """One graph for all roles: apart, a shuffle could put their rows in different orders."""
+    from dask.dataframe import map_partitions
+
+    # Tuning would merge the partitions of a few columns, but not those of many.
+    with dask.config.set({"optimization.tune.active": False}):
+        unaltered = {"align_dataframes": False, "enforce_metadata": False}
+        named = partial(_by_role, tuple(roles))
+        return map_partitions(named, *roles.values(), meta=(None, object), **unaltered).to_delayed()
 
 
-def _count(y: Any, weights: Any) -> Census:
-    if len(y) == 0:
+def _by_role(roles: tuple[str, ...], *values: Any) -> Part:
+    return dict(zip(roles, values, strict=True))
+
+
+def _count(part: Part) -> Census:
+    if len(part["y"]) == 0:
         return Census(0, 0, 0, ())
-    targets = target_table(y)
-    rows, n_unlabelled, _ = usable_rows(targets, weights)
+    targets = target_table(part["y"])
+    rows, n_unlabelled, _ = usable_rows(targets, part.get("sample_weight"))
     classes: list[Counter[Any] | None] = []
     for column in range(targets.n_columns):
         coded = targets.codes(column)
@@ -159,23 +175,16 @@ def _class_rates(classes: Counter[Any] | None, least: int, size: int) -> dict[An
     return {label: quota / n_rows for label, n_rows in classes.items()}
 
 
-def _prepared(
-    prepare: Callable[[Labelled, int], Answer], X: Any, y: Any, weights: Any, first: int
-) -> Answer:
-    return prepare(labelled(X, y, weights), first)
+def _prepared(prepare: Callable[[Labelled, int], Answer], part: Part, first: int) -> Answer:
+    return prepare(labelled(part["X"], part["y"], part.get("sample_weight")), first)
 
 
 def _draw(
-    rate: float,
-    class_rates: list[dict[Any, float]],
-    X: Any,
-    y: Any,
-    weights: Any,
-    groups: Any,
-    seed: tuple[int, int],
+    rate: float, class_rates: list[dict[Any, float]], part: Part, seed: tuple[int, int]
 ) -> tuple[Any, ...]:
+    X, y, groups = part["X"], part["y"], part.get("groups")
     targets = matching_targets(as_table(X), y)
-    rows, _, weights = usable_rows(targets, weights)
+    rows, _, weights = usable_rows(targets, part.get("sample_weight"))
     rates = np.full(len(rows), rate)
     for column, rate_of in enumerate(class_rates):
         if rate_of:
