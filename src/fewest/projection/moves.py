@@ -77,6 +77,8 @@ class Fit:
 
     def thinned(self, effort: Effort) -> "Fit":
         """Refitted on only the columns that it needs."""
+        if not self.model.size:
+            return self
         columns = needed_columns(self.model, self.space.axes, self.rows.sample.n_rows)
         space = self.space.source.of_columns(columns)
         if space.rows.n_coordinates < self.model.size:
