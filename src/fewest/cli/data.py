@@ -78,13 +78,7 @@ def read(
     return table
 
 
-def load_data(
-    question: Question,
-    reading: Reading,
-    validation: Validation | None = None,
-    *,
-    merge_labels: bool = True,
-) -> Data:
+def load_data(question: Question, reading: Reading, validation: Validation | None = None) -> Data:
     """Read the file of a job."""
     validation = validation or Validation()
     roles = {
@@ -102,7 +96,7 @@ def load_data(
         excluded.difference_update(*names.values())
         return [name for name in header if name not in excluded]
 
-    options = reading.for_reader(labels=question.target if merge_labels else ())
+    options = reading.for_reader(labels=() if question.as_is else question.target)
     table = read(question.file, options, without_excluded, for_cluster=bool(question.scheduler))
     for column in table.frame:
         if column.dtype.is_nested():

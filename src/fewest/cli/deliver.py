@@ -10,7 +10,7 @@ from typing import Any
 
 from fewest.cli.cluster import on_cluster
 from fewest.cli.data import Data, load_data
-from fewest.cli.options import Delivery, Question, Reading
+from fewest.cli.options import Delivery, Question, Reading, Validation
 from fewest.cli.status import showing_progress, tell
 from fewest.core.errors import InputError
 from fewest.jobs.apply import reduced_columns
@@ -28,12 +28,13 @@ from fewest.tables.files.writer import (
 
 def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:
     """Fail before the job rather than after it."""
-    protected = [Path(path).expanduser() for path in inputs]
+    protected = [Path("/dev/stdin" if path == "-" else path).expanduser() for path in inputs]
+    if delivery.report and delivery.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page; end {delivery.report.name!r} in .html.")
     if delivery.output:
         table_format(delivery.output)
     for path in filter(None, (delivery.output, delivery.report)):
         check_destination(path, protected)
-        protected.append(path)
 
 
 def check_output_size(path: Path | None, table: TableFile) -> None:
@@ -43,11 +44,11 @@ def check_output_size(path: Path | None, table: TableFile) -> None:
 
 @contextmanager
 def job_data(
-    question: Question, reading: Reading, delivery: Delivery, **settings: Any
+    question: Question, reading: Reading, delivery: Delivery, validation: Validation | None = None
 ) -> Iterator[Data]:
     """Check where a job's result is to go, and then load its table, in memory or on a cluster."""
     check_delivery(delivery, question.file)
-    data = load_data(question, reading, **settings)
+    data = load_data(question, reading, validation)
     if delivery.output:
         check_output_size(delivery.output, data.table)
     with on_cluster(data, question) if data.table.pieces else nullcontext(data) as loaded:

@@ -24,9 +24,6 @@ def exact(
     enumeration: Enumeration,
     delivery: Delivery,
     reading: Reading,
-    as_is: Annotated[
-        bool, option(None, "Keep identifiers, and bin and merge nothing.", "--as-is")
-    ] = False,
     max_errors: Annotated[
         float, option("N|SHARE", "Rows that may disagree with their group.", min=0)
     ] = 0,
@@ -42,13 +39,13 @@ def exact(
     if n_asked + bool(delivery.output or delivery.report) > 1:
         raise InputError("--list, --count and --core each go alone, with no --output or --report.")
     costs = _costs(cost)
-    with job_data(question, reading, delivery, merge_labels=not as_is) as data:
+    with job_data(question, reading, delivery) as data:
         from fewest.jobs.exact import ExactOptions, run_exact
 
         options = ExactOptions(
             costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,
             max_errors=int(max_errors) if float(max_errors).is_integer() else max_errors,
-            as_is=as_is,
+            as_is=question.as_is,
             time_limit=time_limit,
             alternatives=_ALTERNATIVES,
             **question.for_job(),

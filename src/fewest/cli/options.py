@@ -72,6 +72,12 @@ class Question:
         Literal["auto", "classification", "regression"],
         option("KIND", "Take the target for classification or regression."),
     ] = "auto"
+    as_is: Annotated[
+        bool,
+        option(
+            None, "Merge no labels; for exact, also keep identifiers and bin nothing.", "--as-is"
+        ),
+    ] = False
     jobs: Annotated[int, option("N", "Threads; -1 is all cores.")] = -1
     scheduler: Annotated[
         str | None, option("ADDRESS", "Run on this Dask cluster, whose workers can read FILE.")

@@ -27,7 +27,7 @@ def project(
     from fewest.cli.status import running_job
 
     with (
-        job_data(question, reading, delivery, validation=validation) as data,
+        job_data(question, reading, delivery, validation) as data,
         running_job("Projecting") as progress,
     ):
         from fewest.jobs.project import ProjectOptions, run_project

@@ -30,7 +30,7 @@ def select(
     from fewest.cli.status import running_job
 
     with (
-        job_data(question, reading, delivery, validation=validation) as data,
+        job_data(question, reading, delivery, validation) as data,
         running_job("Selecting") as progress,
     ):
         from fewest.jobs.select import SelectOptions, run_select

@@ -11,6 +11,7 @@ import polars as pl
 from fewest.core.errors import InputError
 from fewest.results.base import FORMAT_VERSION
 from fewest.tables.files.cells import find_column
+from fewest.tables.files.column_types import type_of
 
 _REMEDY = "make one with the --json option of fewest select, exact or project"
 
@@ -42,6 +43,13 @@ def columns_to_read(stored: dict[str, Any], header: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*needed, *_carried_targets(stored, header)]))
 
 
+def text_types(stored: dict[str, Any]) -> dict[str, str]:
+    """The chosen columns that were text, so that new codes such as 1.10 do not turn to numbers."""
+    types = stored.get("input", {}).get("types", {})
+    names = (stored["columns"][at] for at in _used(stored))
+    return {name: "text" for name in names if types.get(name) == "text"}
+
+
 def _carried_targets(stored: dict[str, Any], header: Sequence[str]) -> list[str]:
     """The result's targets, where a file has them."""
     return [name for name in stored.get("input", {}).get("targets", ()) if name in header]
@@ -60,7 +68,9 @@ def reduced_columns(stored: dict[str, Any], frame: pl.DataFrame) -> list[str | p
 
     from fewest.jobs.project_result import project_rows
 
-    inputs = pl.DataFrame([_summable(by_name[name]) for name in names])
+    types = stored.get("input", {}).get("types", {})
+    were = [types.get(stored["columns"][at]) for at in used]
+    inputs = pl.DataFrame([_summable(by_name[n], was) for n, was in zip(names, were, strict=True)])
     components, fill_values = np.array(stored["components"]), np.array(stored["fill_values"])
     features = project_rows(inputs, components[:, used], fill_values[used])
     return [*map(pl.Series, stored["feature_names"], features.T), *targets]
@@ -73,8 +83,13 @@ def _used(stored: dict[str, Any]) -> list[int]:
     return np.flatnonzero(np.any(stored["components"], axis=0)).tolist()
 
 
-def _summable(column: pl.Series) -> pl.Series:
+def _summable(column: pl.Series, type_at_fit: str | None) -> pl.Series:
     if column.dtype != pl.String:
+        if type_at_fit and (type_of(column) == "date") != (type_at_fit == "date"):
+            raise InputError(
+                f"Column {column.name!r} holds {type_of(column)}s where the projection was fitted "
+                f"on {type_at_fit}s; check the file's columns."
+            )
         return column
     if column.null_count() < len(column):
         raise InputError(
@@ -91,6 +106,8 @@ def _is_replayable(stored: dict[str, Any]) -> bool:
     try:
         columns = stored["columns"]
         if not (are_names(columns) and are_names(stored.get("input", {}).get("targets", []))):
+            return False
+        if not isinstance(stored.get("input", {}).get("types", {}), dict):
             return False
         if stored["job"] != "project":
             return stored["job"] in ("select", "exact")

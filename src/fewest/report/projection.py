@@ -32,7 +32,7 @@ def outline(stored: Stored) -> Outline:
         Section(
             "Information added",
             f"What each direction adds to those before it, on "
-            f"{counted(stored['rows_held_out'], 'held-out row')}, with standard errors.",
+            f"{counted(stored['rows_held_out'], 'row')}, each held out in turn, with standard errors.",
             plot="plot_information",
         ),
         Section(
@@ -57,7 +57,9 @@ def by_weight(stored: Stored) -> list[int]:
 
 
 def _facts(stored: Stored) -> list[Fact]:
-    facts = [Fact("Rows", f"{stored['rows']:,}", f"of {counted(len(stored['columns']), 'column')}")]
+    facts = [
+        Fact("Rows", f"{stored['rows']:,}", f"with {counted(len(stored['columns']), 'column')}")
+    ]
     for label, key in (
         ("Information kept", "total_information"),
         ("Left outside", "information_outside"),

@@ -245,3 +245,32 @@ def test_shared_tables_keep_every_distinction(tables):
 def test_long_identifiers_beside_a_fraction_keep_their_digits(tmp_path):
     (tmp_path / "a.csv").write_text("a,b\n9007199254740993,1\n9007199254740992,1\n0.5,2\n")
     assert read_table(tmp_path / "a.csv")["a"].n_unique() == 3
+
+
+@pytest.mark.parametrize("cells", [("$5", "€5", "$6"), ("10%", "0.2", "30%")])
+def test_numbers_on_two_scales_are_refused(tmp_path, cells):
+    (tmp_path / "a.csv").write_text("a,b\n" + "".join(f"{cell},x\n" for cell in cells))
+    with pytest.raises(InputError, match="'a' mixes units"):
+        read_table(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("Report,Sales,2024\n\na,b,y\nu,x,p\nv,x,q\n", "an empty row follows"),
+        ("1,2,a\n3,4,b\n5,6,a\n", "holds numbers"),
+        ("born,y\n31/01/65,a\n13/02/70,b\n", "as late as 2065"),
+    ],
+)
+def test_doubtful_readings_are_noted(tmp_path, text, note):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.warns(FewestWarning, match=note):
+        read_table(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    "text", [",,y\n0,a,p\n1,b,q\n2,c,p\n", "firm,n,y\nShell,1,a\nBP,2,b\nTotal,3,a\n"]
+)
+def test_no_row_of_data_is_taken_for_a_header_or_a_total(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_table(tmp_path / "a.csv")["y"].len() == 3

@@ -40,19 +40,23 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
 
 def _count_filled(row: Sequence[str]) -> int:
     filled = [bool(cell.strip()) for cell in row]
-    unnamed_index = filled[:2] == [False, True]
-    return sum(filled) + unnamed_index
+    # pandas leaves the columns of its index unnamed.
+    if any(filled) and filled == sorted(filled):
+        return len(filled)
+    return sum(filled) + (filled[:2] == [False, True])
 
 
-def title_notes(above: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """A note for the rows with text that were skipped above the header."""
-    titles = sum(any(map(str.strip, row)) for row in above)
-    if not titles:
-        return ()
-    return (
-        f"Row {len(above) + 1} is read as the header and the text above it is skipped; "
-        "--header-row chooses another.",
-    )
+def header_notes(rows: Sequence[Sequence[str]], at: int) -> tuple[str, ...]:
+    """A note if text was skipped above the header, or if it may be no header."""
+    chosen, named = f"Row {at + 1} is read as the header", [c for c in rows[at] if c.strip()]
+    blank_below = [not _count_filled(row) for row in rows[at + 1 : at + 4]]
+    if any(map(_count_filled, rows[:at])):
+        return (f"{chosen} and the text above it is skipped; --header-row chooses another.",)
+    if blank_below == [True, False, False]:
+        return (f"{chosen}, though an empty row follows; --header-row chooses another.",)
+    if 2 * sum(not re.search(r"[^-+.,\d\s]", cell) for cell in named) > len(named):
+        return (f"{chosen}, though it holds numbers; --header-row 0 reads it as data.",)
+    return ()
 
 
 def column_names(header: Sequence[str]) -> list[str]:
@@ -143,9 +147,12 @@ def _is_blank(column: pl.Series) -> pl.Series:
 
 
 def _is_total(columns: Sequence[pl.Series], row: int) -> bool:
-    """Whether a row opens with a word for totals that no other row has there."""
+    """Whether a row opens with a word for totals that no other row has there, and has no label."""
     first = next(column for column in columns if column[row] not in (None, ""))
     word = first[row]
     if not (isinstance(word, str) and _TOTAL.fullmatch(word)):
+        return False
+    texts = (c for c in columns if c is not first and c.dtype == pl.String)
+    if any(str(c[row] or "").isalpha() and c.to_list().count(c[row]) > 1 for c in texts):
         return False
     return row > 1 and first.to_list().count(word) == 1

@@ -18,10 +18,12 @@ from fewest.tables.files.numbers import (
     are_codes,
     decimal_mark_in,
     find_style,
+    mixed_symbols,
     reads_either_way,
 )
 from fewest.tables.files.options import ReadOptions
 
+_LAST_LIKELY_YEAR = 2039
 _SAMPLE = 60
 _BOOLEANS = {"true": True, "false": False}
 # A column with this share of values, and more levels than a short scale has, is surely not text.
@@ -91,10 +93,17 @@ class ColumnTyper:
         if kind == "number":
             style = find_style(sample, self.decimal or ".")
             values = self._numbers(name, filled, style)
+            if not wanted and (cells_at_odds := mixed_symbols(filled, sample)):
+                raise InputError(
+                    f"Column {name!r} mixes units, as in {' and '.join(map(repr, cells_at_odds))}; "
+                    f"use one, or read the digits alone with --type {f'{name}=number'!r}."
+                )
             if not wanted and are_codes(filled, values):
                 return self._words(name, cells, sample)
         elif kind == "date":
             values = self._dates(name, filled)
+            if any("%y" in (date_format(cell) or "") for cell in sample):
+                self._check_century(name, values)
         else:
             values = filled.str.to_lowercase().replace_strict(
                 _BOOLEANS, default=None, return_dtype=pl.Boolean
@@ -137,6 +146,13 @@ class ColumnTyper:
                 "the day or the month first; say which with --date-order dmy or mdy."
             )
         return dates
+
+    def _check_century(self, name: str, dates: pl.Series) -> None:
+        if (years := dates.dt.year()).gt(_LAST_LIKELY_YEAR).any():
+            self.notes.append(
+                f"In column {name!r}, two-digit years are read as late as {years.max()!s}; write "
+                "four digits if they lie in the last century."
+            )
 
     def _stands(self, name: str, filled: pl.Series, values: pl.Series, wanted: str | None) -> bool:
         """Whether a type stands although some cells do not fit it, which the user is told."""
@@ -193,8 +209,10 @@ class ColumnTyper:
         n_merged = len(levels) - sum(len(group) - 1 for group in twins)
         merge = name in self.options.merge_case or (name in self.options.labels and n_merged > 1)
         if twins and merge:
+            remedy = "" if name in self.options.merge_case else "; --as-is keeps them distinct"
             self.notes.append(
-                f"In column {name!r}, values that differ only in case are merged: {_show(twins)}."
+                f"In column {name!r}, values that differ only in case are merged: "
+                f"{_show(twins)}{remedy}."
             )
             return words.merge_twins(cells, twins)
         if twins:

@@ -22,8 +22,8 @@ from fewest.tables.files.cells import (
     column_names,
     find_header,
     folded,
+    header_notes,
     name_columns,
-    title_notes,
 )
 from fewest.tables.files.options import ReadOptions
 
@@ -109,7 +109,7 @@ def _find_layout(text: bytes, options: ReadOptions) -> _Layout:
         if at >= len(rows) or not rows[at]:
             raise InputError(f"Row {options.header_row} is empty; check --header-row.")
     layout = _Layout(separator, rows[at], ends[at], rows[at + 1 :], ())
-    return layout if options.header_row else replace(layout, notes=title_notes(rows[:at]))
+    return layout if options.header_row else replace(layout, notes=header_notes(rows, at))
 
 
 def _schemas_to_try(

@@ -7,7 +7,7 @@ import fastexcel
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.tables.files.cells import HEAD_ROWS, Cells, find_header, name_columns, title_notes
+from fewest.tables.files.cells import HEAD_ROWS, Cells, find_header, header_notes, name_columns
 from fewest.tables.files.options import ReadOptions
 
 # fastexcel renames repeated and missing headers; this mark, which no cell holds, undoes that.
@@ -41,7 +41,7 @@ def _read_book(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         head = _load(book, sheet.name, header_row=None, skip_rows=0, dtypes="string")
         rows = head.to_polars().head(HEAD_ROWS).fill_null("").rows()
         header_row = find_header(rows)
-        notes += title_notes(rows[:header_row])
+        notes += header_notes(rows, header_row)
         sheet = _load(book, sheet.name, header_row=header_row)
     if not sheet.width:
         raise InputError(f"Sheet {sheet.name!r} holds no table; check --sheet and --header-row.")

@@ -112,6 +112,19 @@ def reads_either_way(cells: pl.Series) -> str | None:
     return marked[0]
 
 
+def mixed_symbols(cells: pl.Series, sample: Iterable[str]) -> list[str]:
+    """Two cells whose numbers are not on one scale, such as $5 and €5, or 10% and 0.2."""
+    symbol = f"(%|{_CURRENCY})"
+    if not any(re.search(symbol, cell) for cell in sample):
+        return []
+    amounts = cells.filter(cells.str.contains("[1-9]"))
+    symbols = amounts.str.extract(symbol)
+    # A currency is often written on just some of the cells.
+    symbols = symbols.fill_null("" if "%" in symbols else symbols.drop_nulls().first() or "")
+    firsts = amounts.filter(symbols.is_first_distinct())
+    return firsts.head(2).to_list() if len(firsts) > 1 else []
+
+
 def are_codes(cells: pl.Series, numbers: pl.Series) -> bool:
     """Whether digits are labels that numbers would merge: 007, or 20 digits on end."""
     if numbers.dtype == pl.Float64:

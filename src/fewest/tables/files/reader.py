@@ -150,9 +150,9 @@ def open_large_table(
     any_size: bool = False,
 ) -> TableFile | None:
     """Parquet that a job could not hold in memory, as stored and unread; else None."""
-    location = Path(path).expanduser()
-    if not (location.exists() and (source := Source(location.absolute())).format == "parquet"):
+    if not is_parquet(path):
         return None
+    source = Source(Path(path).expanduser().absolute())
     parquet = Parquet.at(source.path)
     if not any_size and fits_in_memory(_COPIES_IN_A_JOB * parquet.n_bytes):
         return None
@@ -163,6 +163,12 @@ def open_large_table(
     header = list(parquet.schema)
     frame = pl.DataFrame(schema={name: parquet.schema[name] for name in choose(header)})
     return TableFile(source, options, header, frame, (), None, parquet.pieces)
+
+
+def is_parquet(path: str | PathLike[str]) -> bool:
+    """Whether a Parquet file or a folder is there."""
+    location = Path(path).expanduser()
+    return location.exists() and Source(location).format == "parquet"
 
 
 def _read_cells(source: Source, options: ReadOptions) -> Cells:
