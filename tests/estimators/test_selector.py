@@ -148,7 +148,7 @@ def test_a_zero_weight_deletes_the_row(rng):
 
 
 def test_another_tolerance_needs_no_refit():
-    X, y = example(np.random.default_rng(0))
+    X, _ = example(np.random.default_rng(0))
     fitted = FewestSelector().fit(X, 3 * X.b + X.d)
     loose = fitted.at_tolerance(0.2)
     assert list(loose.transform(X)) == ["b"]
