@@ -22,7 +22,9 @@ def peer(name):
         return ([found, PEERS / "ppr.R"], None) if found else (None, "no Rscript")
     variable, script = f"FEWEST_{name.upper()}_PYTHON", {"RFM": "rfm", "kxy": "kxy_pfs"}[name]
     python = os.environ.get(variable)
-    return ([python, PEERS / f"{script}.py"], None) if python else (None, f"{variable} is not set")
+    if not python:
+        return None, f"{variable} is not set"
+    return [Path(python).absolute(), "-m", f"benchmarks.peers.{script}"], None
 
 
 def fit(X, y):

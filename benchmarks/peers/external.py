@@ -27,7 +27,11 @@ def call(command, X, y, n_directions):
         np.ascontiguousarray(y, float).tofile(folder / "y.bin")
         arguments = [*map(str, command), name, str(len(X)), str(n_directions)]
         done = subprocess.run(
-            arguments, env=os.environ | ONE_THREAD, capture_output=True, text=True
+            arguments,
+            cwd=Path(__file__).parents[2],
+            env=os.environ | ONE_THREAD,
+            capture_output=True,
+            text=True,
         )
         if done.returncode:
             raise RuntimeError(f"{command[-1]} failed:\n{done.stderr}")

@@ -7,6 +7,8 @@ import sys
 from importlib.util import find_spec, module_from_spec
 from time import perf_counter
 
+from benchmarks.peers.external import serve
+
 
 def fit(X, y, n_directions):
     # The rest of kxy is a client of a remote service, so its top level is never run.
@@ -20,6 +22,4 @@ def fit(X, y, n_directions):
 
 
 if __name__ == "__main__":
-    from external import serve
-
     serve(fit)

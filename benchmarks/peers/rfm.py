@@ -5,6 +5,8 @@ python -m venv ENV && ENV/bin/pip install torch==2.13.0 && ENV/bin/pip install x
 
 from time import perf_counter
 
+from benchmarks.peers.external import serve
+
 
 def fit(X, y, n_directions):
     import torch
@@ -26,6 +28,4 @@ def fit(X, y, n_directions):
 
 
 if __name__ == "__main__":
-    from external import serve
-
     serve(fit)

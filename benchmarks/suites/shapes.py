@@ -118,6 +118,17 @@ def shared_noise(Z, e, rng):
     return Z, y, np.eye(1)
 
 
+def varying_correlation(Z, e, rng):
+    share = np.tanh(1.5 * Z[:, 0])
+    other = share * e + np.sqrt(1 - share**2) * rng.standard_normal(len(Z))
+    return Z, np.column_stack([e, other]), np.eye(1)
+
+
+def chequered(Z, e, rng):
+    Z = rng.uniform(-2, 2, Z.shape)
+    return Z, np.floor(Z[:, :2]).sum(axis=1).astype(int) % 2, np.eye(2)
+
+
 def heavy_noise_only(Z, e, rng):
     return rng.standard_t(3, Z.shape), rng.standard_cauchy(len(Z)), np.eye(0)
 
@@ -130,7 +141,8 @@ MODELS = [
     linear, weak_linear, sharp_linear, lognormal, cauchy_noise, skewed_noise, skew_only, two_modes,
     crossing_lines, mean_and_spread, counts, zero_inflated, step, noiseless_kink, radial_wave,
     three_additive, triple_product, parity, heavy_inputs, logistic, half_space, rare_class,
-    twelve_sectors, four_classes, two_targets, shared_noise, heavy_noise_only, coin_flips,
+    twelve_sectors, four_classes, two_targets, shared_noise, varying_correlation, chequered,
+    heavy_noise_only, coin_flips,
 ]  # fmt: skip
 
 

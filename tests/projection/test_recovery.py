@@ -23,7 +23,7 @@ LIMITS = {
     shapes.crossing_lines: 0.12, shapes.mean_and_spread: 0.3, shapes.zero_inflated: 0.35,
     shapes.noiseless_kink: 0.01, shapes.triple_product: 0.08, shapes.parity: 0.1,
     shapes.heavy_inputs: 0.08, shapes.rare_class: 0.45, shapes.twelve_sectors: 0.05,
-    shapes.shared_noise: 0.12,
+    shapes.shared_noise: 0.12, shapes.varying_correlation: 0.2, shapes.chequered: 0.05,
 }  # fmt: skip
 
 
