@@ -12,8 +12,8 @@ import numpy as np
 
 from fewest.selection.verdict import Verdict
 
-FIRST_PRICE = 0.018
-_PRICE_TIMES_SIZE = 0.07
+FIRST_PRICE = 0.02
+_PRICE_TIMES_SIZE = 0.075
 # A column that works only in an interaction earns nothing alone, so the members share one price.
 _PRICE_OF_HIDDEN = 1 / 3
 _ROUNDING = 1e-6

@@ -20,6 +20,9 @@ from fewest.selection.judges.neighbours import neighbours
 from fewest.selection.trial import Columns, Outcome, Trial
 from fewest.selection.verdict import Verdict
 
+# With this many rows prices are halved, since few rows flatter the small sets that they chose.
+_FEW_ROWS = 250
+
 TREES = "trees"
 _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     TREES: lambda columns, _: Boosting(columns),
@@ -60,9 +63,9 @@ class Panel:
 
     def stake(self, explained: float) -> float:
         """Where numbers are predicted closely, a small gain is a large cut in the error."""
-        if all(outcome.is_classes for outcome in self.trial.outcomes):
-            return explained
-        return min(explained, max(2 * (1 - explained), 0.05))
+        if not all(outcome.is_classes for outcome in self.trial.outcomes):
+            explained = min(explained, max(2 * (1 - explained), 0.05))
+        return explained * self.trial.columns.n_rows / (self.trial.columns.n_rows + _FEW_ROWS)
 
     def scores_by_target(self, columns: Columns) -> list[float]:
         return [float(parts.sum()) for parts in self._assess(self.predict(columns, ()))[1]]
