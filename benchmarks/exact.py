@@ -1,5 +1,7 @@
 """The exact search beside the fastest of three lazy-constraint solvers."""
 
+import math
+
 import numpy as np
 
 import fewest
@@ -9,6 +11,7 @@ from benchmarks.suites.exact import parity, random_function, vertex_cover
 from benchmarks.tables import TABLES, load_coded
 
 PEER_LIMIT = 15
+SPARSE_LEAD = 20  # peers seldom finish these, so the ratios there are lower bounds
 SEED = 2027
 
 
@@ -28,6 +31,14 @@ def word_presence(n_rows, n_words, length, seed):
     words = rng.choice(n_words, (n_rows, length), p=frequencies / frequencies.sum())
     np.put_along_axis(X, words, 1, axis=1)
     return X, (X @ rng.normal(size=n_words) > 0).astype(int)
+
+
+def set_cover(n_conflicts, n_columns, size, seed):
+    """Rows of a few ones each, which must all be told from a row of zeros."""
+    X = np.zeros((n_conflicts + 1, n_columns), dtype=int)
+    members = np.random.default_rng(seed).integers(0, n_columns, (n_conflicts, size))
+    np.put_along_axis(X[1:], members, 1, axis=1)
+    return X, X.any(axis=1).astype(int)
 
 
 def public(*names):
@@ -56,20 +67,23 @@ def families():
     yield (
         "Sparse conflicts",
         {
-            **generated(vertex_cover, (60, 180), (100, 300), (150, 600), (200, 400), (200, 600)),
-            **generated(vertex_cover, (300, 450), (300, 750)),
-            **generated(one_hot, (150, 4, 12), (2000, 6, 20)),
-            **generated(word_presence, (100, 100, 4), (200, 150, 3), (300, 300, 3), (1000, 200, 4)),
+            **generated(vertex_cover, (60, 90), (60, 180), (60, 900), (100, 300), (150, 600)),
+            **generated(vertex_cover, (200, 400), (200, 10000), (300, 300), (300, 450), (300, 750)),
+            **generated(one_hot, (300, 5, 8), (150, 4, 12)),
+            **generated(word_presence, (100, 100, 4), (300, 300, 3), (1000, 200, 4)),
+            **generated(set_cover, (150, 100, 3), (300, 300, 3)),
         },
     )
 
 
-def race(X, y):
+def race(X, y, lead):
+    """A peer is stopped once it is `lead` times behind, and the time it had counts as its own."""
     seconds, result = warm(lambda: fewest.smallest_set(X, y, time_limit=PEER_LIMIT))
-    best, best_seconds = "none finished", PEER_LIMIT
+    limit = min(PEER_LIMIT, max(1, lead * seconds))
+    best, best_seconds = "none finished", limit
     for name in SOLVERS:
         # A peer need not run on once it is behind another.
-        peer_seconds, size = timed_size(name, X, y, min(PEER_LIMIT, 2 * best_seconds + 0.1))
+        peer_seconds, size = timed_size(name, X, y, min(limit, 2 * best_seconds + 0.1))
         assert size is None or result.lower_bound <= size <= result.size, (name, size, result)
         if size is not None and peer_seconds < best_seconds:
             best, best_seconds = name, peer_seconds
@@ -100,7 +114,7 @@ def run(quick):
     for title, problems in families():
         ratios = []
         for name, (X, y) in list(problems.items())[: 1 if quick else None]:
-            row = race(X, y)
+            row = race(X, y, SPARSE_LEAD if title == "Sparse conflicts" else math.inf)
             ratios.append(row["ratio"])
             yield {"table": title, "problem": name, **row}
         if ratios:

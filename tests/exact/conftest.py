@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -39,4 +41,4 @@ def slicing(request, monkeypatch):
         monkeypatch.setattr(hitting, "_MIN_SPARSE_SIZE", 0)
         monkeypatch.setattr(hitting, "_MAX_PATH_WORDS", -1)
         monkeypatch.setattr(search, "_SLICES_BEFORE_PARTS", 0)
-        monkeypatch.setattr(hitting.HittingSpace, "improver", lambda *_: lambda: Slice(NO_SETS))
+        monkeypatch.setattr(hitting.HittingSpace, "improver", lambda *_: partial(Slice, NO_SETS))

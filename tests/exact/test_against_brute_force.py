@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import fewest
+from fewest.exact import approximate
 from tests.naive import exact as naive
 
 
@@ -46,6 +47,13 @@ def test_costs_keep_and_max_size_together(small_tables, slicing, max_errors):
             assert result.errors == naive.errors(X, y, result.columns)
         if not max_errors:
             assert sorted(fewest.minimal_sets(X, y, **limits)) == minimal
+
+
+def test_a_few_tails_serve_all_places(small_tables, monkeypatch):
+    monkeypatch.setattr(approximate, "_MAX_TAILS", 3)
+    for X, y, _ in small_tables(60):
+        expected = naive.cheapest(naive.determining_sets(X, y, max_errors=2))
+        assert sorted(fewest.smallest_sets(X, y, max_errors=2)) == expected
 
 
 def test_evidence(small_tables):

@@ -1,3 +1,4 @@
+import pickle
 import signal
 from itertools import islice
 
@@ -5,9 +6,16 @@ import numpy as np
 import pytest
 
 import fewest
-from benchmarks.suites.exact import parity, random_function
+from benchmarks.suites.exact import parity, random_function, vertex_cover
+from fewest.core.bitsets import members_of
+from fewest.core.executor import Threads
 from fewest.exact import rows
+from fewest.exact.local_search import NO_SET
+from fewest.exact.problem import solve
+from fewest.exact.search import Run
 from fewest.jobs.exact import ExactOptions, run_exact
+from fewest.jobs.exact_setup import set_up
+from fewest.tables.target import labelled
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +87,28 @@ def test_errors_allowed_recover_a_noisy_parity():
     assert (result.columns, result.proved) == (fewest.smallest_set(*clean).columns, True)
     assert result.errors == np.count_nonzero(clean[1] != noisy[1])
     assert min(result.errors_without.values()) > result.errors_allowed
+
+
+def test_swaps_beat_the_greedy_set_where_errors_are_allowed():
+    # The first column nearly gives the label, but the next two give it exactly.
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (400, 12))
+    y = X[:, 1] ^ X[:, 2]
+    X[:, 0] = y ^ (rng.random(400) < 0.1)
+    space = set_up(labelled(X, y), ExactOptions(max_errors=2))[1].search(Run()).space
+    assert len(members_of(space.improver(NO_SET, 0, 0)().found[0])) > 2
+    assert members_of(space.improver(NO_SET, 10**8, NO_SET)().found[0]) == (1, 2)
+
+
+@pytest.mark.parametrize("max_errors", [0, 2])
+def test_tasks_survive_pickling(max_errors, slicing):
+    class Pickling(Threads):
+        def map(self, task, items):
+            return [pickle.loads(pickle.dumps(task(pickle.loads(pickle.dumps(i))))) for i in items]
+
+    X, y = vertex_cover(14, 30, 0)
+    problem = set_up(labelled(X, y), ExactOptions(max_errors=max_errors))[1]
+    assert solve(problem, Run(executor=Pickling())) == solve(problem, Run())
 
 
 def test_rows_stay_apart_when_every_hash_collides(monkeypatch):

@@ -35,6 +35,18 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+def _load_word(_: Any, octets: Any, start: Any) -> Any:
+    """The eight bytes from `start` as one word, inside a kernel."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        pointer = context.get_value_type(types.uint64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [args[1]]), pointer), align=1)
+
+    return types.uint64(octets, types.int64), generate
+
+
+_word_at = intrinsic(_load_word)
 popcount = intrinsic(_popcount)
 lowest_bit = intrinsic(_lowest_bit)
 
@@ -121,26 +133,31 @@ def bit_planes(codes: NDArray[Any]) -> Bits:
     compared in 64 columns at once, and the result is a bitset of columns.
     """
     (n_rows, n_columns), n_bits = codes.shape, max(1, int(codes.max(initial=0)).bit_length())
-    octets = np.zeros((n_rows, 8 * -(-n_columns // 8)), dtype=np.uint8)
-    planes = np.zeros((n_words(n_columns), n_bits, n_rows), dtype=np.uint64)
+    octets = np.empty(codes.size + 7, dtype=np.uint8)  # so that the last word can be read whole
+    planes = (np.empty if n_columns else np.zeros)((n_words(n_columns), n_bits, n_rows), np.uint64)
     for first_bit in range(0, n_bits, 8):
-        octets[:, :n_columns] = codes >> first_bit if first_bit else codes
-        _slice_octets(octets.view(np.uint64), planes, first_bit)
+        octets[: codes.size].reshape(codes.shape)[:] = codes >> first_bit if first_bit else codes
+        _slice_octets(octets, n_columns, planes, first_bit, np.empty(512, dtype=np.uint64))
     return planes
 
 
 @lean_kernel
-def _slice_octets(octets: Bits, planes: Bits, first_bit: int) -> None:
+def _slice_octets(
+    octets: NDArray[np.uint8], n_columns: int, planes: Bits, first_bit: int, scratch: Bits
+) -> None:
     """One multiplication gathers the same bit of eight bytes into the top byte."""
-    low_bits, gather = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
-    for start in range(0, len(octets), 512):
-        chunk = octets[start : start + 512]
-        for eighth in range(octets.shape[1]):
+    gather = np.uint64(0x0102040810204080)
+    for start in range(0, planes.shape[2], len(scratch)):
+        words = scratch[: planes.shape[2] - start]
+        for column in range(0, n_columns, 8):
+            for i in range(len(words)):
+                words[i] = _word_at(octets, (start + i) * n_columns + column)
+            low_bits = np.uint64(0x0101010101010101 >> 8 * max(0, column + 8 - n_columns))
             for bit in range(min(8, planes.shape[1] - first_bit)):
-                plane, place = planes[eighth >> 3, first_bit + bit, start:], 8 * (eighth & 7)
-                for i in range(len(chunk)):
-                    flags = (chunk[i, eighth] >> np.uint64(bit)) & low_bits
-                    plane[i] |= (flags * gather) >> np.uint64(56) << np.uint64(place)
+                plane, place = planes[column >> 6, first_bit + bit, start:], np.uint64(column & 63)
+                for i in range(len(words)):
+                    flags = (((words[i] >> np.uint64(bit)) & low_bits) * gather) >> np.uint64(56)
+                    plane[i] = plane[i] | flags << place if place else flags
 
 
 def join_planes(blocks: list[Bits]) -> Bits:

@@ -6,15 +6,17 @@ as soon as all the columns still open to it would together make too many.
 """
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ZERO, Bits, bit_of, bitset_of, members_of, next_member
+from fewest.core.bitsets import ZERO, Bits, bit_of, bitset_of, flip, next_member, pack, unpack
 from fewest.core.deadline import Deadline
 from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.errors import ErrorCounter, Sample, Swaps, sample_of, swap_on
 from fewest.exact.frontier import (
     CHOSEN,
     OPEN,
@@ -36,13 +38,16 @@ from fewest.exact.partitions import (
     new_partitions,
     split,
 )
-from fewest.exact.rows import Rows, group_leaders
+from fewest.exact.rows import Rows
+
+_MAX_TAILS, _MAX_TAIL_CELLS = 512, 2**24
 
 
 class _Columns(NamedTuple):
-    codes: Ints  # (columns, cases)
+    codes: NDArray[Any]
     order: NDArray[np.int64]
-    tails: Ints  # row i codes the columns `order[i:]` jointly; the last row, the kept ones
+    tails: Ints  # row i codes `order[i * step :]` jointly; the last row, only the kept columns
+    step: int
     costs: NDArray[np.int64]
     max_errors: int
 
@@ -64,19 +69,14 @@ class ApproximateSpace:
     def __init__(
         self, rows: Rows, costs: NDArray[np.int64], extra_errors: int, deadline: Deadline
     ) -> None:
-        everything = bitset_of(range(len(costs)), len(costs))
-        keys = rows.labels * len(rows.labels) + group_leaders(rows, everything)
-        _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
-        self.rows, self.costs, self._deadline = rows.take(firsts), costs, deadline
-        self._cases = Cases(self.rows.labels.astype(np.int32), counts.astype(np.int32))
-        self._parts = new_partitions(len(firsts), 1)
-        self.max_errors = self.errors(everything) + extra_errors
-        codes = np.array([self._joint(bitset_of([c], len(costs))) for c in range(len(costs))])
-        order, self._n_greedy = self._order(codes)
-        self._columns = _Columns(codes, order, self._tails(codes, order), costs, self.max_errors)
+        self._sample, self._deadline = sample_of(rows, len(costs)), deadline
+        self.rows, self.costs = self._sample.rows, costs
+        self._counter = ErrorCounter(self._sample)
+        self.max_errors = self.errors(~np.zeros_like(rows.kept)) + extra_errors
+        self._swaps: Swaps | None = None
 
     def errors(self, columns: Bits) -> int:
-        return self._errors_of(self._joint(columns))
+        return self._counter.errors(columns)
 
     def accepts(self, columns: Bits) -> bool:
         return self.errors(columns) <= self.max_errors
@@ -91,51 +91,59 @@ class ApproximateSpace:
         return []
 
     def explorer(self, goal: Goal, nodes: Bits) -> Callable[[], Slice]:
-        return partial(_explore_slice, self._cases, self._columns, goal, nodes)
+        return partial(_explore_slice, self._sample, self._columns, goal, nodes)
 
     def improver(self, cost_to_beat: int, work: int, patience: int) -> Callable[[], Slice]:
-        greedy = bitset_of(self._columns.order[: self._n_greedy], len(self.costs))
-        return partial(Slice, greedy[None])
+        if self._swaps is None or patience == 0:
+            order, n_greedy = self._greedy
+            greedy = bitset_of(order[:n_greedy], len(self.costs))
+            self._swaps = Swaps(greedy, np.zeros_like(self.costs), cost_to_beat)
+            return partial(Slice, greedy[None])
+        swaps = self._swaps._replace(best_cost=min(cost_to_beat, self._swaps.best_cost))
+        return partial(swap_on, self._sample, self.costs, self.max_errors, swaps, work)
 
     def learn(self, slices: list[Slice]) -> bool:
-        """Groups are split afresh in every slice, so there is nothing to keep."""
+        for piece in slices:
+            self._swaps = piece.walk or self._swaps
         return True
 
-    def _joint(self, columns: Bits) -> Ints:
-        return group_leaders(self.rows, columns).astype(np.int32)
-
-    def _errors_of(self, codes: Ints, level: int = 0, limit: int = 1 << 62) -> int:
-        return count_errors(self._cases, self._parts, level, codes, limit)
-
-    def _order(self, codes: Ints) -> tuple[NDArray[np.int64], int]:
-        """The columns as a greedy search adds them, then the rest; and how many it added."""
-        rest = sorted(set(range(len(codes))) - set(members_of(self.rows.kept)))
+    @cached_property
+    def _greedy(self) -> tuple[list[int], int]:
+        """The columns as a greedy search adds them, then the rest; and how many it needs."""
+        rest = np.flatnonzero(~unpack(self.rows.kept, len(self.costs)))
         added: list[int] = []
-        while rest and not self._deadline.expired:
-            joint = self._joint(bitset_of(added, len(codes)))
-            if (errors := self._errors_of(joint)) <= self.max_errors:
-                return np.array(added + rest), len(added)
-            split(self._cases, self._parts, 0, joint)
-            rest.sort(key=lambda c: (self._errors_of(codes[c], 1) - errors) / (self.costs[c] + 0.5))
-            added.append(rest.pop(0))
-        return np.array(added + rest, dtype=np.int64), len(added) + len(rest)
+        while (
+            errors := self.errors(chosen := bitset_of(added, len(self.costs)))
+        ) > self.max_errors:
+            counts = self._counter.errors_with(chosen, rest.tolist())
+            after = np.array(list(takewhile(lambda _: not self._deadline.expired, counts)))
+            if len(after) < len(rest):
+                return added + rest.tolist(), len(added) + len(rest)
+            rest = rest[np.argsort((after - errors) / (self.costs[rest] + 0.5), kind="stable")]
+            added, rest = [*added, int(rest[0])], rest[1:]
+        return added + rest.tolist(), len(added)
 
-    def _tails(self, codes: Ints, order: NDArray[np.int64]) -> Ints:
-        n_cases = codes.shape[1]
-        tails = np.empty((len(order) + 1, n_cases), dtype=np.int32)
-        tails[-1] = self._joint(np.zeros_like(self.rows.kept))
-        for place in reversed(range(len(order))):
-            both = tails[place + 1].astype(np.uint64) << np.uint64(32) | codes[order[place]].view(
-                np.uint32
-            )
-            pairs = Rows(both[None, None], self.rows.labels, np.zeros(1, np.uint64))
-            tails[place] = group_leaders(pairs, ~pairs.kept)
-        return tails
+    @cached_property
+    def _columns(self) -> _Columns:
+        """A tail of more columns is a weaker bound but a valid one, so a few serve all places."""
+        order, n_cases = self._greedy[0], len(self.rows.labels)
+        step = -(-max(1, len(order)) // min(_MAX_TAILS, max(1, _MAX_TAIL_CELLS // n_cases)))
+        places = [*range(0, len(order), step), len(order)]
+        tails = np.empty((len(places), n_cases), dtype=np.int32)
+        tails[:] = np.arange(n_cases)  # bounds nothing, in case time runs out
+        for tail, place in zip(tails, places, strict=True):
+            if place == len(order) or not self._deadline.expired:
+                flags = np.zeros(len(self.costs), dtype=bool)
+                flags[order[place:]] = True
+                tail[:] = self._counter.joint(pack(flags))
+        ordered = np.array(order, dtype=np.int64)
+        return _Columns(self._sample.codes, ordered, tails, step, self.costs, self.max_errors)
 
 
-def _explore_slice(cases: Cases, columns: _Columns, goal: Goal, nodes: Bits) -> Slice:
-    depth = depth_for(columns.costs, goal, nodes)
-    parts, frontier = new_partitions(len(cases.labels), depth + 2), new_frontier(nodes, depth, goal)
+def _explore_slice(sample: Sample, columns: _Columns, goal: Goal, nodes: Bits) -> Slice:
+    depth, cases = depth_for(columns.costs, goal, nodes), sample.cases
+    parts = new_partitions(len(cases.labels), sample.n_codes, depth + 2)
+    frontier = new_frontier(nodes, depth, goal)
     path = _Path(*np.zeros((2, depth + 2), np.int64), *np.zeros((2, nodes.shape[2]), np.uint64))
     split(cases, parts, 0, columns.tails[-1])
     _explore(cases, columns, parts, path, goal, frontier)
@@ -168,17 +176,18 @@ def _explore(
         size = n_members(parts, level + 1)
         ended = place == len(order) or n_left <= 0
         if not ended and n_left > 1:
-            ended = count_errors(cases, parts, level + 1, columns.tails[place], limit) > limit
+            tail = columns.tails[place // columns.step]
+            ended = count_errors(cases, parts, level + 1, tail, limit) > limit
             work += 6 * size
         if ended:
             level -= 1
             if level >= top:
-                _flip(path.chosen, order[path.place[level] - 1])
+                flip(path.chosen, order[path.place[level] - 1])
             continue
         column, path.place[level], work = order[place], place + 1, work + 20 + size // 2
         if costs[column] > budget:
             continue
-        _flip(path.chosen, column)
+        flip(path.chosen, column)
         if count_errors(cases, parts, level + 1, columns.codes[column], limit) <= limit:
             report(frontier, path.chosen)
             max_cost = max_cost if goal.every else path.cost[level] + costs[column] - 1
@@ -190,13 +199,8 @@ def _explore(
             )
             level += 1
             continue
-        _flip(path.chosen, column)
+        flip(path.chosen, column)
     _leave(order, path, top, level, frontier)
-
-
-@inner_kernel
-def _flip(bits: Bits, column: int) -> None:
-    bits[column >> 6] ^= bit_of(column)
 
 
 @inner_kernel
@@ -226,13 +230,13 @@ def _enter(
 def _leave(order: NDArray[np.int64], path: _Path, top: int, level: int, frontier: Frontier) -> None:
     """Push what each level has yet to try, the deepest last."""
     for deeper in range(top, level):
-        _flip(path.chosen, order[path.place[deeper] - 1])
+        flip(path.chosen, order[path.place[deeper] - 1])
     for unfinished in range(top, level + 1):
         for word in range(len(path.open)):
             path.open[word] = ZERO
         for column in order[path.place[unfinished] :]:
-            _flip(path.open, column)
+            flip(path.open, column)
         if path.place[unfinished] < len(order):
             push(frontier, path.chosen, path.open)
         if unfinished < level:
-            _flip(path.chosen, order[path.place[unfinished] - 1])
+            flip(path.chosen, order[path.place[unfinished] - 1])

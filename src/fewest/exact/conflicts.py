@@ -83,8 +83,8 @@ def missed_pairs(rows: Rows, columns: Bits) -> Pairs:
     return checker.pairs[: check(checker, columns, _PATIENCE)].astype(np.int32)
 
 
-def all_conflicts(rows: Rows) -> Bits | None:
-    """An untidy pool that needs no checks against the rows, or None if there are too many pairs."""
+def all_conflicts(rows: Rows) -> tuple[Bits, Pairs] | None:
+    """The pool that needs no checks against the rows, and its pairs; None if they are too many."""
     n_words, n_rows = len(rows.kept), len(rows.labels)
     if n_rows > _MAX_WORDS_OF_ALL_PAIRS:
         return None
@@ -92,9 +92,12 @@ def all_conflicts(rows: Rows) -> Bits | None:
     n_before = np.searchsorted(rows.labels[order], rows.labels[order])
     if n_before.sum() * n_words > _MAX_WORDS_OF_ALL_PAIRS * max(1, min(n_words, 16)):
         return None
-    pool = np.empty((n_words, n_before.sum()), dtype=np.uint64)
-    _fill_pairs(rows.take(order).planes, n_before, pool)
-    return pool.compress(~(pool & rows.kept[:, None]).any(axis=0), axis=1)
+    later = np.repeat(np.arange(n_rows), n_before)
+    earlier = np.arange(len(later)) - (np.cumsum(n_before) - n_before)[later]
+    pairs = np.column_stack([order[earlier], order[later]]).astype(np.int32)
+    pool = conflicts_of(rows, pairs)
+    unhit = ~(pool & rows.kept[:, None]).any(axis=0)
+    return pool.compress(unhit, axis=1), pairs.compress(unhit, axis=0)
 
 
 def sizes_of(pool: Bits) -> NDArray[np.uint32]:
@@ -198,16 +201,6 @@ def _keep(checker: Checker, n_found: int, size: int, pair: tuple[int, int]) -> t
         found[place, word] = found[BATCH, word]
     n_found = min(n_found + 1, BATCH)
     return n_found, sizes[BATCH - 1] if n_found == BATCH else 64 * found.shape[1] + 1
-
-
-@lean_kernel
-def _fill_pairs(planes: Bits, n_before: NDArray[np.intp], pool: Bits) -> None:
-    place = 0
-    for row in range(len(n_before)):
-        for other in range(n_before[row]):
-            for word in range(len(pool)):
-                pool[word, place] = difference(planes, word, row, other)
-            place += 1
 
 
 @lean_kernel

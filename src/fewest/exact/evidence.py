@@ -11,6 +11,8 @@ from fewest.core.jit import lean_kernel
 from fewest.exact.conflicts import Pairs
 from fewest.exact.rows import Rows, difference, group_leaders
 
+Flags = NDArray[np.bool_]
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -23,12 +25,18 @@ class Merged:
     @cached_property
     def copies(self) -> NDArray[np.intp]:
         """For each given row, the rows that it leads."""
+        if len(self.distinct.labels) == len(self.leaders):
+            return np.ones_like(self.leaders)
         return np.bincount(self.leaders, minlength=len(self.leaders))
 
     @cached_property
     def firsts(self) -> NDArray[np.intp]:
         """For each distinct row, its first copy."""
-        return self.copies.nonzero()[0]
+        return (
+            self.leaders
+            if len(self.distinct.labels) == len(self.leaders)
+            else (self.copies > 0).nonzero()[0]
+        )
 
     def differently_labelled(self, row: int, other: int) -> tuple[int, int]:
         """Copies of two clashing distinct rows whose labels differ."""
@@ -64,14 +72,14 @@ class Fit:
 
 
 def fit_of(merged: Merged, columns: Bits | None) -> Fit:
-    distinct, copies = merged.distinct, merged.copies[merged.firsts]
-    contradictory = int(copies[distinct.labels < 0].sum())
+    distinct, copies = merged.distinct, merged.copies
+    contradictory = int(copies[merged.firsts[distinct.labels < 0]].sum())
     if columns is None:
         return Fit(contradictory, 0, 0)
     groups = group_leaders(distinct, columns)
-    memorised = int(np.count_nonzero(np.bincount(groups, copies) == 1))
-    mixed = np.zeros(len(groups), dtype=bool)
-    mixed[groups[(distinct.labels < 0) | (distinct.labels != distinct.labels[groups])]] = True
+    alone, mixed = (copies == 1)[merged.firsts], distinct.labels < 0
+    _mark_groups(groups, distinct.labels, alone, mixed)
+    memorised = int(np.count_nonzero(alone))
     if not mixed.any():
         return Fit(contradictory, memorised, 0)
     group_of_leader = np.zeros(len(merged.leaders), dtype=np.intp)
@@ -79,6 +87,18 @@ def fit_of(merged: Merged, columns: Bits | None) -> Fit:
     groups = group_of_leader[merged.leaders]
     at_risk = mixed[groups]
     return Fit(contradictory, memorised, minority_count(groups[at_risk], merged.labels[at_risk]))
+
+
+@lean_kernel
+def _mark_groups(
+    groups: NDArray[np.intp], labels: NDArray[np.int64], alone: Flags, mixed: Flags
+) -> None:
+    """Rows that share a group are not `alone`, and its leader is `mixed` if their labels differ."""
+    for row in range(len(groups)):
+        leader = np.uint64(groups[row])
+        if groups[row] != row:
+            alone[row] = alone[leader] = False
+            mixed[leader] |= labels[row] != labels[leader]
 
 
 def witnesses_among(rows: Rows, pairs: Pairs, columns: Bits) -> dict[int, list[int]]:

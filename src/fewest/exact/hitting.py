@@ -29,6 +29,7 @@ from fewest.exact.rows import Rows
 
 _MAX_POOL_WORDS = 2**17
 _MAX_PATH_WORDS = 2**11  # a set's size times its words, which the dense search stores per conflict
+_FEW_ROWS = 2048  # so that the checks of void passes cost little
 _MAX_VERTICES = 2048
 _MIN_SPARSE_SIZE = 12
 _MAX_SPARSE_SHARE = 0.12
@@ -128,7 +129,7 @@ class HittingSpace:
         path_words = self._set_size * len(self.pool)
         if path_words > _MAX_PATH_WORDS // 8:
             return path_words > _MAX_PATH_WORDS or self._looks_sparse()
-        return bool(sizes_of(self.pool).max(initial=0) == 2)
+        return len(self.rows.labels) <= _FEW_ROWS and sizes_of(self.pool).max(initial=0) == 2
 
     def _looks_sparse(self) -> bool:
         sizes = sizes_of(self.pool[:, : 2 * len(self.costs)])
@@ -138,11 +139,10 @@ class HittingSpace:
     def _turn_sparse(self) -> None:
         """Where all pairs of rows can be listed, the smallest of them save many void passes."""
         self.gradual = True
-        if (listed := all_conflicts(self.rows)) is not None:
-            sizes = sizes_of(listed)
+        if listed := all_conflicts(self.rows):
+            sizes = sizes_of(listed[0])
             wanted = max(np.count_nonzero(sizes <= 2), _SEEDS_PER_COLUMN * len(self.costs))
-            smallest = np.argsort(sizes, kind="stable")[:wanted]
-            self.pool = np.concatenate([self.pool, listed.take(smallest, axis=1)], axis=1)
+            self._add(listed[1][np.argsort(sizes, kind="stable")[:wanted]])
 
     def _is_graph(self) -> bool:
         small = len(self.costs) <= _MAX_VERTICES and (self.costs == 1).all()

@@ -69,13 +69,10 @@ def count_minimal_sets(rows: Rows, n_columns: int, max_size: int, deadline: Dead
 def _slices(
     rows: Rows, n_columns: int, max_size: int, deadline: Deadline, found: Bits
 ) -> Iterator[int]:
-    pool, checker = all_conflicts(rows), new_checker(rows)
-    orders = _Orders(max_size, pool is not None, found, np.empty_like(rows.kept))
-    tree = _root(
-        rows,
-        n_columns,
-        np.empty((len(rows.kept), 0), np.uint64) if pool is None else tidy_thoroughly(pool),
-    )
+    listed, checker = all_conflicts(rows), new_checker(rows)
+    orders = _Orders(max_size, listed is not None, found, np.empty_like(rows.kept))
+    pool = tidy_thoroughly(listed[0]) if listed else np.empty((len(rows.kept), 0), np.uint64)
+    tree = _root(rows, n_columns, pool)
     while tree.state[_LEVEL] >= 0:
         if deadline.expired:
             raise TimeoutError

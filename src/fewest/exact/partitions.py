@@ -32,12 +32,12 @@ class Partitions(NamedTuple):
     clock: NDArray[np.int64]  # stamps the tallies, so that they never need clearing
 
 
-def new_partitions(n_cases: int, depth: int) -> Partitions:
-    """Level 0 is one group of all cases. Codes must be below `n_cases`."""
+def new_partitions(n_cases: int, n_codes: int, depth: int) -> Partitions:
+    """Level 0 is one group of all cases. Codes must be below `n_codes`."""
     members = np.empty((depth + 1, n_cases), dtype=np.int32)
     starts = np.empty((depth + 1, n_cases // 2 + 2), dtype=np.int32)
     members[0], starts[0, :2] = np.arange(n_cases), (0, n_cases)
-    tallies, seen = np.zeros((n_cases, 4), dtype=np.int64), np.empty(n_cases, dtype=np.int32)
+    tallies, seen = np.zeros((n_codes, 4), dtype=np.int64), np.empty(n_cases, dtype=np.int32)
     return Partitions(members, starts, np.ones(depth + 1, np.int64), tallies, seen, np.ones(1, int))
 
 

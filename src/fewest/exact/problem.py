@@ -17,7 +17,7 @@ from fewest.exact.hitting import HittingSpace
 from fewest.exact.rows import Rows, distinct_rows
 from fewest.exact.search import Run, Search
 
-_GRACE_SECONDS = 0.15  # for the evidence of a search that was cut short
+_GRACE_SECONDS = 0.15  # for the evidence, once the search or its time has been cut short
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def explain(problem: Problem, search: Search, interrupted: bool = False) -> Solu
     """Give the reason for each column of the best set, and drop those that have none."""
     best, costs = search.best, problem.costs
     reasons: dict[int, tuple[int, int] | int] = {}
-    grace = Deadline(None if search.finished else _GRACE_SECONDS)
+    grace = Deadline(_GRACE_SECONDS + (search.run.deadline.remaining if search.finished else 0))
     known = _known_witnesses(search)
     for column in sorted(() if best is None else members_of(best), key=lambda c: -costs[c]):
         if best is None or grace.expired:

@@ -11,6 +11,10 @@ from fewest.core.jit import inner_kernel, lean_kernel
 CHUNK = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_FIRST_TAG, _TAG_SHIFT = (
+    np.uint64(2),
+    np.uint64(28),
+)  # a tag is one bit, chosen by a hash's top four
 
 
 class Rows(NamedTuple):
@@ -30,8 +34,8 @@ class Grouping(NamedTuple):
     columns: Bits
     heads: NDArray[np.int32]  # per hash: its latest row, or -1
     earlier: NDArray[np.int32]  # per row: the one before it in its chain, or -1
-    mixed: NDArray[np.bool_]  # per row: whether its chain so far has two labels
-    rivals: NDArray[np.int32]  # per mixed row: the latest in its group with another label, or -1
+    marks: NDArray[np.uint32]  # per row: the tags in its chain so far; bit 0 for two labels
+    rivals: NDArray[np.int32]  # per row: the latest in its group with another label, or -1
     hashes: Bits  # of one chunk
     suspects: NDArray[np.int64]  # the chunk's rows that need a closer look
 
@@ -40,9 +44,9 @@ def new_grouping(rows: Rows) -> Grouping:
     n_rows = len(rows.labels)
     return Grouping(
         np.empty_like(rows.kept),
-        np.empty(table_size(n_rows), dtype=np.int32),
+        np.empty(table_size(n_rows // 2), dtype=np.int32),  # chains and tags bear a fuller table
         np.empty(n_rows, dtype=np.int32),
-        np.empty(n_rows, dtype=np.bool_),
+        np.empty(n_rows, dtype=np.uint32),
         np.empty(n_rows, dtype=np.int32),
         np.empty(CHUNK, dtype=np.uint64),
         np.empty(CHUNK, dtype=np.int64),
@@ -89,20 +93,26 @@ def start_grouping(rows: Rows, columns: Bits, grouping: Grouping) -> None:
 def chain_chunk(rows: Rows, grouping: Grouping, start: int, only_mixed: int) -> int:
     """Chain a chunk of rows without a branch, and count the suspects.
 
-    They are the rows that are not first in their chain or, if `only_mixed`, that have another
-    label before them in it.
+    They are the rows whose chain already has their tag and, if `only_mixed`, another label.
     """
-    hashes, labels, mixed = grouping.hashes[: len(rows.labels) - start], rows.labels, grouping.mixed
+    hashes, labels, marks = grouping.hashes[: len(rows.labels) - start], rows.labels, grouping.marks
     hash_rows(rows.planes, grouping.columns, start, hashes)
-    last, n_suspects = np.uint64(len(grouping.heads) - 1), ZERO
+    last, any_labels = np.uint64(len(grouping.heads) - 1), np.uint64(only_mixed == 0)
+    # In one loop, each row's loads would wait for the address of the last row's stores.
     for i in range(len(hashes)):
         row, slot = np.uint64(start + i), hashes[i] & last
-        head = grouping.heads[slot]
-        grouping.heads[slot], grouping.earlier[row] = row, head
-        before = np.uint64(max(head, 0))
-        mixed[row] = (head >= 0) & (mixed[before] | (labels[before] != labels[row]))
-        grouping.suspects[n_suspects] = row
-        n_suspects += np.uint64(mixed[row] | ((head >= 0) & (only_mixed == 0)))
+        grouping.earlier[row], grouping.rivals[row] = grouping.heads[slot], -1
+        grouping.heads[slot] = row
+    for i in range(len(hashes)):
+        row, tag = np.uint64(start + i), _FIRST_TAG << (hashes[i] >> _TAG_SHIFT)
+        chained = ~np.uint64(signed(grouping.earlier[row]) >> 63)
+        before = np.uint64(grouping.earlier[row]) & chained
+        mark = (marks[before] | np.uint64(labels[before] != labels[row])) & chained
+        marks[row], hashes[i] = mark | tag, np.uint64(mark & tag != ZERO) & (mark | any_labels)
+    n_suspects = ZERO
+    for i in range(len(hashes)):
+        grouping.suspects[n_suspects] = start + i
+        n_suspects += hashes[i]
     return signed(n_suspects)
 
 
@@ -120,7 +130,7 @@ def rival_in_group(rows: Rows, grouping: Grouping, row: int) -> int:
     """The latest earlier row of its group with another label, or -1. Call it on every suspect."""
     other = previous_in_group(rows, grouping, row)
     if other >= 0 and rows.labels[other] == rows.labels[row]:
-        other = grouping.rivals[other] if grouping.mixed[other] else -1
+        other = grouping.rivals[other]
     grouping.rivals[row] = other
     return other
 

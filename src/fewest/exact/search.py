@@ -22,6 +22,7 @@ from fewest.exact.rows import Rows
 Task = Callable[[], Slice]
 
 _SHORT_SLICE, _LONG_SLICE = 2_000_000, 20_000_000
+_WORK_PER_ROW = 200  # so that a slice can check some dozens of sets
 _MAX_LANES = 128
 _BRIEF_WALK = 300_000
 _SLICES_BEFORE_PARTS = 8
@@ -106,10 +107,12 @@ class Search:
         """Search until finished or out of time. An exception leaves the bounds valid."""
         if not self.finished:
             self._start()
+        step = self._try_one_pass
         while not self.finished and not self.run.deadline.expired:
             self.lower = min(self.upper, max(self.lower, self.space.lower_bound()))
             if not self.finished:
-                self._run_pass()
+                step()
+            step = self._run_pass
 
     def settle(self, columns: Bits) -> None:
         """Finish with a set that an earlier search proved cheapest."""
@@ -121,7 +124,7 @@ class Search:
         if self.best is None:
             return
         self.space.start_pass(self._set_size())
-        lanes = [np.array([[np.zeros_like(self._open), self._open]])]
+        lanes = [self._root()]
         while lanes:
             slices = self._explore(lanes, self.upper, every=True)
             if slices is None:
@@ -138,6 +141,16 @@ class Search:
             self._take_in([piece])
             if len(piece.found) or self.run.deadline.expired:
                 return
+
+    def _try_one_pass(self) -> None:
+        """Where a set needs most of the columns, one slice often settles what to leave out."""
+        if 2 * self._set_size() <= len(self.space.costs):
+            self._run_pass()
+            return
+        self.space.start_pass(self._set_size())
+        lanes, self._void = [self._root()], False
+        if self._explore(lanes, self.upper - 1, every=False) and not (lanes or self._void):
+            self.lower = self.upper
 
     def _run_pass(self) -> None:
         """Raise the lower bound by a step, or else settle one independent part of the columns."""
@@ -189,6 +202,9 @@ class Search:
             self._stride = self._stride + 1 if cheap else max(1, self._stride // 2)
             self._n_last_pass = n_slices
 
+    def _root(self) -> Bits:
+        return np.array([[np.zeros_like(self._open), self._open]])
+
     def _cost_to_beat(self) -> int:
         return NO_SET if self.best is None else self.upper
 
@@ -199,14 +215,15 @@ class Search:
         """Run one round, and leave the unfinished stacks in `lanes`. None if time ran out."""
         # Short searches stay in one short lane; long ones widen so that threads have work.
         n_tasks = min(_MAX_LANES, 1 << max(0, (self._n_slices // 2).bit_length() - 1))
-        work = min(_LONG_SLICE, _SHORT_SLICE * (1 + self._n_slices // 8)) * self.run.slice_scale
+        short = max(_SHORT_SLICE, _WORK_PER_ROW * len(self.space.rows.labels))
+        work = min(_LONG_SLICE, short * (1 + self._n_slices // 8)) * self.run.slice_scale
         walks = not every and n_tasks >= 4
         _spread(lanes, n_tasks - walks)
         goal = Goal(limit, self.max_size, every, work)
         tasks = [self.space.explorer(goal, nodes) for nodes in lanes]
         if walks:
             # While the bounds are far apart, a proof is far off and a better set is worth more.
-            share = min(8, n_tasks // 4) if 2 * self.upper > 3 * self.lower + 4 else 1
+            share = min(8, n_tasks // 4) if self.upper > 1.1 * self.lower + 2 else 1
             tasks.insert(0, self.space.improver(self._cost_to_beat(), work * share, NO_SET // 2))
         answers = self.run.executor.map(partial(_run_in_time, self.run.deadline), tasks)
         slices = [piece for piece in answers if piece is not None]
