@@ -93,9 +93,11 @@ def race(X, y, lead):
 
 
 def threads():
-    rng = np.random.default_rng(SEED)
-    problems = {**public("splice"), **generated(parity, (400, 230, 6))}
-    problems["random labels (100, 70)"] = rng.integers(0, 2, (100, 70)), rng.integers(0, 2, 100)
+    problems = {
+        **public("splice"),
+        **generated(parity, (400, 230, 6)),
+        **generated(vertex_cover, (200, 1000)),
+    }
     for name, (X, y) in problems.items():
         (one, result), (two, again) = (
             once(lambda X=X, y=y, n=n: fewest.smallest_set(X, y, time_limit=None, n_jobs=n))
