@@ -100,6 +100,8 @@ def test_levels_beyond_one_byte_stay_apart():
     X = np.column_stack([np.arange(600) % 300, rng.integers(0, 4, (600, 4)), np.arange(600) % 256])
     y = X[:, 0] // 256
     assert sorted(fewest.minimal_sets(X, y)) == naive.minimal(naive.determining_sets(X, y))
+    expected = naive.cheapest(naive.determining_sets(X, y, max_errors=3))
+    assert sorted(fewest.smallest_sets(X, y, max_errors=3)) == expected
 
 
 def test_excluded_columns_count_as_absent(small_tables):
