@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from benchmarks import tables
 from benchmarks.measure import geometric_mean
-from benchmarks.peers import selectors
+from benchmarks.peers import other_selectors
 from benchmarks.selection import FRESH, select
 
 TITLE = "Columns kept of real tables, and the held-out accuracy or R² lost against all columns"
@@ -37,15 +37,18 @@ def real_tables(quick):
 def compare(name, X, y):
     rows = np.random.default_rng(FRESH).permutation(len(X))[:6000]
     train, test = np.split(rows, [int(0.7 * len(rows))])
-    numbers = selectors.as_numbers(X)
+    numbers = other_selectors.as_numbers(X)
 
     def score(columns):
         inputs = numbers[list(columns)].to_numpy() if len(columns) else np.zeros((len(X), 1))
-        is_regression = selectors.is_regression(y)
+        is_regression = other_selectors.is_regression(y)
         kind = HistGradientBoostingRegressor if is_regression else HistGradientBoostingClassifier
         return kind(random_state=0).fit(inputs[train], y[train]).score(inputs[test], y[test])
 
-    ours, theirs = select(X.iloc[train], y[train]), selectors.boruta(numbers.iloc[train], y[train])
+    ours, theirs = (
+        select(X.iloc[train], y[train]),
+        other_selectors.boruta(numbers.iloc[train], y[train]),
+    )
     with_all = score(X.columns)
     return {
         "table": TITLE, "data": name, "rows": len(X), "columns": X.shape[1], "Fewest": len(ours),

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 
 from benchmarks import tables as public
@@ -170,6 +171,17 @@ def test_columns_that_only_tell_groups_apart_are_no_signal(rng):
     y = X[:, 0] + rng.normal(size=60)[groups]
     assert len(select(X, y).columns) > 1
     assert select(X, y, groups=groups).columns == (0,)
+
+
+def test_in_time_order_drifting_columns_are_rarely_taken_for_signal():
+    def n_false(seed, cv):
+        rng = np.random.default_rng(seed)
+        X = np.hstack([rng.normal(size=(600, 1)), rng.normal(size=(600, 3)).cumsum(axis=0)])
+        drift = np.convolve(rng.normal(size=629), np.ones(30) / 30**0.5, "valid")
+        return len(set(select(X, X[:, 0] + drift, cv=cv).columns) - {0})
+
+    assert n_false(0, None) > 0
+    assert sum(n_false(seed, TimeSeriesSplit(4)) for seed in range(5)) <= 1
 
 
 def test_a_table_too_wide_to_hold_is_screened_in_blocks(rng, monkeypatch):

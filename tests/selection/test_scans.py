@@ -68,7 +68,7 @@ def test_noise_is_no_more_surprising_than_it_should_be(target, columns, copies):
 @pytest.mark.parametrize("order", [2, 3, 4, 5])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_sweep_finds_the_strongest_parity(order, seed, monkeypatch):
-    monkeypatch.setattr(parity, "_WORK_PER_TASK", 300)
+    monkeypatch.setattr(parity, "_WORK_PER_TASK", 20_000)
     rng = np.random.default_rng(seed)
     flags, owners, n_high = rng.random((13, 700)) < 0.4, np.arange(13) * 2 // 3, 330
     bits = parity.SplitBits(parity.pack_sides(flags, n_high), owners, n_high, 700 - n_high)

@@ -15,6 +15,8 @@ from fewest.tables.readings import read_column
 from fewest.tables.records import copied_records
 from fewest.tables.table import Table
 
+_N_PERIODS = 30
+
 
 @dataclass(frozen=True)
 class Data:
@@ -89,5 +91,13 @@ class Data:
             outcomes=tuple(Outcome.of(target) for target in self.targets),
             weights=(self.weights / self.weights.mean()).astype(np.float32),
             splits=self.splits(records),
-            units=units_of(self.n_rows, self.groups, records),
+            units=units_of(
+                self.n_rows, self._periods() if self.groups is None else self.groups, records
+            ),
         )
+
+    def _periods(self) -> Rows | None:
+        """Splits in time order tell that neighbouring rows are alike, so stretches count as one."""
+        if isinstance(self.cv, list) and all(train.max() < test.min() for train, test in self.cv):
+            return np.arange(self.n_rows) * _N_PERIODS // self.n_rows
+        return None

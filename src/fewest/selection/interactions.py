@@ -154,11 +154,22 @@ def _test_table(members: Binned, residual: Residual) -> float:
     cells = cells_of(levels)
     inflation = residual.inflation(np.cos(cells))  # any score that sets the cells apart
 
-    def fit(cells: Rows) -> Floats:
-        counts = np.bincount(cells)
-        statistic = residual.table_statistic(sums_by(cells, residual.values), counts)
-        return np.array([statistic / inflation, np.count_nonzero(counts)])
+    counts, sums = np.bincount(cells), sums_by(cells, residual.values)
+    whole = residual.table_statistic(sums, counts)
+    surprises = []
+    for place in range(len(levels)):
+        parents = cells_of(np.delete(levels, place, axis=0))
+        parent_counts = np.bincount(parents)
+        gain = whole - residual.table_statistic(sums_by(parents, residual.values), parent_counts)
+        # Residuals vary more in some cells than in others, as they do along a class boundary.
+        local = sums_by(cells, _standardised_within(parents, residual.values)) ** 2 / counts.clip(1)
+        freedom = np.count_nonzero(counts) - np.count_nonzero(parent_counts)
+        surprises.append(surprise(min(gain, local.sum()) / inflation, freedom))
+    return float(np.min(surprises))
 
-    smaller = [fit(cells_of(np.delete(levels, place, axis=0))) for place in range(len(levels))]
-    gains, freedoms = (fit(cells) - smaller).T
-    return float(surprise(gains, freedoms).min())
+
+def _standardised_within(cells: Rows, values: Floats) -> Floats:
+    counts = np.bincount(cells)
+    centred = values - (sums_by(cells, values) / counts.clip(1))[cells]
+    variances = sums_by(cells, centred**2) / (counts - 1).clip(1)
+    return centred / np.sqrt(variances.clip(1e-9))[cells]

@@ -18,6 +18,7 @@ from fewest.core.splits import Rows
 from fewest.selection.binning import Floats
 
 _WORK_PER_TASK = 2e8  # words
+_COST_OF_HEAD = 200  # in tails; it also bounds the memory of a batch of heads
 _BLOCK = 1024  # tails whose counts stay in the fastest cache
 
 
@@ -52,8 +53,8 @@ def strongest_parities(
     heads, starts = heads[starts < len(tails)], starts[starts < len(tails)]
     if len(heads) == 0:
         return np.empty((0, order), dtype=np.intp)
-    tail_words = np.bitwise_xor.reduce(bits.words[tails], axis=1).T.copy()
-    work = (len(tails) - starts).cumsum() * len(tail_words)
+    tail_words = _parities(bits, tails).T.copy()
+    work = (len(tails) - starts + _COST_OF_HEAD).cumsum() * len(tail_words)
     cuts = np.searchsorted(work, np.arange(_WORK_PER_TASK, work[-1], _WORK_PER_TASK))
     batches = zip(np.split(heads, cuts), np.split(starts, cuts), strict=True)
     found = executor.map(partial(_sweep_batch, bits, tail_words, deadline), batches)
@@ -76,13 +77,20 @@ def _sets(owners: Rows, size: int) -> Rows:
     return sets
 
 
+def _parities(bits: SplitBits, sets: Rows) -> Bits:
+    words = bits.words[sets[:, 0]]
+    for members in sets.T[1:]:
+        words ^= bits.words[members]
+    return words
+
+
 def _sweep_batch(
     bits: SplitBits, tail_words: Bits, deadline: Deadline, batch: tuple[Rows, Rows]
 ) -> tuple[Floats, Rows]:
     heads, starts = batch
     strengths, partners = np.zeros(len(heads), np.float32), np.zeros(len(heads), np.intp)
     if not deadline.expired:
-        head_words = np.bitwise_xor.reduce(bits.words[heads], axis=1)
+        head_words = _parities(bits, heads)
         _sweep(head_words, tail_words, starts, (bits.n_high, bits.n_low), strengths, partners)
     return strengths, partners
 

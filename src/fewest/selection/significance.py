@@ -50,8 +50,9 @@ class Residual:
     def contrast_statistic(self, contrast: Floats) -> float:
         """Chi-squared of the residuals' slope on `contrast`, safe from a few lucky rows."""
         contrast = contrast - contrast.mean()
-        terms = sums_by(self.units, contrast * self.values)
-        return float(terms.sum() ** 2 / max(terms @ terms, contrast @ contrast, 1e-9))
+        terms = contrast * self.values
+        variance = max(float(terms @ terms), float(contrast @ contrast), 1e-9)
+        return float(terms.sum() ** 2 / variance / self.inflation(contrast))
 
     @property
     def is_clustered(self) -> bool:
