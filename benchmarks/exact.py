@@ -69,7 +69,7 @@ def families():
         {
             **generated(vertex_cover, (60, 90), (60, 180), (60, 900), (100, 300), (150, 600)),
             **generated(vertex_cover, (200, 400), (200, 10000), (300, 300), (300, 450), (300, 750)),
-            **generated(one_hot, (300, 5, 8), (150, 4, 12)),
+            **generated(one_hot, (300, 5, 8), (150, 4, 12), (2000, 6, 20)),
             **generated(word_presence, (100, 100, 4), (300, 300, 3), (1000, 200, 4)),
             **generated(set_cover, (150, 100, 3), (300, 300, 3)),
         },

@@ -52,7 +52,7 @@ def test_what_dask_cannot_do_is_refused(in_parts, monkeypatch):
         (lambda: fewest.smallest_set(X, y), "over 50 distinct values"),
         (lambda: fewest.smallest_set(X, y, max_errors=1), "in memory"),
         (lambda: fewest.smallest_set(X, y.compute()), "partitioned like X"),
-        (lambda: fewest.smallest_set(X, y[y > 0]), "one target per row"),
+        (lambda: fewest.smallest_set(X, y[y > 0]), "from one Dask frame"),
         (lambda: fewest.smallest_set(X, y.where(y > 5)), "no rows with a target"),
         (lambda: fewest.minimal_sets(X, y), "in memory"),
     ]:

@@ -66,7 +66,7 @@ def test_a_column_that_two_distant_rows_need_is_found(client, table, folder):
     selector = fewest.FocusSelector().fit(X, y)
     assert (selector.result_.columns, selector.result_.proved) == (NEEDED, True)
     assert fewest.smallest_set(*discrete(table)).size == len(NEEDED)
-    lazy = selector.transform(X)
+    lazy = selector.set_output(transform="pandas").transform(X)
     assert isinstance(lazy, dd.DataFrame)
     assert lazy.compute().shape == (N_ROWS, 3)
 
@@ -151,10 +151,13 @@ def test_a_table_beyond_memory_runs_on_a_local_cluster(folder, monkeypatch, caps
     assert hosts == {"127.0.0.1"}
 
 
-def test_an_unreachable_scheduler_is_one_sentence(folder, monkeypatch, capsys):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_an_unreachable_scheduler_is_one_sentence(folder, monkeypatch, capsys, accepts):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
+        if accepts:
+            unanswered.listen()
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
         assert exact_command(folder, "--scheduler", address) == 1
     assert f"Error: No Dask scheduler answers at {address}" in capsys.readouterr().err

@@ -39,7 +39,9 @@ def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:
 
 def check_output_size(path: Path | None, table: TableFile) -> None:
     if table.pieces and (path is None or table_format(path) != ".parquet"):
-        raise InputError("A table this large is written only as Parquet; give --output X.parquet.")
+        raise InputError(
+            "A table that stays on disk is written only as Parquet; give -o X.parquet."
+        )
 
 
 @contextmanager

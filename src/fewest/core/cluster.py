@@ -1,5 +1,6 @@
 """Dask behind the two seams, `Executor` and `RowBlocks`. Dask schedules, spills and retries."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,7 +9,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 import dask
-from distributed import Client, LocalCluster, default_client
+from distributed import Client, LocalCluster, default_client, rpc
 
 from fewest.core.errors import InputError
 from fewest.core.executor import Executor, executor_for
@@ -112,6 +113,8 @@ def connected(address: str | None, n_workers: int) -> Iterator[None]:
             )
             address = stack.enter_context(local).scheduler_address
         try:
+            # The client's own limit does not cover a port that accepts and then stays silent.
+            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
             client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS))
         except (OSError, ValueError) as error:
             raise InputError(
@@ -123,6 +126,11 @@ def connected(address: str | None, n_workers: int) -> Iterator[None]:
         except TimeoutError:
             raise InputError(f"The scheduler at {address} has no workers; start some.") from None
         yield
+
+
+async def _greet(address: str) -> None:
+    async with rpc(address) as scheduler:
+        await scheduler.identity()
 
 
 def _identity(task: Answer) -> Answer:

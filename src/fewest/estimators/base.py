@@ -1,6 +1,9 @@
 """What the estimators share: remembering their inputs, and handing back chosen columns."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from inspect import unwrap
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +20,8 @@ from fewest.tables.frames import (
     select_columns,
 )
 from fewest.tables.table import Table, as_array, as_table, is_sparse
+
+Transformer = TypeVar("Transformer")
 
 
 def checked_table(estimator: Any, X: Any, *, reset: bool) -> Table:
@@ -51,6 +56,22 @@ def checked_input(estimator: Any, X: Any, *, reset: bool) -> Any:
     return X if is_in_parts(X) else table
 
 
+def lazy_on_dask(transformer: type[Transformer]) -> type[Transformer]:
+    """Let a Dask frame pass by `set_output`, which would gather all of it in memory."""
+
+    def bypassing(converted: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(converted)
+        def method(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+            return (unwrap(converted) if is_in_parts(X) else converted)(self, X, *args, **kwargs)
+
+        return method
+
+    for name in ("transform", "fit_transform"):
+        setattr(transformer, name, bypassing(getattr(transformer, name)))
+    return transformer
+
+
+@lazy_on_dask
 class ColumnSelector(SelectorMixin, BaseEstimator):
     """A selector of raw columns. `fit` calls `checked_table` and sets the mask `support_`."""
 

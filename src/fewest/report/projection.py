@@ -32,7 +32,7 @@ def outline(stored: Stored) -> Outline:
         Section(
             "Information added",
             f"What each direction adds to those before it, on "
-            f"{counted(stored['rows_held_out'], 'row')}, each held out in turn, with standard errors.",
+            f"{counted(stored['rows_held_out'], 'row')} held out in turn, with standard errors.",
             plot="plot_information",
         ),
         Section(

@@ -16,6 +16,8 @@ def as_frame(X: Any) -> nw.DataFrame[Any] | None:
     """Wrap a frame; None for anything else."""
     if isinstance(X, np.ndarray):
         return None
+    if is_in_parts(X):
+        raise InputError("This call takes no Dask frame; compute it, or a sample of it, first.")
     try:
         wrapped = nw.from_native(X, pass_through=True, allow_series=True)
     except DuplicateError:
@@ -23,7 +25,7 @@ def as_frame(X: Any) -> nw.DataFrame[Any] | None:
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Several columns are named {repeated!r}; rename them.") from None
     if isinstance(wrapped, nw.LazyFrame):
-        raise InputError("This call takes no lazy frame; collect or compute it first.")
+        raise InputError("The frame is lazy; collect it first.")
     return wrapped if isinstance(wrapped, nw.DataFrame) else None
 
 

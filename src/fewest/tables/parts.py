@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from fewest.core.cluster import DaskBlocks
 from fewest.core.errors import InputError
 from fewest.tables.frames import take_rows
-from fewest.tables.table import as_table
-from fewest.tables.target import Labelled, labelled, matching_targets, target_table, usable_rows
+from fewest.tables.target import Labelled, labelled, target_table, usable_rows
 
 Answer = TypeVar("Answer")
 Part = dict[str, Any]
@@ -183,7 +182,9 @@ def _draw(
     rate: float, class_rates: list[dict[Any, float]], part: Part, seed: tuple[int, int]
 ) -> tuple[Any, ...]:
     X, y, groups = part["X"], part["y"], part.get("groups")
-    targets = matching_targets(as_table(X), y)
+    if len(X) != len(y):
+        raise InputError("X and y differ in a partition's rows; take both from one Dask frame.")
+    targets = target_table(y)
     rows, _, weights = usable_rows(targets, part.get("sample_weight"))
     rates = np.full(len(rows), rate)
     for column, rate_of in enumerate(class_rates):

@@ -12,6 +12,7 @@ import polars as pl
 from fewest.core.errors import InputError
 
 _PIECE_CELLS = 20_000_000
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -22,10 +23,10 @@ class Piece:
     path: Path
     first: int
     n_rows: int
-    from_path: dict[str, str | None]
+    from_path: dict[str, tuple[str | None, pl.DataType]]
 
     def scan(self, columns: Sequence[str]) -> pl.LazyFrame:
-        added = {name: pl.lit(value, pl.String) for name, value in self.from_path.items()}
+        added = {name: pl.lit(value).cast(dtype) for name, (value, dtype) in self.from_path.items()}
         rows = _scan(self.path).slice(self.first, self.n_rows).with_columns(**added)
         # By position, since polars takes some names for patterns.
         places = {name: place for place, name in enumerate(rows.collect_schema())}
@@ -47,12 +48,17 @@ class Parquet:
     def at(cls, path: Path) -> "Parquet":
         files = _files_in(path) if path.is_dir() else [path]
         schemas, pieces = [], list[Piece]()
-        for file in files:
+        in_paths = [dict(_path_columns(file.relative_to(path))) for file in files]
+        texts = {k for each in in_paths for k, v in each.items() if v and not _WHOLE.fullmatch(v)}
+        for file, in_path in zip(files, in_paths, strict=True):
             with _readable(file):
                 stored = dict(_scan(file).collect_schema())
                 n_rows = _scan(file).select(pl.len()).collect().item()
-            added = {k: v for k, v in _path_columns(file.relative_to(path)) if k not in stored}
-            schemas.append(stored | dict.fromkeys(added, pl.String()))
+            types = {
+                k: pl.String() if k in texts else pl.Int64() for k in in_path if k not in stored
+            }
+            added = {name: (in_path[name], dtype) for name, dtype in types.items()}
+            schemas.append(stored | types)
             _check_alike(schemas[0], schemas[-1], files[0], file)
             step = max(1, _PIECE_CELLS // max(1, len(stored)))
             pieces += (
@@ -93,7 +99,7 @@ def _path_columns(relative: Path) -> Iterator[tuple[str, str | None]]:
     for folder in relative.parts[:-1]:
         name, equals, value = map(unquote, folder.partition("="))
         if equals:
-            yield name, None if value == _HIVE_GAP else value
+            yield name, None if value in ("", _HIVE_GAP) else value
 
 
 def _check_alike(
