@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.blocks import MemoryBlocks, RowBlocks
+from fewest.core.blocks import RowBlocks
 from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.executor import executor_for
@@ -22,7 +22,7 @@ from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
 from fewest.projection.outcome import Problem, Settings
-from fewest.projection.plan import fold_counts, row_slices, sample_rows
+from fewest.projection.plan import fold_counts, sample_rows
 from fewest.results.projection import ProjectionResult
 from fewest.tables.frames import is_in_parts
 from fewest.tables.matrix import as_matrix, read_columns, text_columns
@@ -81,7 +81,7 @@ def run_project(
     _check_shape(table, options.n_components)
     raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), data.weights)
     problem = _sampled(raw, targets, data, group_ids(groups, data), options)
-    blocks = all_rows(table.labels, targets) if all_rows else _in_blocks(raw, settings)
+    blocks = all_rows(table.labels, targets) if all_rows else raw.in_blocks(settings.executor)
     with one_blas_thread():
         projection = fit_projection(problem, settings)
         if len(problem.units) < blocks.n_rows:
@@ -116,11 +116,6 @@ def settings_for(options: ProjectOptions, progress: Progress) -> Settings:
         executor=executor_for(options.n_jobs),
         progress=progress,
     )
-
-
-def _in_blocks(raw: RawBlock, settings: Settings) -> RowBlocks[RawBlock]:
-    blocks = [raw.take(rows) for rows in row_slices(*raw.X.shape)]
-    return MemoryBlocks(blocks, len(raw.X), settings.executor)
 
 
 def _without_text(table: Table) -> tuple[Table, tuple[Hashable, ...]]:

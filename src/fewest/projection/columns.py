@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewest.core.blocks import RowBlocks, added_up
+from fewest.core.blocks import MemoryBlocks, RowBlocks, added_up
+from fewest.core.executor import Executor
 from fewest.projection.arrays import Array, evenly, unit_rows
 from fewest.projection.plan import row_slices
 from fewest.projection.rows import Block
@@ -40,6 +41,10 @@ class RawBlock:
         weights = None if self.weights is None else self.weights[rows]
         return RawBlock(self.X[rows], self.targets[:, rows], weights)
 
+    def in_blocks(self, executor: Executor) -> "RowBlocks[RawBlock]":
+        blocks = [self.take(rows) for rows in row_slices(*self.X.shape)]
+        return MemoryBlocks(blocks, len(self.X), executor)
+
     def weights_or_ones(self) -> Array:
         return np.ones(len(self.X)) if self.weights is None else self.weights
 
@@ -68,10 +73,8 @@ class Standardiser:
         means = weights @ values / totals
         values -= means
         values[gaps] = 0
-        sizes = (
-            np.maximum(values.max(axis=0), -values.min(axis=0)) + 1e-305
-        )  # Keeps the squares in range.
-        values /= sizes
+        sizes = np.maximum(values.max(axis=0), -values.min(axis=0)) + 1e-305
+        values /= sizes  # Keeps the squares in range.
         spreads = sizes * np.sqrt(weights @ np.square(values, out=values) / weights.sum())
         spreads[spreads <= 1e-13 * np.abs(means)] = np.inf
         varying = np.isfinite(spreads)

@@ -90,13 +90,11 @@ def _sharp_scores(panel: Panel, stage: Stage) -> Array:
     return panel.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
 
 
-def _outside(search: Search, stage: Stage) -> tuple[Estimate | None, bool | None]:
+def _outside(search: Search, stage: Stage) -> tuple[Estimate, bool]:
     """What the best model seen adds to this one, and whether that is negligible."""
     panel = search.panel
     rivals = [other for size, other in search.best.items() if size > stage.size]
     conserved = not any(replace(panel, tolerance=None).beats(other, stage) for other in rivals)
-    if conserved and panel.deadline.expired:
-        return None, None
     gain = panel.jury.mean(max(rivals, key=panel.worth, default=stage).scores - stage.scores)
     return Estimate(max(0.0, gain.value), gain.error), conserved
 

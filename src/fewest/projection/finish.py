@@ -31,16 +31,12 @@ def finish_projection(
         rows = _AllRows(space.rows.sample, space.rows.stiffness, blocks, standardiser, space.axes)
         model = refine(model, rows, _FINISH, deadline=settings.deadline)
     span = orthonormal(model.directions)
-    ordered = span @ orthonormal(span.T @ solution.ordered)
-    follow_target = solution.follow_target
-    return replace(
-        projection,
-        components=components_from(
-            space.axes @ ordered, standardiser, blocks, follow_target=follow_target
-        ),
-        timed_out=settings.deadline.expired,
-        solution=replace(solution, model=model, ordered=ordered),
+    solution = replace(solution, model=model, ordered=span @ orthonormal(span.T @ solution.ordered))
+    components = components_from(
+        solution.loadings, standardiser, blocks, follow_target=solution.follow_target
     )
+    timed_out = projection.timed_out or settings.deadline.expired
+    return replace(projection, components=components, timed_out=timed_out, solution=solution)
 
 
 @dataclass(frozen=True)

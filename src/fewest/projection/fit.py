@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from fewest.core.blocks import MemoryBlocks
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import Standardiser, components_from
 from fewest.projection.evidence import entropy, measure, no_evidence
@@ -13,10 +12,11 @@ from fewest.projection.family import candidate_families
 from fewest.projection.heldout import Fold, Jury
 from fewest.projection.moves import Fit
 from fewest.projection.ordering import ordered_directions
-from fewest.projection.outcome import Problem, Projection, Settings, Solution
+from fewest.projection.outcome import Evidence, Problem, Projection, Settings, Solution
+from fewest.projection.plan import has_time, whitening_flops
 from fewest.projection.refine import BRIEF, POLISH, SEARCH
 from fewest.projection.search import Search
-from fewest.projection.spaces import WHOLE, Training, spaces_to_try
+from fewest.projection.spaces import SCREENED, WHOLE, Training, spaces_to_try
 from fewest.projection.stages import Panel, Stage
 
 # The search goes this far past the directions asked for, to measure what they leave out.
@@ -39,25 +39,26 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
     found = fitter.best_search()
     search, stage = found.search, found.stage
     if stage.size == 0 and not settings.n_components:
-        evidence = measure(problem, search, stage, np.empty((0, len(problem.units))))
-        return replace(nothing, evidence=evidence, timed_out=settings.deadline.expired)
+        evidence = fitter.evidence(search, stage, np.empty((0, len(problem.units))))
+        return replace(nothing, evidence=evidence, timed_out=fitter.timed_out)
     settings.progress("Refitting on all the rows")
     fit = fitter.refitted(found)
     if settings.sparse:
-        fit, stage = (
-            fit.thinned(POLISH),
-            search.panel.moved(stage, partial(Fit.thinned, effort=SEARCH)),
-        )
+        fit = fit.thinned(POLISH)
+        stage = search.panel.moved(stage, partial(Fit.thinned, effort=SEARCH))
     ordered = ordered_directions(fit, {size: seen.fits[0] for size, seen in search.best.items()})
+    n_spare = (settings.n_components or 0) - fit.model.size
+    spare = fit.space.source.quietest(fit.space.axes @ ordered, n_spare)
     settings.progress("Measuring the information")
-    evidence = measure(problem, search, stage, fit.rows.sample.project(ordered))
-    timed_out = settings.deadline.expired
+    features = np.vstack([fit.rows.sample.project(ordered), fitter.block.project(spare)])
+    evidence, timed_out = fitter.evidence(search, stage, features), fitter.timed_out
     first, *others = problem.targets
     follow_target = not others and (first.classes is None or first.ordered)
-    solution = Solution(fit.space, fit.model, ordered, follow_target)
-    blocks = MemoryBlocks([problem.raw], len(problem.units))
-    loadings = fit.space.axes @ ordered
-    components = components_from(loadings, standardiser, blocks, follow_target=follow_target)
+    solution = Solution(fit.space, fit.model, ordered, spare, follow_target)
+    blocks = problem.raw.in_blocks(settings.executor)
+    components = components_from(
+        solution.loadings, standardiser, blocks, follow_target=follow_target
+    )
     return Projection(components, standardiser, evidence, found.space, timed_out, solution)
 
 
@@ -80,6 +81,9 @@ class _Fitter:
             Fold(train, standardiser.block(problem.raw.take(test), clip=False))
             for train, test in problem.splits
         ]
+        # A time limit that whitening alone would use up leaves only a search among the columns.
+        flops = (len(folds) + 1) * whitening_flops(*problem.raw.X.shape)
+        self.hurried = not has_time(settings.deadline, flops)
         held_out = np.concatenate([test for _, test in problem.splits])
         self.panel = Panel(
             folds=folds,
@@ -91,16 +95,32 @@ class _Fitter:
             executor=settings.executor,
         )
 
+    @property
+    def timed_out(self) -> bool:
+        return self.hurried or self.settings.deadline.expired
+
+    def evidence(self, search: Search, stage: Stage, features: Array) -> Evidence:
+        """A search that was cut short cannot vouch that nothing is left outside."""
+        cut_short = self.timed_out
+        evidence = measure(self.problem, search, stage, features)
+        unsure = cut_short and evidence.conserved
+        return replace(evidence, outside=None, conserved=None) if unsure else evidence
+
     def best_search(self) -> _Found:
         """Search each space that suits the table's shape, and keep the best on held-out rows."""
         n_rows = min(len(fold.train) for fold in self.panel.folds)
-        names = spaces_to_try(n_rows, len(self.block.inputs), sparse=self.settings.sparse)
+        plain, sparse = self.panel.families["plain"], self.settings.sparse
+        names = spaces_to_try(n_rows, len(self.block.inputs), plain, sparse=sparse)
+        names = [SCREENED] if self.hurried else names
         trainings = [self._training(fold.train) for fold in self.panel.folds]
         best = self._searched(names[0], trainings)
         for name in names[1:]:
             if not self.settings.deadline.expired:
                 found = self._searched(name, trainings)
-                best = found if self.panel.beats(found.stage, best.stage) else best
+                best, other = (
+                    (found, best) if self.panel.beats(found.stage, best.stage) else (best, found)
+                )
+                best.search.remember(other.fullest)
         return best
 
     def refitted(self, found: _Found) -> Fit:
@@ -112,9 +132,9 @@ class _Fitter:
             if size < found.fullest.size <= room and not self.settings.deadline.expired:
                 # Too few directions to hold all the signal can hold many different parts of it.
                 rivals = [rival.refined(BRIEF) for rival in rivals]
-                rivals += self._finalists(found.fullest)[0].moved_to(fit.space).parts(size)
+                rivals.append(self._finalists(found.fullest)[0].moved_to(fit.space).best_part(size))
             fit = max(rivals, key=lambda rival: rival.model.evidence)
-        while fit.model.size < min(self.settings.n_components or size, room):
+        while fit.model.size < min(size or 1, room):
             fit = fit.with_one_more()
         return fit.refined(POLISH)
 
@@ -124,7 +144,14 @@ class _Fitter:
         blanks = settings.executor.map(partial(self._blank, name), trainings)
         search = Search(blanks, self.panel, settings.progress)
         fullest = search.run(limit + _LOOKAHEAD)
-        stage = search.resized(fullest, settings.n_components or min(fullest.size, limit))
+        stage = search.resized(fullest, min(fullest.size, limit))
+        may_pad = fullest.size and not settings.sparse and not self.hurried
+        while stage.size < min(settings.n_components or 0, search.room):
+            larger = search.resized(stage, stage.size + 1)
+            # Fitting a direction that gains nothing would only bend the others towards noise.
+            if may_pad and not self.panel.hints(larger, stage):
+                break
+            stage = larger
         return _Found(name, search, stage, fullest)
 
     def _finalists(self, stage: Stage) -> list[Fit]:
@@ -143,8 +170,8 @@ class _Fitter:
         return finalists[:_MAX_FINALISTS]
 
     def _training(self, rows: Array | slice) -> Training:
-        plain = self.panel.families["plain"]
-        return Training(self.block.take(rows), plain, self.settings.n_components or 1)
+        plain, least_size = self.panel.families["plain"], self.settings.n_components or 1
+        return Training(self.block, rows, plain, least_size, self.settings.deadline)
 
     def _blank(self, name: str, training: Training) -> Fit:
         return Fit.blank(training.family, training.space(name), self.settings.deadline)

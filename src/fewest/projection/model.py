@@ -10,6 +10,9 @@ from fewest.projection.basis import Basis, Detail, basis_for
 from fewest.projection.family import Family
 from fewest.projection.rows import Block
 
+_MANY_HEADS = 4
+_FAINT = 0.2  # Of a head's mean curvature.
+
 
 @dataclass(frozen=True)
 class Model:
@@ -110,13 +113,32 @@ def normal_equations(model: Model, directions: Array, basis: Basis, block: Block
     each, scores = model.family.score(heads, response)
     curvature = model.family.curvature(heads, response) * block.weights
     terms = basis.expand(block.project(directions))
-    grams = np.empty((len(heads), len(terms), len(terms)))
-    for gram, roots in zip(grams, np.sqrt(curvature), strict=True):
-        scaled = terms * roots
-        np.matmul(scaled, scaled.T, out=gram)
+    if len(heads) > _MANY_HEADS and not model.family.any_numeric:
+        grams, curvature = _pooled_grams(terms, curvature, block.weights)
+    else:
+        grams = np.array([_gram(terms * roots) for roots in np.sqrt(curvature)])
     tilt = _leverages(model, old_features, old_terms, curvature) @ terms.T
     copied, improved = (curvature * heads) @ terms.T, (scores * block.weights) @ terms.T
     return Normal(float(each @ block.weights), grams, copied, improved + tilt, tilt)
+
+
+def _gram(scaled: Array) -> Array:
+    return scaled @ scaled.T
+
+
+def _pooled_grams(terms: Array, curvature: Array, weights: Array) -> tuple[Array, Array]:
+    """Gram matrices for many classes, and the curvature that they stand for.
+
+    Most rows are far from any one class. They get their mean curvature, and so share one product.
+    """
+    faint = curvature * weights.sum() <= _FAINT * curvature.sum(axis=1, keepdims=True) * weights
+    floors = (curvature * faint).sum(axis=1) / (faint @ weights + 1e-300)
+    excess = np.where(faint, 0, curvature - floors[:, None] * weights)
+    grams, by_row = floors[:, None, None] * _gram(terms * np.sqrt(weights)), terms.T.copy()
+    for gram, own in zip(grams, excess, strict=True):
+        near = np.flatnonzero(own > 0)
+        gram += _gram(by_row[near].T * np.sqrt(own[near]))
+    return grams, excess + floors[:, None] * weights
 
 
 def _leverages(model: Model, features: Array, terms: Array, curvature: Array) -> Array:

@@ -11,7 +11,7 @@ from fewest.projection.basis import Detail, basis_for
 from fewest.projection.family import Family
 from fewest.projection.laws import Law, Mixture
 from fewest.projection.model import Model, constant_model
-from fewest.projection.refine import GLANCE, SEARCH, Effort, principal_axes, refine
+from fewest.projection.refine import BRIEF, GLANCE, SEARCH, Effort, principal_axes, refine
 from fewest.projection.rows import Rows
 from fewest.projection.screening import needed_columns
 from fewest.projection.spaces import Space
@@ -89,11 +89,14 @@ class Fit:
         """Without the direction on which the model leans least."""
         return self.refined(effort, principal_axes(self.model)[:, :-1])
 
-    def parts(self, size: int) -> list["Fit"]:
-        """Smaller fits, from several choices among the directions on which this one leans most."""
+    def best_part(self, size: int) -> "Fit":
+        """A smaller fit, from several choices among the directions on which this one leans most."""
         axes = principal_axes(self.model)
         choices = sorted(combinations(range(min(size + 2, axes.shape[1])), size), key=sum)
-        return [self.refined(SEARCH, axes[:, choice]) for choice in choices[:_MAX_PARTS]]
+        plain = replace(self, model=replace(self.model, detail=Detail.USUAL))
+        parts = [plain.refined(SEARCH, axes[:, choice]) for choice in choices[:_MAX_PARTS]]
+        best = max(parts, key=lambda part: part.model.evidence)
+        return best.in_detail(self.model.detail).refined(BRIEF)
 
     def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
         """With any family and directions, and no memory of this model."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor, Threads
 from fewest.core.progress import Progress, silent
@@ -73,7 +75,13 @@ class Solution:
     space: Space
     model: Model
     ordered: Array  # The model's span, each direction being the best next one.
+    spare: Array  # Loadings that make up `n_components`, and that the model does not use.
     follow_target: bool
+
+    @property
+    def loadings(self) -> Array:
+        """On the standardised columns, with a column for each direction."""
+        return np.hstack([self.space.axes @ self.ordered, self.spare])
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fewest.core.deadline import Deadline
 from fewest.core.target import Target
 from fewest.projection.arrays import Array
 
@@ -14,6 +15,7 @@ _TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
 _MAX_FOLDS, _HELD_OUT_ROWS = 5, 8
 _COSTLY_CELLS = 2e6
 _BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
+_FLOPS_PER_SECOND = 5e10
 
 
 def sample_rows(targets: Sequence[Target], n_columns: int, seed: int) -> Array:
@@ -35,6 +37,17 @@ def fold_counts(n_rows: int, n_columns: int) -> tuple[int, int]:
     enough = (k for k in range(2, _MAX_FOLDS) if n_rows * (k - 1) >= 0.95 * needed * k)
     n_folds = next(enough, int(np.clip(n_rows // _HELD_OUT_ROWS, 2, _MAX_FOLDS)))
     return n_folds, min(n_folds, 2) if n_rows * n_columns > _COSTLY_CELLS else n_folds
+
+
+def has_time(deadline: Deadline, flops: float) -> bool:
+    """Whether to begin linear algebra that cannot be interrupted."""
+    return flops / _FLOPS_PER_SECOND <= deadline.remaining
+
+
+def whitening_flops(n_rows: int, n_columns: int) -> float:
+    """Of the covariance, its decomposition, and turning the rows."""
+    side = min(n_rows, n_columns)
+    return 2.0 * n_rows * n_columns * side + 6.0 * side**3
 
 
 def row_slices(n_rows: int, n_columns: int) -> list[slice]:

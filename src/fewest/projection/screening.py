@@ -4,9 +4,10 @@ from math import log
 
 import numpy as np
 
+from fewest.core.deadline import Deadline
 from fewest.projection.arrays import Array, standardised
 from fewest.projection.model import Model
-from fewest.projection.plan import row_slices
+from fewest.projection.plan import has_time, row_slices
 from fewest.projection.rows import Block
 
 _MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
@@ -14,7 +15,7 @@ _PATIENCE = 3
 _PAIR_SCAN_FLOPS, _MAX_PAIR_COLUMNS = 4e10, 4000
 
 
-def screen(block: Block, responses: Array, least_size: int) -> Array:
+def screen(block: Block, responses: Array, least_size: int, deadline: Deadline) -> Array:
     """Add columns, alone or in pairs, and keep as many as together do most to beat chance.
 
     A few picks that do not beat it are allowed, since each clears away noise that hid the next.
@@ -24,13 +25,14 @@ def screen(block: Block, responses: Array, least_size: int) -> Array:
     room = min(n_columns, max(least_size, min(_MAX_COLUMNS, block.n_rows // _ROWS_PER_COLUMN)))
     chosen: list[int] = []
     n_kept, debt = least_size, 0.0
-    while len(chosen) < min(room, n_kept + _PATIENCE):
+    while len(chosen) < min(room, n_kept + _PATIENCE * (not deadline.expired)):
         residuals = _residuals(block, chosen, responses)
         scores = np.hstack([_scores(columns, residuals), _scores(curved, residuals)])
         by_column = scores.max(axis=1)
         by_column[chosen] = -1
         surplus = by_column.max() - _chance(scores)
-        if surplus < 0 and debt == 0 and (pair := _best_pair(columns, residuals[0], chosen)):
+        stuck = surplus < 0 and debt == 0 and has_time(deadline, 4.0 * columns.size * n_columns)
+        if stuck and (pair := _best_pair(columns, residuals[0], chosen)):
             chosen.extend(pair)
         else:
             chosen.append(int(by_column.argmax()))

@@ -44,12 +44,12 @@ class Search:
     def resized(self, stage: Stage, size: int) -> Stage:
         """The best stage with this many directions, whatever they add."""
         while stage.size > size:
-            stage = self._best_like(self.panel.moved(stage, Fit.reduced))
+            stage = self.remember(self.panel.moved(stage, Fit.reduced))
         while stage.size < min(size, self.room):
-            stage = self._best_like(self.panel.moved(stage, Fit.with_one_more))
+            stage = self.remember(self.panel.moved(stage, Fit.with_one_more))
         return stage
 
-    def _best_like(self, stage: Stage) -> Stage:
+    def remember(self, stage: Stage) -> Stage:
         self.best[stage.size] = max(stage, self.best.get(stage.size, stage), key=self.panel.worth)
         return self.best[stage.size]
 
@@ -84,7 +84,7 @@ class Search:
                     partial(Fit.extended, starts=own[:n_raced], effort=effort) for own in starts
                 ]
                 larger = panel.judged(stage, moves)
-                self._best_like(larger)
+                self.remember(larger)
                 if panel.beats(larger, holder):
                     return larger
         return None
@@ -110,7 +110,7 @@ class Search:
         for other in others:
             best = other if panel.beats(other, best) else best
         if best is not stage:
-            self._best_like(best)
+            self.remember(best)
             return best
         # A family that is further behind than the promise could make up is not worth growing.
         reach = panel.worth(stage) - 2 * max(_CLEAR_PROMISE, self._unmet) / len(
@@ -127,7 +127,7 @@ class Search:
     def _pruned(self, stage: Stage) -> Stage:
         """A direction found early may be of no use once the later ones are there."""
         while stage.size > 1 and not self.panel.deadline.expired:
-            smaller = self._best_like(self.panel.moved(stage, partial(Fit.reduced, effort=BRIEF)))
+            smaller = self.remember(self.panel.moved(stage, partial(Fit.reduced, effort=BRIEF)))
             if self.panel.beats(stage, smaller):
                 break
             stage = smaller

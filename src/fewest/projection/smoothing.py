@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from fewest.projection.arrays import Array
 from fewest.projection.family import Family
@@ -23,8 +24,8 @@ class Smoothing:
 
     Attributes
     ----------
-    covariances : ndarray of shape (n_heads, n_terms, n_terms)
-        The inverse of each head's penalised Gram matrix.
+    roots : ndarray of shape (n_heads, n_terms, n_terms)
+        The inverse Cholesky factor of each head's penalised Gram matrix.
     price : float
         The nats that the coefficients' freedom costs in the Laplace approximation.
     tilt : ndarray of shape (n_heads, n_terms)
@@ -32,12 +33,12 @@ class Smoothing:
     """
 
     penalties: Array
-    covariances: Array
+    roots: Array
     price: float
     tilt: Array
 
     def solve(self, right_sides: Array) -> Array:
-        return (self.covariances @ right_sides[:, :, None])[:, :, 0]
+        return _solved(self.roots, right_sides)
 
 
 def smooth(normal: Normal, family: Family, groups: Array, earlier: Array | None) -> Smoothing:
@@ -47,18 +48,18 @@ def smooth(normal: Normal, family: Family, groups: Array, earlier: Array | None)
     kin = _kinship(family)
     caution = np.full((len(kin), 1), _CAUTION)
     caution[[width for _, width in family.centres_and_widths()]] = _WIDTH_CAUTION
-    right_sides = (normal.heads + normal.scores)[:, :, None]
+    right_sides = normal.heads + normal.scores
     penalties = _bounded(_FIRST_PENALTY * sizes if earlier is None else earlier, sizes)
     for _ in range(_COLD_UPDATES if earlier is None else _WARM_UPDATES):
-        covariances = np.linalg.inv(_penalised(normal.grams, penalties[:, groups]))
-        freedom = (1 - penalties[:, groups] * np.einsum("hii->hi", covariances)) @ members
-        lengths = (covariances @ right_sides)[:, :, 0] ** 2 @ members
+        roots = _inverse_roots(normal.grams, penalties[:, groups])
+        freedom = (1 - penalties[:, groups] * np.einsum("hji,hji->hi", roots, roots)) @ members
+        lengths = _solved(roots, right_sides) ** 2 @ members
         penalties = _bounded(
             caution * (kin @ np.maximum(freedom, 1e-9)) / (kin @ lengths + 1e-100), sizes
         )
-    precisions = _penalised(normal.grams, penalties[:, groups])
-    price = (np.linalg.slogdet(precisions)[1].sum() - np.log(penalties[:, groups]).sum()) / 2
-    return Smoothing(penalties, np.linalg.inv(precisions), price, normal.tilt)
+    roots = _inverse_roots(normal.grams, penalties[:, groups])
+    price = -np.log(np.einsum("hii->hi", roots) ** 2 * penalties[:, groups]).sum() / 2
+    return Smoothing(penalties, roots, price, normal.tilt)
 
 
 def _kinship(family: Family) -> Array:
@@ -75,7 +76,14 @@ def _bounded(penalties: Array, sizes: Array) -> Array:
     return bounded
 
 
-def _penalised(grams: Array, penalties: Array) -> Array:
+def _inverse_roots(grams: Array, penalties: Array) -> Array:
     penalised = grams.copy()
     np.einsum("hii->hi", penalised)[:] += penalties
-    return penalised
+    roots = np.linalg.cholesky(penalised)
+    for root in roots:
+        root[:] = dtrtri(root.T, overwrite_c=True)[0].T
+    return roots
+
+
+def _solved(roots: Array, right_sides: Array) -> Array:
+    return ((roots @ right_sides[:, :, None]).transpose(0, 2, 1) @ roots)[:, 0]

@@ -1,27 +1,32 @@
 """The coordinates in which directions are sought.
 
-With few rows per column a free direction mostly fits noise, so two small spaces compete with the
-whole one, and held-out rows pick among them: that is how the data choose the shrinkage.
+With few rows a free direction mostly fits noise, so small spaces compete with the whole one, and
+held-out rows pick among them: that is how the data choose the shrinkage.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import iadd
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import eigh
+from scipy.linalg.blas import dsyrk
 
-from fewest.projection.arrays import Array, standardised, times
+from fewest.core.deadline import Deadline
+from fewest.projection.arrays import Array, orthonormal, outside, standardised, times
 from fewest.projection.family import Family
 from fewest.projection.laws import Categorical
 from fewest.projection.plan import row_slices
 from fewest.projection.rows import Block, Rows
 from fewest.projection.screening import screen
 
-WHOLE, RIDGE, SCREENED = "none", "ridge", "screening"
+WHOLE, DISCRIMINANT, RIDGE, SCREENED = "none", "discriminant", "ridge", "screening"
+_AMPLE_ROWS, _MAX_DISCRIMINANTS = 1000, 4
+# Beyond one principal component for this many rows, variances are smaller than new rows will show.
+_ROWS_PER_SPARE_AXIS = 4
 _AMPLE_ROWS_PER_COLUMN, _LEAST_ROWS_PER_COLUMN = 25, 1.5
 _RANK_TOLERANCE = 1e-10
 _RIDGE_STRENGTHS = np.logspace(-4, 2, 19)
-_MAX_PRINCIPAL_COMPONENTS, _ROWS_PER_PRINCIPAL_COMPONENT = 10, 25
+_MAX_PRINCIPAL_COMPONENTS, _ROWS_PER_COMPONENT = 10, 25
 
 
 @dataclass(frozen=True)
@@ -40,81 +45,111 @@ class Space:
         return self.rows.sample.pull_back(centred * shares)
 
 
-def spaces_to_try(n_rows: int, n_columns: int, *, sparse: bool) -> list[str]:
-    if n_rows >= _AMPLE_ROWS_PER_COLUMN * n_columns:
-        return [WHOLE]
-    small = [SCREENED] if sparse else [RIDGE, SCREENED]
-    return [*small, WHOLE] if n_rows >= _LEAST_ROWS_PER_COLUMN * n_columns else small
+def spaces_to_try(n_rows: int, n_columns: int, family: Family, *, sparse: bool) -> list[str]:
+    """The most restrained first.
+
+    Where classes hardly overlap, the likelihood rests on the few rows at their boundary, whereas
+    the discriminants rest on all the rows (Efron, 1975).
+    """
+    narrow = n_rows >= _AMPLE_ROWS_PER_COLUMN * n_columns
+    few_classes = not family.any_numeric and len(family.constant_heads()) <= _MAX_DISCRIMINANTS
+    suits = {
+        DISCRIMINANT: few_classes and n_rows < _AMPLE_ROWS and not sparse,
+        RIDGE: not narrow and not sparse,
+        SCREENED: not narrow,
+        WHOLE: n_rows >= _LEAST_ROWS_PER_COLUMN * n_columns,
+    }
+    return [name for name in suits if suits[name]]
 
 
+@dataclass(frozen=True)
 class Training:
-    """Training rows of standardised columns, and the spaces that are built from them alone."""
+    """Some rows of the standardised columns, and the spaces that are built from them alone."""
 
-    def __init__(self, block: Block, family: Family, least_size: int) -> None:
-        self.block, self.family, self.least_size = block, family, least_size
-        self.shares = block.weights / block.weights.sum()
+    table: Block
+    rows: Array | slice
+    family: Family
+    least_size: int
+    deadline: Deadline
+
+    @property
+    def block(self) -> Block:
+        """A new copy each time, since one kept for each fold would fill the memory."""
+        return self.table.take(self.rows)
+
+    @cached_property
+    def shares(self) -> Array:
+        weights = self.table.weights[self.rows]
+        return weights / weights.sum()
 
     def space(self, name: str) -> Space:
         if name == SCREENED:
-            return self.of_columns(screen(self.block, self._responses(), self.least_size))
-        variances, vectors = self._spectrum
-        if name == RIDGE and len(variances):
-            return self._ridge()
-        axes = vectors / np.sqrt(variances)
-        return self._space(axes, times(axes.T, self.block.inputs), 1 / variances)
+            responses = np.vstack(self._responses())
+            return self.of_columns(screen(self.block, responses, self.least_size, self.deadline))
+        variances, axes = self._principal
+        if name == WHOLE or not len(variances):
+            return self._space(axes, times(axes.T, self.block.inputs), 1 / variances)
+        affordable = min(_MAX_PRINCIPAL_COMPONENTS, len(self.shares) // _ROWS_PER_COMPONENT)
+        return self._ridge(max(self.least_size, affordable) if name == RIDGE else 0)
 
     def of_columns(self, columns: Array) -> Space:
         """The space of just these columns."""
-        inputs = self.block.inputs[columns]
-        variances, vectors = _spectrum(inputs, self.shares)
-        axes = np.zeros((len(self.block.inputs), len(variances)))
-        axes[columns] = vectors / np.sqrt(variances)
-        return self._space(axes, times(axes[columns].T, inputs), 1 / variances)
+        inputs = self.table.inputs[columns][:, self.rows]
+        variances, own = _principal(inputs, self.shares)
+        axes = np.zeros((len(self.table.inputs), len(variances)))
+        axes[columns] = own
+        return self._space(axes, times(own.T, inputs), 1 / variances)
+
+    def quietest(self, loadings: Array, count: int) -> Array:
+        """Up to `count` more loadings, uncorrelated with these and with the least variance."""
+        size = loadings.shape[1]
+        if count <= 0:
+            return loadings[:, :0]
+        leading = max(size + count, len(self.shares) // _ROWS_PER_SPARE_AXIS)
+        variances, axes = (part[..., :leading] for part in self._principal)
+        taken = orthonormal(variances[:, None] * (axes.T @ loadings))
+        lengths = outside(taken, outside(taken, np.diag(1 / variances)).T)
+        return axes @ np.linalg.eigh(lengths)[1][:, size:][:, ::-1][:, :count]
 
     def _space(self, axes: Array, inputs: Array, stiffness: Array) -> Space:
-        rows = Rows(Block(inputs, self.block.targets, self.block.weights), stiffness)
-        return Space(axes, rows, self)
+        block = Block(inputs, self.table.targets[:, self.rows], self.table.weights[self.rows])
+        return Space(axes, Rows(block, stiffness), self)
 
     @cached_property
-    def _spectrum(self) -> tuple[Array, Array]:
-        return _spectrum(self.block.inputs, self.shares)
+    def _principal(self) -> tuple[Array, Array]:
+        return _principal(self.block.inputs, self.shares)
 
-    def _responses(self) -> Array:
-        """Indicators of the classes; for numbers, the value and its distance from the middle."""
-        responses = []
-        for law, y in zip(self.family.laws, self.block.response(self.family), strict=True):
+    def _responses(self) -> list[Array]:
+        """A target's class indicators together; a number and its distance from the middle apart."""
+        groups = []
+        for law, coded in zip(self.family.laws, self.table.response(self.family), strict=True):
+            y = coded[None, self.rows]
             if isinstance(law, Categorical):
-                responses.extend(y == np.arange(len(law.shares))[-law.n_heads :, None])
+                groups.append(y == np.arange(len(law.shares))[-law.n_heads :, None])
             else:
-                responses.extend([np.clip(y, -5, 5), np.minimum(np.abs(y), 3)])
-        return standardised(np.array(responses, dtype=float))
+                groups.extend([np.clip(y, -5, 5), np.minimum(np.abs(y), 3)])
+        return [standardised(group.astype(float)) for group in groups]
 
-    def _ridge(self) -> Space:
-        """Ridge regressions of the responses, and the leading principal components.
+    def _ridge(self, n_principal: int) -> Space:
+        """Ridge regressions of the responses, and this many leading principal components.
 
         Each training row gets the prediction made without it, so that the model meets these
         coordinates as they will be on new rows (pre-validation; Tibshirani and Efron, 2002).
         """
-        variances, vectors = self._spectrum
-        scores = times(vectors.T, self.block.inputs)
-        means = times(self.shares, scores.T)
-        scores -= means[:, None]
+        variances, axes = self._principal
+        scores = times(axes.T, self.block.inputs)
+        means = times(self.shares, scores.T)[:, None]
+        scores -= means
         fits = [_ridge(scores, variances, self.shares, y) for y in self._responses()]
-        fits = fits[:1] + [fit for fit in fits[1:] if fit.explained * self.block.n_rows > 4]
-        count = min(_MAX_PRINCIPAL_COMPONENTS, self.block.n_rows // _ROWS_PER_PRINCIPAL_COMPONENT)
-        leading = slice(max(count, self.least_size))
-        inputs = np.vstack(
-            [
-                *(fit.predictions + fit.slopes @ means for fit in fits),
-                scores[leading] + means[leading, None],
-            ]
-        )
-        axes = np.column_stack([*(vectors @ fit.slopes for fit in fits), vectors[:, leading]])
-        spreads, turn = _spectrum(inputs, self.shares)
+        fits = fits[:1] + [fit for fit in fits[1:] if fit.explained * len(self.shares) > 4]
+        leading = np.eye(min(n_principal, len(scores)), len(scores))
+        slopes = np.vstack([*(fit.slopes for fit in fits), leading])
+        inputs = np.vstack([*(f.predictions for f in fits), scores[:n_principal]]) + slopes @ means
+        turn = _principal(inputs, self.shares)[1]
         # Left out in turn, the rows give a ridge fit a little spread that its axis does not have.
-        real = ((turn.T @ axes.T @ vectors) ** 2 @ variances) > 0.25 * spreads
-        turn = (turn / np.sqrt(spreads))[:, real]
-        return self._space(axes @ turn, turn.T @ inputs, ((axes @ turn) ** 2).sum(axis=0))
+        turn = turn[:, ((turn.T @ slopes) ** 2).sum(axis=1) > 0.25]
+        loadings = axes @ (slopes.T @ turn)
+        return self._space(loadings, turn.T @ inputs, (loadings**2).sum(axis=0))
 
 
 @dataclass(frozen=True)
@@ -125,32 +160,44 @@ class _RidgeFit:
 
 
 def _ridge(scores: Array, variances: Array, shares: Array, y: Array) -> _RidgeFit:
-    """At the strength with the least leave-one-out error. `scores` are principal components."""
-    y = y - y @ shares
-    inverses = 1 / (variances + _RIDGE_STRENGTHS[:, None] * variances.mean())
-    slopes = inverses * times(shares * y, scores.T)
-    leverages = shares * (1 + times(inverses, scores**2))
-    errors = (y - times(slopes, scores)) / np.maximum(1 - leverages, 1e-12)
-    losses = errors**2 @ shares
-    best = losses.argmin()
+    """Of each row of y, at the one strength with the least leave-one-out error.
+
+    `scores` are white principal components, which had these `variances`.
+    """
+    y = y - (y @ shares)[:, None]
+    kept = variances / (variances + _RIDGE_STRENGTHS[:, None] * variances.mean())
+    slopes = times(shares * y, scores.T)
+    freedom = np.maximum(1 - shares * (1 + times(kept, scores**2)), 1e-12)
+
+    def errors(strength: int) -> Array:
+        return (y - times(kept[strength] * slopes, scores)) / freedom[strength]
+
+    losses = np.array([(errors(strength) ** 2 @ shares).sum() for strength in range(len(kept))])
+    best = int(losses.argmin())
     # Leaving a row out also shifts the mean against it, which is no part of the projection.
-    predictions = y / (1 - shares + 1e-12) - errors[best]
-    size = np.sqrt(predictions**2 @ shares) + 1e-12
-    return _RidgeFit(slopes[best] / size, predictions / size, y**2 @ shares - losses[best])
+    predictions = y / (1 - shares + 1e-12) - errors(best)
+    sizes = np.sqrt(predictions**2 @ shares)[:, None] + 1e-12
+    explained = (y**2 @ shares).sum() - losses[best]
+    return _RidgeFit(kept[best] * slopes / sizes, predictions / sizes, explained)
 
 
-def _spectrum(inputs: Array, shares: Array) -> tuple[Array, Array]:
-    """The covariance's eigenvalues above rounding error, largest first, and its eigenvectors."""
+def _principal(inputs: Array, shares: Array) -> tuple[Array, Array]:
+    """The principal variances above rounding error, largest first, and axes that whiten them."""
     means, roots = times(shares, inputs.T)[:, None].astype(np.float64), np.sqrt(shares)
     n_inputs, n_rows = inputs.shape
     if n_inputs > n_rows:  # The rows' products have the same eigenvalues, and are fewer.
         parts = (((inputs[part] - means[part]) * roots).T for part in row_slices(n_inputs, n_rows))
     else:
         parts = ((inputs[:, part] - means) * roots[part] for part in row_slices(n_rows, n_inputs))
-    variances, vectors = np.linalg.eigh(reduce(iadd, (part @ part.T for part in parts)))
+    products = np.zeros((min(inputs.shape),) * 2, order="F")
+    for part in parts:  # In place, as is the decomposition: these are a wide fit's largest arrays.
+        products = dsyrk(1.0, part, beta=1.0, c=products, lower=True, overwrite_c=True)
+    variances, vectors = eigh(products, overwrite_a=True, check_finite=False)
+    del products
     kept = np.flatnonzero(variances > _RANK_TOLERANCE * max(variances[-1], 1e-6))[::-1]
-    variances, vectors = variances[kept], vectors[:, kept]
+    variances, axes = variances[kept], vectors[:, kept]
+    axes /= np.sqrt(variances)
     if n_inputs > n_rows:
-        weighted = vectors * roots[:, None] / np.sqrt(variances)
-        vectors = times(weighted.T, inputs.T).T - means * weighted.sum(axis=0)
-    return variances, vectors
+        weighted = axes * roots[:, None] / np.sqrt(variances)
+        axes = times(weighted.T, inputs.T).T - means * weighted.sum(axis=0)
+    return variances, axes

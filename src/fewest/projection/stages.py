@@ -64,14 +64,19 @@ class Panel:
     def worth(self, stage: Stage) -> float:
         return self.jury.mean(stage.scores).value
 
+    def hints(self, challenger: Stage, holder: Stage) -> bool:
+        """Whether the challenger gains anything to speak of, if not enough to beat chance."""
+        gain = self.jury.mean(challenger.scores - holder.scores)
+        return gain.value > _SWITCH_ERRORS * gain.error + _SWITCH_GAIN
+
     def beats(self, challenger: Stage, holder: Stage) -> bool:
         """Whether the challenger gains enough: the more directions it adds, the more it needs."""
-        gain, extra = (
-            self.jury.mean(challenger.scores - holder.scores),
-            challenger.size - holder.size,
-        )
-        if extra <= 0:
-            return gain.value > (_SWITCH_ERRORS * gain.error + _SWITCH_GAIN if extra == 0 else 0)
+        extra = challenger.size - holder.size
+        if extra == 0:
+            return self.hints(challenger, holder)
+        gain = self.jury.mean(challenger.scores - holder.scores)
+        if extra < 0:
+            return gain.value > 0
         tolerance = (
             NEGLIGIBLE_SHARE * self.worth(holder) if self.tolerance is None else self.tolerance
         )
