@@ -133,10 +133,14 @@ def _holds_classes(y: Table, column: int) -> bool:
 
 
 def _as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    given = np.asarray(sample_weight)
+    refusal = "sample_weight is not numeric; give one number per row."
+    if given.dtype.kind == "M":
+        raise InputError(refusal)
     try:
-        weights = np.array(np.asarray(sample_weight), dtype=np.float64)
+        weights = np.array(given, dtype=np.float64)
     except (TypeError, ValueError):
-        raise InputError("sample_weight is not numeric; give one number per row.") from None
+        raise InputError(refusal) from None
     if weights.shape != (n_rows,):
         raise InputError(
             f"sample_weight has shape {weights.shape}; give one number for each of {n_rows:,} rows."
