@@ -115,6 +115,22 @@ def test_pca_refuses_a_share_out_of_range():
         PCA(5).fit(VALUES)
 
 
+@pytest.mark.parametrize(
+    ("X", "cause"), [(np.ones((9, 3)), "varies"), (np.where(VALUES > 2, np.nan, VALUES), "gaps")]
+)
+def test_pca_refuses_tables_without_components(X, cause):
+    with pytest.raises(InputError, match=cause):
+        PCA().fit(X)
+
+
+def test_a_dask_frame_is_never_gathered():
+    lazy = pytest.importorskip("dask.dataframe").from_array(VALUES, columns=list("abcde"))
+    with pytest.raises(InputError, match="compute"):
+        PCA().fit(lazy)
+    pfs = PFS().set_output(transform="pandas").fit(lazy.compute(), Y)
+    assert isinstance(pfs.transform(lazy), type(lazy))
+
+
 def test_the_portfolio_example_finds_its_assets(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples/portfolio.py"), run_name="__main__")
     assert capsys.readouterr().out.startswith("2 directions through 6 columns")

@@ -72,6 +72,51 @@ def test_outliers_and_gaps(kind):
     assert suite.subspace_error(TRUTH, project(dirty, y).components) < 0.12
 
 
+@pytest.mark.parametrize("outlier", [999, 1e9])
+def test_outliers_in_an_idle_column_do_not_reach_the_features(outlier):
+    dirty = X.copy()
+    dirty[:5, 3] = outlier
+    y = X[:, 0] + 0.5 * np.random.default_rng(0).normal(size=len(X))
+    result = project(dirty, y)
+    (feature,) = result.components @ dirty.T
+    assert np.corrcoef(feature, X[:, 0])[0, 1] > 0.99
+    assert "no weight to column 3" in result.notes[0]
+
+
+def test_a_signal_in_the_small_difference_of_two_columns():
+    twins = np.column_stack([X[:, 0], X[:, 0] + 1e-5 * X[:, 1]])
+    (feature,) = project(twins, X[:, 1] + 0.5 * X[:, 2]).components @ twins.T
+    assert np.corrcoef(feature, X[:, 1])[0, 1] > 0.99
+
+
+def test_notes_name_the_columns_with_gaps():
+    gapped = X.copy()
+    gapped[::9, 1] = gapped[:, 4] = np.nan
+    filled, empty = project(gapped).notes
+    assert filled.endswith("mean in column 1.")
+    assert empty.endswith("empty column 4.")
+
+
+@pytest.mark.parametrize("n_rows", [1000, 12_000])
+def test_a_forced_direction_without_information_is_the_quietest(n_rows):
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(n_rows, 5))
+    columns[:, 4] = columns[:, 3] + 0.1 * columns[:, 4]
+    y = columns[:, 0] + 0.5 * rng.normal(size=n_rows)
+    free, forced = project(columns, y), project(columns, y, n_components=2)
+    assert_allclose(forced.components[0], free.components[0], atol=1e-6)
+    assert abs(forced.components[1] @ [0, 0, 0, 1, -1]) > 0.99 * np.sqrt(2)
+    assert abs(np.corrcoef(forced.components @ columns.T)[0, 1]) < 1e-6
+    assert forced.information[1] == 0
+
+
+def test_a_time_limit_too_short_for_whitening_still_screens(monkeypatch):
+    monkeypatch.setattr("fewest.projection.plan._FLOPS_PER_SECOND", 1.0)
+    result = project(X, X[:, 0] + np.random.default_rng(0).normal(size=len(X)), time_limit=100)
+    assert (result.shrinkage, result.timed_out, result.conserved) == ("screening", True, None)
+    assert result.components[0, 0] > 0.99
+
+
 def test_the_stored_form_replays_the_projection(frame_type):
     gapped = np.where(np.arange(6000).reshape(-1, 6) % 41, X + 5, np.nan)
     frame = frame_type(dict(zip("abcdef", gapped.T, strict=True)))

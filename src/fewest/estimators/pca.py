@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.errors import InputError
+from fewest.tables.frames import is_in_parts
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -36,7 +37,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         loss = self.energy_loss_frac
         if not (isinstance(loss, Real) and 0 <= loss < 1):
             raise InputError(f"energy_loss_frac is {loss!r}; give a share from 0 up to under 1.")
-        X = validate_data(self, X, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        X = self._matrix(X, ensure_min_samples=2)
+        if not np.ptp(X, axis=0).any():
+            raise InputError("No column of X varies, so it has no components; check the table.")
         fitted = decomposition.PCA(1 - loss if 1 - loss < 1 else None).fit(X)
         self.components_: NDArray[Any] = fitted.components_
         self.mean_: NDArray[Any] = fitted.mean_
@@ -46,8 +49,17 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
-        return (X - self.mean_) @ self.components_.T
+        return (self._matrix(X, reset=False) - self.mean_) @ self.components_.T
+
+    def _matrix(self, X: Any, **rules: Any) -> NDArray[Any]:
+        if is_in_parts(X):
+            raise InputError("PCA needs the whole table in memory; call .compute(), or use PFS.")
+        matrix: NDArray[Any] = validate_data(
+            self, X, dtype=[np.float64, np.float32], ensure_all_finite=False, **rules
+        )
+        if not np.isfinite(matrix).all():
+            raise InputError("X has gaps (NaN) or infinite values; fill them in before PCA.")
+        return matrix
 
     @property
     def feature_directions(self) -> NDArray[Any]:

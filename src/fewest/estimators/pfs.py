@@ -10,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.errors import FewestWarning
 from fewest.core.target import Task
-from fewest.estimators.base import checked_input
+from fewest.estimators.base import checked_input, lazy_on_dask
 from fewest.jobs.project import ProjectOptions, project_rows, run_project
 from fewest.tables.frames import is_in_parts, schema_rows
 
 
+@lazy_on_dask
 class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The few linear combinations of the columns that carry the information about the target.
 
@@ -102,9 +103,8 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_components_ = self._n_features_out = result.n_components
         self.information_, self.information_errors_ = result.information, result.information_errors
         if not result.n_components:
-            warnings.warn(
-                f"{result.headline} The output has no columns.", FewestWarning, stacklevel=2
-            )
+            remedy = "The output has no columns; if a later step needs one, set n_components=1."
+            warnings.warn(f"{result.headline} {remedy}", FewestWarning, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> Any:

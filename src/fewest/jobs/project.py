@@ -172,8 +172,6 @@ def _notes(problem: Problem, n_rows: int, left_out: tuple[Hashable, ...]) -> Ite
         yield f"Left out the columns of text: {', '.join(map(str, left_out))}."
     if not np.ptp(problem.raw.targets, axis=1).all():
         yield "A target has a single value, so no direction can tell anything about it."
-    if n_gapped := np.isnan(problem.raw.X).any(axis=0).sum():
-        yield f"Filled the gaps in {n_gapped:,} column(s) with the column's mean."
     if len(problem.units) < n_rows:
         yield (
             f"Searched and measured on a sample of {len(problem.units):,} rows, "

@@ -1,6 +1,6 @@
 """Put names to the projection engine's answer, and apply stored directions to new rows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from fewest.projection.equivalents import (
 from fewest.projection.outcome import Problem, Projection, Score
 from fewest.projection.plan import row_slices
 from fewest.results.projection import ProjectionResult, TargetScore
-from fewest.tables.matrix import as_matrix
+from fewest.tables.matrix import as_matrix, name_columns
 from fewest.tables.table import as_table
 
 _PLOT_ROWS, _PLOT_FEATURES = 1000, 3
@@ -51,7 +51,6 @@ def name_projection(
     shown = problem.raw.take(np.random.default_rng(0).permutation(n_rows)[:_PLOT_ROWS])
     scored = zip(target_names, problem.targets, evidence.scores, strict=True)
     alone = evidence.total.value if len(problem.targets) == 1 else None
-    late = ("The time limit ended the search, so there may be more to find.",)
     return ProjectionResult(
         rows=n_rows,
         columns=columns,
@@ -73,8 +72,30 @@ def name_projection(
         left_out=(),
         sample_features=project_rows(shown.X, components[:_PLOT_FEATURES], scales.means),
         sample_targets=shown.targets.T,
-        notes=late if projection.timed_out else (),
+        notes=tuple(_notes(projection, problem, columns)),
     )
+
+
+def _notes(
+    projection: Projection, problem: Problem, columns: tuple[Hashable, ...]
+) -> Iterator[str]:
+    gaps = np.count_nonzero(np.isnan(problem.raw.X), axis=0)
+    empty = gaps == len(problem.units)
+    remarks = {
+        "Filled the gaps with the column's mean in": np.flatnonzero((gaps > 0) & ~empty),
+        "Gave no weight to the empty": np.flatnonzero(empty),
+        "Found extreme outliers and no signal, and so gave no weight to": projection.set_aside,
+    }
+    for remark, positions in remarks.items():
+        if len(positions):
+            yield f"{remark} {name_columns([columns[j] for j in positions])}."
+    if projection.solution and (n_spare := projection.solution.spare.shape[1]):
+        yield (
+            f"The last {n_spare} direction(s) add no information, so they are those with the least "
+            "variance, which disturb a later model least."
+        )
+    if projection.timed_out:
+        yield "The time limit ended the search, so there may be more to find."
 
 
 def _target_score(

@@ -1,6 +1,6 @@
 """From X as users give it to the standardised columns that the engine works on, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from fewest.projection.rows import Block
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
 _OUTLIER_REACH = 8.0
 _ROWS_FOR_QUANTILES = 2000
-_FARTHEST = 1e15  # Where even cells that are not pulled in stop, so that nothing overflows.
 # Larger tables are held in single precision: once standardised, they lose nothing that matters.
 _MAX_DOUBLE_CELLS = 2e6
 
@@ -54,12 +53,13 @@ class Standardiser:
     """Each column's mean, which also fills its gaps, its spread, and its limits once standardised.
 
     A constant column has an infinite spread, so it becomes zero. `weight_unit` makes the weights
-    add up to the effective number of rows.
+    add up to the effective number of rows. In a `wild` column, one cell outweighs all the others.
     """
 
     means: Array
     spreads: Array
     limits: Array
+    wild: Array
     weight_unit: float
     precision: type[np.floating[Any]]
 
@@ -82,11 +82,17 @@ class Standardiser:
             [low, high] - means, spreads, out=np.zeros((2, len(means))), where=varying
         )
         precision = np.float32 if raw.X.size > _MAX_DOUBLE_CELLS else np.float64
-        return cls(means, spreads, limits, weights.sum() / (weights @ weights), precision)
+        reach = np.fmax(np.fmax.reduce(raw.X) - means, means - np.fmin.reduce(raw.X))
+        wild = reach / np.sqrt(2 * len(raw.X)) > spreads
+        return cls(means, spreads, limits, wild, weights.sum() / (weights @ weights), precision)
 
-    def block(self, raw: RawBlock, *, clip: bool) -> Block:
+    def without(self, columns: Array) -> "Standardiser":
+        """As if the columns of this mask were constant."""
+        return replace(self, spreads=np.where(columns, np.inf, self.spreads))
+
+    def block(self, raw: RawBlock) -> Block:
         values = np.empty(raw.X.shape, self.precision, order="F" if np.isfortran(raw.X) else "C")
-        low, high = self.limits if clip else (-_FARTHEST, _FARTHEST)
+        low, high = self.limits
         for rows in row_slices(*values.shape):
             centred = raw.X[rows] - self.means
             centred /= self.spreads
@@ -118,6 +124,7 @@ def components_from(
 
     `loadings` has a column for each direction, on the standardised columns. If `follow_target`,
     features correlate positively with the first target; otherwise the largest entry is positive.
+    Correlations are taken with outliers pulled in, or a few cells would turn every direction.
     """
     weight, sums, products = added_up(blocks.map(partial(_moments, standardiser, loadings)))
     covariance = products / weight - np.outer(sums, sums) / weight**2
@@ -130,7 +137,7 @@ def components_from(
 
 
 def _moments(standardiser: Standardiser, loadings: Array, raw: RawBlock) -> _Moments:
-    block = standardiser.block(raw, clip=False)
+    block = standardiser.block(raw)
     values = np.vstack([block.project(loadings), block.targets[0]])
     weighted = values * block.weights
     return _Moments(block.weights.sum(), weighted.sum(axis=1), weighted @ values.T)

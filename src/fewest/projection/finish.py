@@ -52,4 +52,4 @@ class _AllRows(Rows):
 def _on_raw_block(
     task: Callable[[Block], Sums], standardiser: Standardiser, axes: Array, raw: RawBlock
 ) -> Sums:
-    return task(standardiser.block(raw, clip=True).through(axes))
+    return task(standardiser.block(raw).through(axes))

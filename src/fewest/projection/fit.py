@@ -15,6 +15,7 @@ from fewest.projection.ordering import ordered_directions
 from fewest.projection.outcome import Evidence, Problem, Projection, Settings, Solution
 from fewest.projection.plan import has_time, whitening_flops
 from fewest.projection.refine import BRIEF, POLISH, SEARCH
+from fewest.projection.screening import idle_columns
 from fewest.projection.search import Search
 from fewest.projection.spaces import SCREENED, WHOLE, Training, spaces_to_try
 from fewest.projection.stages import Panel, Stage
@@ -31,6 +32,22 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
     There are fewer than `n_components` only if X has a lower rank, or no target varies.
     """
     standardiser = Standardiser.of(problem.raw)
+    first = _fitted(problem, settings, standardiser)
+    if first.solution is None or first.timed_out or not standardiser.wild.any():
+        return first
+    # The least loading on a wild column swamps the features of its far rows, so it must be earned.
+    model, axes = first.solution.model, first.solution.space.axes
+    idle = standardiser.wild & idle_columns(model, axes, len(problem.units))
+    if not idle.any():
+        return first
+    second, total = _fitted(problem, settings, standardiser.without(idle)), first.evidence.total
+    too_few = len(second.components) < (settings.n_components or 1)
+    if too_few or second.timed_out or second.evidence.total.value < total.value - total.error:
+        return first
+    return replace(second, set_aside=tuple(np.flatnonzero(idle).tolist()))
+
+
+def _fitted(problem: Problem, settings: Settings, standardiser: Standardiser) -> Projection:
     components = np.empty((0, len(standardiser.means)))
     nothing = Projection(components, standardiser, no_evidence(problem), WHOLE, False, None)
     if not np.isfinite(standardiser.spreads).any() or not np.ptp(problem.raw.targets, axis=1).any():
@@ -75,12 +92,8 @@ class _Found:
 class _Fitter:
     def __init__(self, problem: Problem, settings: Settings, standardiser: Standardiser) -> None:
         self.problem, self.settings = problem, settings
-        self.block = standardiser.block(problem.raw, clip=True)
-        # Held-out rows stay as `transform` will meet them, outliers and all.
-        folds = [
-            Fold(train, standardiser.block(problem.raw.take(test), clip=False))
-            for train, test in problem.splits
-        ]
+        self.block = standardiser.block(problem.raw)
+        folds = [Fold(train, self.block.take(test)) for train, test in problem.splits]
         # A time limit that whitening alone would use up leaves only a search among the columns.
         flops = (len(folds) + 1) * whitening_flops(*problem.raw.X.shape)
         self.hurried = not has_time(settings.deadline, flops)

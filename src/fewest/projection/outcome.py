@@ -86,7 +86,10 @@ class Solution:
 
 @dataclass(frozen=True)
 class Projection:
-    """`components` has unit rows in the units of X; `solution` is None if it has no rows."""
+    """`components` has unit rows in the units of X; `solution` is None if it has no rows.
+
+    `set_aside` are the columns that got no loading because of their outliers.
+    """
 
     components: Array
     standardiser: Standardiser
@@ -94,3 +97,4 @@ class Projection:
     shrinkage: str
     timed_out: bool
     solution: Solution | None
+    set_aside: tuple[int, ...] = ()

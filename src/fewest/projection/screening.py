@@ -47,7 +47,7 @@ def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
     assert model.reliance is not None
     kept = np.flatnonzero(axes.any(axis=1))
     loadings, covariance = axes[kept] @ model.directions, axes[kept] @ axes[kept].T
-    price = model.size * log(n_rows) + 2 * log(len(axes))
+    price = _column_price(model, axes, n_rows)
     while len(kept) > model.size:
         variances = np.diagonal(covariance)
         wald = ((loadings @ model.reliance) * loadings).sum(axis=1) / np.maximum(variances, 1e-12)
@@ -60,6 +60,19 @@ def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
         covariance = (covariance - regression * covariance[weakest])[np.ix_(others, others)]
         kept = kept[others]
     return kept
+
+
+def idle_columns(model: Model, axes: Array, n_rows: int) -> Array:
+    """A mask of the columns that have a loading, and that the model could each do without."""
+    if model.reliance is None:
+        return np.zeros(len(axes), bool)
+    loadings, variances = axes @ model.directions, np.einsum("ij,ij->i", axes, axes)
+    wald = ((loadings @ model.reliance) * loadings).sum(axis=1) / np.maximum(variances, 1)
+    return (variances > 0) & (wald < _column_price(model, axes, n_rows))
+
+
+def _column_price(model: Model, axes: Array, n_rows: int) -> float:
+    return model.size * log(n_rows) + 2 * log(len(axes))
 
 
 def _scores(terms: Array, signals: Array) -> Array:

@@ -24,7 +24,8 @@ _AMPLE_ROWS, _MAX_DISCRIMINANTS = 1000, 4
 # Beyond one principal component for this many rows, variances are smaller than new rows will show.
 _ROWS_PER_SPARE_AXIS = 4
 _AMPLE_ROWS_PER_COLUMN, _LEAST_ROWS_PER_COLUMN = 25, 1.5
-_RANK_TOLERANCE = 1e-10
+# The least principal variance that counts, as a share of the largest, by the bytes in a number.
+_RANK_TOLERANCES = {4: 1e-10, 8: 1e-13}
 _RIDGE_STRENGTHS = np.logspace(-4, 2, 19)
 _MAX_PRINCIPAL_COMPONENTS, _ROWS_PER_COMPONENT = 10, 25
 
@@ -145,7 +146,7 @@ class Training:
         leading = np.eye(min(n_principal, len(scores)), len(scores))
         slopes = np.vstack([*(fit.slopes for fit in fits), leading])
         inputs = np.vstack([*(f.predictions for f in fits), scores[:n_principal]]) + slopes @ means
-        turn = _principal(inputs, self.shares)[1]
+        turn = _principal(inputs.astype(scores.dtype), self.shares)[1]
         # Left out in turn, the rows give a ridge fit a little spread that its axis does not have.
         turn = turn[:, ((turn.T @ slopes) ** 2).sum(axis=1) > 0.25]
         loadings = axes @ (slopes.T @ turn)
@@ -194,7 +195,8 @@ def _principal(inputs: Array, shares: Array) -> tuple[Array, Array]:
         products = dsyrk(1.0, part, beta=1.0, c=products, lower=True, overwrite_c=True)
     variances, vectors = eigh(products, overwrite_a=True, check_finite=False)
     del products
-    kept = np.flatnonzero(variances > _RANK_TOLERANCE * max(variances[-1], 1e-6))[::-1]
+    least = _RANK_TOLERANCES[inputs.itemsize] * max(variances[-1], 1e-6)
+    kept = np.flatnonzero(variances > least)[::-1]
     variances, axes = variances[kept], vectors[:, kept]
     axes /= np.sqrt(variances)
     if n_inputs > n_rows:

@@ -1,6 +1,6 @@
 """A table as one matrix of floats, for the jobs that add columns together."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,14 +18,19 @@ def text_columns(table: Table) -> list[int]:
     return [column for column in range(table.n_columns) if table.kind(column) == "text"]
 
 
+def name_columns(labels: Sequence[Hashable]) -> str:
+    """For a sentence: the first few, and how many more."""
+    more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
+    return f"column{'s' * (len(labels) > 1)} {', '.join(map(repr, labels[:5]))}{more}"
+
+
 def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
     """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it."""
     if text := text_columns(table):
         _refuse_containers(table, text[0])
-        names = ", ".join(repr(table.labels[column]) for column in text[:5])
-        more = f" and {len(text) - 5:,} more" if len(text) > 5 else ""
+        names = name_columns([table.labels[column] for column in text])
         raise InputError(
-            f"Text or categories cannot be added up, so leave out or encode column {names}{more}; "
+            f"Text or categories cannot be added up, so leave out or encode {names}; "
             "FewestSelector chooses among columns of any kind."
         )
     if isinstance(table, SparseTable):
