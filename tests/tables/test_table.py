@@ -28,8 +28,10 @@ COLUMNS = {
 }
 
 
+@pytest.mark.parametrize("few_rows", [0, 5000])
 @pytest.mark.parametrize("name", COLUMNS)
-def test_every_kind_is_coded_in_order_with_gaps_last(frame_type, name):
+def test_every_kind_is_coded_in_order_with_gaps_last(frame_type, name, few_rows, monkeypatch):
+    monkeypatch.setattr("fewest.tables.table._MAX_ROWS_HASHED_IN_PYTHON", few_rows)
     values, kind = COLUMNS[name]
     table = as_table(frame_type({name: values, "other": list("wxyz")}))
     assert table.kind(0) == kind

@@ -18,6 +18,8 @@ from fewest.tables.levels import Coded, Kind, code_values, kind_of_objects, sort
 _KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 # A frame of one numeric type is far quicker to read as an array, up to a size worth copying.
 _MAX_CELLS_COPIED = 2**24
+# Below this, the fixed cost of a frame library's calls outweighs their speed.
+_MAX_ROWS_HASHED_IN_PYTHON = 5000
 
 
 class Table(ABC):
@@ -253,6 +255,8 @@ def _code_by_hashing(series: nw.Series[Any]) -> Coded:
     if series.implementation.is_pandas_like():
         codes, levels = series.to_native().factorize()
         return sort_levels(codes, levels.tolist())
+    if len(series) <= _MAX_ROWS_HASHED_IN_PYTHON:
+        return code_values(np.array(series.to_list(), dtype=object))
     text = series if series.dtype.is_decimal() else series.cast(nw.String)
     levels = text.drop_nulls().unique().sort().to_list()
     if not levels:
