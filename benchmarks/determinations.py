@@ -64,7 +64,7 @@ def streaming():
     for kind, (X, y) in {"array": load_coded("mushroom"), "pandas": (frame, labels)}.items():
         selector, n_rows = fewest.FocusSelector(), len(y)
         fewest.FocusSelector().partial_fit(X[:50], y[:50]).partial_fit(X[50:99], y[50:99])
-        rows = [(X[row : row + 1], y[row : row + 1]) for row in range(n_rows)]
+        rows = ((X[row : row + 1], y[row : row + 1]) for row in range(n_rows))
         per_row = np.array([once(partial(selector.partial_fit, *row))[0] for row in rows])
 
         def refit(n, X=X, y=y):

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_series
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
@@ -93,6 +94,9 @@ def target_table(y: Any) -> Table:
         raise InputError("This job requires y to be passed, but the target y is None.")
     if isinstance(y, str):
         raise InputError(f"y is the name {y!r}; give that column's values, and X without it.")
+    if is_pandas_series(y) and len(y) == 1 and y.dtype in ("str", "int64", "bool"):
+        # A stream's single label is not worth the cost of a frame.
+        return ArrayTable(y.to_numpy()[:, None], [str(y.name or "y")])
     if isinstance(y, Table) or as_frame(y) is not None or is_sparse(y):
         return as_table(y, "y")
     if not isinstance(y, np.ndarray):
