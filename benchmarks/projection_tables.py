@@ -1,12 +1,14 @@
 """A neighbour model on two components of PFS, PLS, PCA, LDA and NCA, on real tables."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 from sklearn import datasets
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 from sklearn.neighbors import (
     KNeighborsClassifier,
     KNeighborsRegressor,
@@ -43,24 +45,38 @@ def table(name):
     return pd.get_dummies(X, drop_first=True).to_numpy(float)[rows], y.to_numpy(str)[rows]
 
 
-def scores(name, n_folds):
-    X, y = table(name)
+def scores(X, y, n_folds):
+    """A row for each fold and method, and for the components as given and standardised."""
     classes = y.dtype.kind == "U"
-    splitter = (StratifiedKFold if classes else KFold)(5, shuffle=True, random_state=0)
-    folds = []
-    for train, test in list(splitter.split(X, y))[:n_folds]:
-        scaled, fold = StandardScaler().fit(X[train]).transform(X), {}
+    splitter = (RepeatedStratifiedKFold if classes else RepeatedKFold)(random_state=0)
+    model = (KNeighborsClassifier if classes else KNeighborsRegressor)(10)
+    for fold, (train, test) in enumerate(islice(splitter.split(X, y), n_folds)):
+        scaled = StandardScaler().fit(X[train]).transform(X)
         for method, transform in reducers(scaled[train], y[train], classes):
-            model = (KNeighborsClassifier if classes else KNeighborsRegressor)(10)
-            model.fit(transform(scaled[train]), y[train])
-            fold[method] = model.score(transform(scaled[test]), y[test])
-        folds.append(fold)
-    return pd.DataFrame(folds).mean().to_dict()
+            given = transform(scaled)
+            standardised = StandardScaler().fit(given[train]).transform(given)
+            for form, Z in {"as given": given, "standardised": standardised}.items():
+                score = model.fit(Z[train], y[train]).score(Z[test], y[test])
+                yield {"form": form, "fold": fold, "method": method, "score": score}
+
+
+def compared(folds):
+    """The mean scores, and the lead of PFS over the best peer on the same folds."""
+    means = folds.mean()
+    leads = folds["PFS"] - folds[means.drop("PFS").idxmax()]
+    # Folds share their training rows, which the quarter allows for (Nadeau and Bengio, 2003).
+    error = leads.std() * np.sqrt(1 / len(leads) + 1 / 4)
+    return {**means.to_dict(), "lead": leads.mean(), "standard error": error}
 
 
 def run(quick):
-    title = "Accuracy (R² for diabetes) of 10 neighbours on 2 components, cross-validated"
+    title = "Accuracy (R² for diabetes) of 10 neighbours on 2 components {}, cross-validated"
     names = BUNDLED[:4] if quick else BUNDLED + (PUBLIC if TABLES.is_dir() else [])
+    rows = []
     for name in names:
-        n_folds = 5 if len(table(name)[1]) < 1000 else 2
-        yield {"table": title, "data": name, **scores(name, n_folds)}
+        X, y = table(name)
+        n_folds = 5 if quick else 15 if len(y) < 900 else 3
+        for form, own in pd.DataFrame(scores(X, y, n_folds)).groupby("form"):
+            folds = own.pivot(index="fold", columns="method", values="score")[own.method.unique()]
+            rows.append({"table": title.format(form), "data": name, **compared(folds)})
+    return sorted(rows, key=lambda row: row["table"])

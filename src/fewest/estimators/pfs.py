@@ -26,7 +26,8 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_components : int, optional
-        Exactly this many directions. By default the data decide, and noise gives none.
+        Exactly this many directions; those that add nothing are the ones with the least variance.
+        By default the data decide, and noise gives none.
     max_components : int, optional
         At most this many, when the data decide.
     tolerance : float, optional

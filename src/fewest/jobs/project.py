@@ -157,7 +157,8 @@ def _sampled(
     units = units_of(len(rows), None if groups is None else groups[rows], records)
     cv = cv_for_rows(options.cv, data.rows, data.n_rows_given)
     if cv is None or isinstance(cv, Integral):
-        n_folds, n_used = fold_counts(len(rows), n_columns) if cv is None else (int(cv), int(cv))
+        planned = fold_counts(len(rows), n_columns, sum(target.n_classes for target in targets))
+        n_folds, n_used = planned if cv is None else (int(cv), int(cv))
         splits = make_splits(sample_targets[0], cv=n_folds, groups=units, seed=seed)[:n_used]
     else:
         splits = restrict_splits(make_splits(targets[0], cv=cv, groups=groups), rows, n_rows)

@@ -1,6 +1,7 @@
 """How many rows the search sees, in how many folds, and in what blocks the rest follow."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 
@@ -13,7 +14,8 @@ _SAMPLE_ROWS_PER_COLUMN, _SAMPLE_ROWS_PER_CLASS = 100, 200
 # A fold should train on this many rows, and as many for each column, where the table has them.
 _TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
 _MAX_FOLDS, _HELD_OUT_ROWS = 5, 8
-_COSTLY_CELLS = 2e6
+# Where each fit is costly, only some folds are held out: with many classes, for this many rows.
+_COSTLY_CELLS, _COSTLY_CLASSES, _COSTLY_JURY = 2e6, 5, 500
 _BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
 _FLOPS_PER_SECOND = 5e10
 
@@ -31,12 +33,15 @@ def sample_rows(targets: Sequence[Target], n_columns: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
 
 
-def fold_counts(n_rows: int, n_columns: int) -> tuple[int, int]:
+def fold_counts(n_rows: int, n_columns: int, n_classes: int) -> tuple[int, int]:
     """The number of folds to deal, and how many of them to hold out in turn."""
     needed = max(_TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN * n_columns)
     enough = (k for k in range(2, _MAX_FOLDS) if n_rows * (k - 1) >= 0.95 * needed * k)
     n_folds = next(enough, int(np.clip(n_rows // _HELD_OUT_ROWS, 2, _MAX_FOLDS)))
-    return n_folds, min(n_folds, 2) if n_rows * n_columns > _COSTLY_CELLS else n_folds
+    if n_rows * n_columns <= _COSTLY_CELLS and n_classes <= _COSTLY_CLASSES:
+        return n_folds, n_folds
+    least = 2 if n_rows * n_columns > _COSTLY_CELLS else ceil(_COSTLY_JURY * n_folds / n_rows)
+    return n_folds, int(np.clip(least, 2, n_folds))
 
 
 def has_time(deadline: Deadline, flops: float) -> bool:

@@ -17,6 +17,8 @@ from fewest.projection.moves import Fit
 # More directions must gain this many standard errors, and this many nats over all the held-out
 # rows: a held-out likelihood ratio of e**6.5 is rare by chance, however heavy the scores' tails.
 _LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 4.5, 2.0
+# Noise gets the most tries at a first direction, which needs more nats where rows can give them.
+_FIRST_NATS, _FIRST_NATS_ROWS = 2.5, 40
 # What a model of the same size must gain to replace another, in standard errors and nats per row.
 _SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
 NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
@@ -80,7 +82,9 @@ class Panel:
         tolerance = (
             NEGLIGIBLE_SHARE * self.worth(holder) if self.tolerance is None else self.tolerance
         )
-        chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra) / len(self.jury.weights)
+        n_rows = len(self.jury.weights)
+        first = holder.size == 0 and n_rows >= _FIRST_NATS_ROWS
+        chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra + _FIRST_NATS * first) / n_rows
         return gain.value > max(tolerance, chance, _LEAST_ERRORS * gain.error)
 
 

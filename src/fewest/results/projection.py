@@ -60,7 +60,7 @@ class ProjectionResult(Result):
     conserved : bool or None
         Whether the information outside is negligible.
     targets : tuple of TargetScore
-    shrinkage : {"none", "ridge", "screening"}
+    shrinkage : {"none", "discriminant", "ridge", "screening"}
         The restraint on the directions that did best on held-out rows.
     rows_searched, rows_held_out : int
         The rows that chose the number of directions, and those among them that measured it.
