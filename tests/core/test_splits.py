@@ -1,6 +1,13 @@
 import numpy as np
 import pytest
-from sklearn.model_selection import GroupKFold, PredefinedSplit, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
 
 from fewest.core.errors import InputError
 from fewest.core.splits import cv_for_rows, make_splits
@@ -46,4 +53,25 @@ def test_named_rows_follow_the_rows_that_are_left(cv):
 @pytest.mark.parametrize("cv", [1, "five", 0.2, [], [([0], [999])], [([0], [])]])
 def test_bad_cv_is_named(cv):
     with pytest.raises(InputError, match="cv"):
+        make_splits(NUMBERS, cv=cv)
+
+
+@pytest.mark.parametrize(
+    "cv", [KFold(shuffle=True), KFold(), ShuffleSplit(), [(range(100, 200), range(100))]]
+)
+def test_a_cv_that_divides_a_group_is_refused(cv):
+    with pytest.raises(InputError, match="one group in both"):
+        make_splits(NUMBERS, cv=cv, groups=np.arange(200) % 20)
+
+
+def test_a_group_may_be_followed_through_time():
+    assert len(make_splits(NUMBERS, cv=TimeSeriesSplit(3), groups=np.arange(200) % 20)) == 3
+
+
+@pytest.mark.parametrize(
+    ("cv", "remedy"),
+    [(GroupKFold(), "pass groups"), (StratifiedKFold(), "change it"), (KFold(999), "change it")],
+)
+def test_a_splitter_that_does_not_suit_the_rows_is_named(cv, remedy):
+    with pytest.raises(InputError, match=f"{type(cv).__name__}.*{remedy}"):
         make_splits(NUMBERS, cv=cv)

@@ -35,3 +35,54 @@ def test_copies_share_an_id_even_with_identifiers_of_their_own(records, copies):
 )
 def test_rows_that_repeat_by_chance_are_not_records(X):
     assert copied_records(as_table(X)) is None
+
+
+@pytest.mark.parametrize(
+    ("records", "differing"),
+    [
+        *((rng.normal(size=(200, 10)), kinds) for kinds in ("f", "ff", "b", "fb", "bb", "t")),
+        (rng.normal(size=(25, 8)), "f"),
+        (rng.integers(0, 2, (300, 40)), "f"),
+        (rng.integers(0, 5, (300, 20)), "tf"),
+    ],
+)
+@pytest.mark.parametrize("copies", [2, 4, 16])
+def test_copies_may_differ_in_a_column_or_two(records, differing, copies):
+    frame = pd.DataFrame(np.tile(records, (copies, 1))).add_prefix("x")
+    rows = np.arange(len(frame))
+    for place, kind in enumerate(differing):
+        floats, times = rng.normal(size=len(rows)), pd.to_datetime(rows, unit="s")
+        frame[f"load {place}"] = {"f": floats, "t": times, "b": rows // len(records)}[kind]
+    for columns in (frame.columns, frame.columns[::-1]):
+        ids = copied_records(as_table(frame[columns]))
+        np.testing.assert_array_equal(ids, rows % len(records))
+
+
+def test_a_few_inexact_copies_are_found_among_single_rows():
+    originals = np.r_[:500, :20]
+    X = np.column_stack([rng.normal(size=(500, 6))[originals], rng.normal(size=520)])
+    np.testing.assert_array_equal(copied_records(as_table(X)), originals)
+
+
+@pytest.mark.parametrize(("n_records", "width", "copies"), [(25, 8, 16), (40, 6, 25), (6, 3, 99)])
+def test_few_records_of_measurements_are_copies_however_often_repeated(n_records, width, copies):
+    X = np.tile(rng.normal(size=(n_records, width)), (copies, 1))
+    np.testing.assert_array_equal(copied_records(as_table(X)), np.arange(len(X)) % n_records)
+
+
+@pytest.mark.parametrize("n_shops", [8, 25, 100])
+@pytest.mark.parametrize(
+    "others",
+    [rng.normal(size=(1000, 2)), rng.normal(size=(1000, 6)), rng.integers(0, 2, (1000, 3))],
+)
+def test_a_category_with_its_attributes_is_no_record(n_shops, others):
+    shop = rng.integers(0, n_shops, 1000)
+    X = np.column_stack([shop, rng.normal(size=(n_shops, 4))[shop], others])
+    assert copied_records(as_table(X)) is None
+
+
+@pytest.mark.parametrize("filler", [0.0, 0.37, np.nan])
+@pytest.mark.parametrize("shape", [(1000, 1), (1000, 30)], ids=["rows", "cells"])
+def test_rows_of_filler_are_no_record(filler, shape):
+    X = np.where(rng.random(shape) < 0.95, filler, rng.normal(size=(1000, 30)))
+    assert copied_records(as_table(X)) is None

@@ -26,9 +26,9 @@ def make_splits(
 ) -> list[Split]:
     """Pairs of training and test rows.
 
-    A splitter or an iterable of pairs in `cv` is used as given. Otherwise the rows are dealt
-    into `cv` or `n_splits` folds that are alike in the target, and rows that share an id in
-    `groups` or in `records` stay together.
+    A splitter or an iterable of pairs in `cv` is used as given, but may divide a group only in
+    time order. Otherwise the rows are dealt into `cv` or `n_splits` folds that are alike in the
+    target, and rows that share an id in `groups` or in `records` stay together.
     """
     n_rows = len(target.values)
     if cv is None or isinstance(cv, Integral):
@@ -37,11 +37,19 @@ def make_splits(
             raise InputError(f"cv is {n_splits}; give at least 2 folds.")
         fold = _deal(target, units_of(n_rows, groups, records), n_splits, seed)
         return [((fold != k).nonzero()[0], (fold == k).nonzero()[0]) for k in range(fold.max() + 1)]
-    if _is_splitter(cv):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            cv = list(cv.split(np.empty((n_rows, 1), dtype=bool), target.values, groups))
-    return _checked(cv, n_rows)
+    splits = _checked(_split_by(cv, target, groups) if _is_splitter(cv) else cv, n_rows)
+    if groups is not None and any(_leaks_a_group(split, groups) for split in splits):
+        raise InputError(
+            "cv puts rows of one group in both training and test, which passes noise for signal; "
+            "give a number of folds, a splitter such as GroupKFold, or splits in the rows' order."
+        )
+    return splits
+
+
+def is_in_time_order(split: Split) -> bool:
+    """Whether all the training rows come before the test rows."""
+    train, test = split
+    return bool(train.max() < test.min())
 
 
 def cv_for_rows(cv: Any, rows: Rows, n_rows_given: int) -> Any:
@@ -94,6 +102,25 @@ def _deal(target: Target, units: Rows, n_splits: int, seed: int) -> Rows:
 
 def _is_splitter(cv: Any) -> bool:
     return hasattr(cv, "split") and not isinstance(cv, str)
+
+
+def _split_by(splitter: Any, target: Target, groups: NDArray[Any] | None) -> list[Split]:
+    rows = np.empty((len(target.values), 1), dtype=bool)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            return list(splitter.split(rows, target.values, groups))
+    except ValueError as error:
+        remedy = "pass groups to fit" if groups is None and "groups" in str(error) else "change it"
+        raise InputError(
+            f"cv is a {type(splitter).__name__}, which cannot split these rows "
+            f"({str(error).rstrip('.')}); {remedy}, or give a number of folds."
+        ) from error
+
+
+def _leaks_a_group(split: Split, groups: NDArray[Any]) -> bool:
+    train, test = split
+    return not is_in_time_order(split) and bool(np.isin(groups[test], groups[train]).any())
 
 
 def _checked(pairs: Iterable[Any], n_rows: int) -> list[Split]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewest.core.errors import InputError
-from fewest.core.splits import Rows, Split, make_splits, restrict_splits, units_of
+from fewest.core.splits import Rows, Split, is_in_time_order, make_splits, restrict_splits, units_of
 from fewest.core.target import Target
 from fewest.selection.binning import Binned, Floats, bin_columns
 from fewest.selection.sampling import Sample
@@ -98,6 +98,6 @@ class Data:
 
     def _periods(self) -> Rows | None:
         """Splits in time order tell that neighbouring rows are alike, so stretches count as one."""
-        if isinstance(self.cv, list) and all(train.max() < test.min() for train, test in self.cv):
+        if isinstance(self.cv, list) and all(map(is_in_time_order, self.cv)):
             return np.arange(self.n_rows) * _N_PERIODS // self.n_rows
         return None
