@@ -12,7 +12,7 @@ from fewest.projection.descent import climb
 from fewest.projection.family import Family
 from fewest.projection.heldout import Fold, Jury, row_scores
 from fewest.projection.laws import Categorical, Mixture
-from fewest.projection.model import Model, slope
+from fewest.projection.model import Model, _pooled_grams, slope
 from fewest.projection.rows import Block
 from fewest.projection.scales import Codes, NormalScores, Slices, Standard
 from tests.naive import projection as naive
@@ -111,3 +111,12 @@ def test_climb_recovers_from_a_poor_preconditioner():
 
     start = (np.zeros(3), *objective(np.zeros(3)))
     assert_allclose(climb(objective, np.copy, start, 40, 1e-14)[0], top, atol=1e-4)
+
+
+def test_pooled_grams_are_those_of_the_curvature_they_return():
+    rng = np.random.default_rng(0)
+    terms, weights = rng.normal(size=(4, 200)), rng.uniform(0.5, 2, 200)
+    curvature = rng.random((6, 200)) ** 8 * weights
+    grams, pooled = _pooled_grams(terms, curvature, weights)
+    assert_allclose(grams, np.einsum("hn,in,jn->hij", pooled, terms, terms))
+    assert_allclose(pooled.sum(axis=1), curvature.sum(axis=1))

@@ -129,3 +129,11 @@ def test_sparse_directions_use_only_the_needed_columns():
     assert result.n_components == 2
     assert result.components.any(axis=0).nonzero()[0].tolist() == [0, 1, 7, 9]
     assert set(list(result.loadings["pfs0"])[:2]) == {7, 9}
+
+
+def test_separate_classes_on_few_rows_get_their_discriminant():
+    rng = np.random.default_rng(SEED)
+    y = np.arange(120) % 2
+    result = project(rng.normal(size=(120, 8)) + 2.0 * y[:, None], y)
+    assert result.shrinkage == "discriminant"
+    assert suite.subspace_error(np.ones((1, 8)), result.components) < 0.6

@@ -1,6 +1,6 @@
 """Put names to the projection engine's answer, and apply stored directions to new rows."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,7 @@ def _notes(
 ) -> Iterator[str]:
     gaps = np.count_nonzero(np.isnan(problem.raw.X), axis=0)
     empty = gaps == len(problem.units)
-    remarks = {
+    remarks: dict[str, Collection[int]] = {
         "Filled the gaps with the column's mean in": np.flatnonzero((gaps > 0) & ~empty),
         "Gave no weight to the empty": np.flatnonzero(empty),
         "Found extreme outliers and no signal, and so gave no weight to": projection.set_aside,

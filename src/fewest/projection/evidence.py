@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import norm
 
 from fewest.core.target import Target
 from fewest.projection.arrays import Array, orthonormal
@@ -114,6 +115,7 @@ def _score(target: Target, predicted: Array | None, weights: Array) -> Score:
     if target.classes is not None:
         majority = float(np.bincount(y, shares).max())
         return Score(majority if predicted is None else float((predicted == y) @ shares), majority)
-    spread = float(np.sqrt((y - y @ shares) ** 2 @ shares))
-    rmse = spread if predicted is None else float(np.sqrt((y - predicted) ** 2 @ shares))
+    # SciPy's norm rescales, so that huge targets do not overflow.
+    spread = float(norm((y - y @ shares) * np.sqrt(shares)))
+    rmse = spread if predicted is None else float(norm((y - predicted) * np.sqrt(shares)))
     return Score(1 - (rmse / spread) ** 2 if spread else 0.0, spread, rmse)

@@ -130,10 +130,9 @@ class _Fitter:
         for name in names[1:]:
             if not self.settings.deadline.expired:
                 found = self._searched(name, trainings)
-                best, other = (
-                    (found, best) if self.panel.beats(found.stage, best.stage) else (best, found)
-                )
-                best.search.remember(other.fullest)
+                if self.panel.displaces(found.stage, best.stage):
+                    best, found = found, best
+                best.search.remember(found.fullest)  # It may show what the winner leaves outside.
         return best
 
     def refitted(self, found: _Found) -> Fit:

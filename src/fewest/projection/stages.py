@@ -21,6 +21,7 @@ _LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 4.5, 2.0
 _FIRST_NATS, _FIRST_NATS_ROWS = 2.5, 40
 # What a model of the same size must gain to replace another, in standard errors and nats per row.
 _SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
+_FREEDOM_NATS = 2.0  # Over all the held-out rows.
 NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
 
 Move = Callable[[Fit], Fit]
@@ -70,6 +71,11 @@ class Panel:
         """Whether the challenger gains anything to speak of, if not enough to beat chance."""
         gain = self.jury.mean(challenger.scores - holder.scores)
         return gain.value > _SWITCH_ERRORS * gain.error + _SWITCH_GAIN
+
+    def displaces(self, challenger: Stage, holder: Stage) -> bool:
+        """As `beats`, for a freer space: on few rows, a slightly sharper boundary is not enough."""
+        nats = (self.worth(challenger) - self.worth(holder)) * len(self.jury.weights)
+        return self.beats(challenger, holder) and nats > _FREEDOM_NATS
 
     def beats(self, challenger: Stage, holder: Stage) -> bool:
         """Whether the challenger gains enough: the more directions it adds, the more it needs."""
