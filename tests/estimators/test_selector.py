@@ -180,3 +180,15 @@ def test_in_a_column_transformer(frame_type):
     steps = ColumnTransformer([("few", FewestSelector(), list("abcd"))], remainder="passthrough")
     assert steps.fit_transform(frame_type(X.to_dict("list")), y.to_numpy()).shape == (400, 3)
     assert list(steps.get_feature_names_out()) == ["few__b", "few__d", "remainder__e"]
+
+
+def test_pickles_after_a_generator_of_splits(rng):
+    X = rng.normal(size=(200, 3))
+    fitted = FewestSelector(cv=KFold().split(X)).fit(X, X[:, 1])
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).transform(X), X[:, [1]])
+
+
+@pytest.mark.parametrize("progress", [True, 1, "bar"])
+def test_progress_must_be_a_function(progress):
+    with pytest.raises(InputError, match="such as print"):
+        FewestSelector(progress=progress).fit(np.eye(4), np.arange(4))

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import KFold, LeaveOneOut, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 
 from benchmarks import tables as public
@@ -275,7 +275,12 @@ def test_magnitudes_do_not_matter(slopes, scale):
         ({"tolerance": -1}, "tolerance"),
         ({"tolerance": "tight"}, "tolerance"),
         ({"max_size": 1.5}, "max_size"),
-        ({"max_size": 1, "keep": [0, 1]}, "size of keep"),
+        ({"max_size": 1, "keep": [0, 1]}, "at least 2, since keep"),
+        ({"scoring": "accuracy"}, "'accuracy'.*target of numbers"),
+        ({"scoring": "roc_auc"}, "'roc_auc'.*target of numbers"),
+        ({"scoring": "f1", "estimator": Ridge()}, "'f1'.*target of numbers"),
+        ({"estimator": LogisticRegression()}, "classifier, LogisticRegression"),
+        ({"cv": KFold(shuffle=True), "groups": np.arange(1000) // 4}, "one group"),
         ({"keep": [0], "exclude": [0]}, "both"),
         ({"feature_groups": [[0, 1], [1, 2]]}, "two feature groups"),
         ({"scoring": "acuracy"}, "did you mean 'accuracy'"),
@@ -289,3 +294,57 @@ def test_magnitudes_do_not_matter(slopes, scale):
 def test_bad_options_are_named(slopes, options, message):
     with pytest.raises(InputError, match=message):
         select(*slopes, **options)
+
+
+@pytest.mark.parametrize(
+    ("n_records", "copies", "n_differing"), [(200, 2, 1), (200, 4, 2), (25, 16, 0)]
+)
+def test_copied_noise_is_no_signal(rng, n_records, copies, n_differing):
+    records = np.tile(rng.normal(size=(n_records, 11)), (copies, 1))
+    X = np.hstack([records[:, 1:], rng.normal(size=(len(records), n_differing))])
+    assert select(X, records[:, 0]).columns == ()
+
+
+@pytest.mark.parametrize("values", [np.arange(20, 120), [f"{n / 7:.3f}" for n in range(100)]])
+def test_identifiers_are_named_in_the_notes(rng, values):
+    result = select(pd.DataFrame({"temp": values, "z": rng.normal(size=100)}), np.arange(100.0))
+    assert any("identifiers: temp." in note for note in result.notes)
+
+
+def test_a_kept_column_is_never_an_identifier(rng):
+    X = pd.DataFrame({"day": np.arange(300), "z": rng.normal(size=300)})
+    result = select(X, 2.0 * X.day, keep=["day"])
+    assert result.columns == ("day",)
+    assert result.score > 0.99
+
+
+@pytest.mark.parametrize("n_positive", [2, 3, 5])
+@pytest.mark.parametrize("dtype", [bool, float, str])
+def test_a_copy_of_a_rare_class_stands_alone_and_is_flagged(slopes, n_positive, dtype):
+    X, y = slopes
+    rare = y >= np.sort(y)[-n_positive]
+    result = select(pd.DataFrame(X).add_prefix("x").assign(leak=rare.astype(dtype)), rare)
+    assert result.columns == ("leak",)
+    assert result.score == pytest.approx(1)
+    assert "leak" in [suspect.column for suspect in result.suspicious]
+
+
+@pytest.mark.parametrize("n_rows", [3, 4, 6, 8])
+def test_too_few_rows_are_said_to_be_so(rng, n_rows):
+    X = rng.normal(size=(n_rows, 30))
+    result = select(X, X[:, 0], holdout=True)
+    assert "too few rows" in result.headline
+    assert result.suspicious == ()
+    assert not any("time" in note for note in result.notes)
+
+
+def test_a_table_with_no_usable_column_is_not_said_to_lack_signal(slopes):
+    X, y = slopes
+    for result in (select(X, y, exclude=range(8)), select(X * np.nan, y), select(X * 0, y)):
+        assert "every column is" in result.headline
+
+
+@pytest.mark.parametrize("cv", [LeaveOneOut(), TimeSeriesSplit(20, test_size=1), KFold(30)])
+def test_tiny_test_sets_are_held_out_together(slopes, cv):
+    X, y = slopes
+    assert select(X[:60, :2], y[:60], cv=cv, holdout=True).held_out.rows == 10

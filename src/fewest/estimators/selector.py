@@ -1,13 +1,14 @@
 """`FewestSelector`: the fewest columns that keep the signal in noisy data."""
 
 import warnings
+from collections.abc import Iterator
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.errors import FewestWarning
+from fewest.core.errors import FewestWarning, InputError
 from fewest.core.progress import Progress, silent
 from fewest.core.target import Task
 from fewest.estimators.base import ColumnSelector, checked_input
@@ -35,7 +36,8 @@ class FewestSelector(ColumnSelector):
     feature_groups : list of lists of columns, or a dict of them, optional
         Columns that are kept or dropped together, such as dummies.
     cv : int, splitter or iterable of (train, test), optional
-        Used as given. By default five folds that keep groups and copied records together.
+        Used as given, but refused if it divides a group other than in time order.
+        By default five folds that keep groups and copied records together.
     estimator : scikit-learn estimator, optional
         Judges the sets in place of the built-in models. It gets the columns as they came.
     scoring : str or callable, optional
@@ -124,12 +126,17 @@ class FewestSelector(ColumnSelector):
         checked_input(self, X, reset=True)
         options = self.get_params(deep=False)
         progress = options.pop("progress") or silent
+        if not callable(progress):
+            raise InputError(f"progress is {progress!r}; give a function, such as print.")
         per_row = {"sample_weight": sample_weight, "groups": groups}
         self._adopt(run_select(X, y, SelectOptions(**options), progress=progress, **per_row))
         return self
 
     def at_tolerance(self, tolerance: float | str) -> Self:
-        """A fitted copy that chooses by another tolerance, with no refit."""
+        """A fitted copy that chooses by another tolerance, with no refit.
+
+        If the set changes, what was measured of the old one (`adds`, `held_out`) is dropped.
+        """
         check_is_fitted(self, "result_")
         other = copy(self)
         other.tolerance = tolerance
@@ -141,6 +148,12 @@ class FewestSelector(ColumnSelector):
         self.support_ = np.array([each.fate == "kept" for each in result.fates])
         if not (result.columns and result.within_tolerance):
             warnings.warn(result.headline, FewestWarning, stacklevel=3)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if isinstance(self.cv, Iterator) and hasattr(self, "result_"):
+            state["cv"] = []  # fit has used up the generator, and pickle would refuse it
+        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

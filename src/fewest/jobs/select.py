@@ -17,7 +17,7 @@ from fewest.jobs.select_held_out import held_out
 from fewest.jobs.select_judge import OwnModel
 from fewest.jobs.select_options import SelectOptions, rules_for
 from fewest.jobs.select_result import Named
-from fewest.jobs.select_rows import Data
+from fewest.jobs.select_rows import MAX_CLASSES, Data
 from fewest.jobs.select_stages import Selection, Selector
 from fewest.results.selection import SelectionResult
 from fewest.selection.search import Effort
@@ -26,8 +26,6 @@ from fewest.tables.frames import is_in_parts
 from fewest.tables.target import Labelled, as_targets, labelled
 
 __all__ = ["SelectOptions", "run_select"]
-
-MAX_CLASSES = 200
 
 
 def run_select(
@@ -58,7 +56,8 @@ def run_select(
     if options.estimator is not None or options.scoring is not None:
         is_weighted = given.weights is not None and bool(np.ptp(given.weights))
         own_model = OwnModel(options.estimator, options.scoring, X, is_weighted)
-        options = replace(options, task=own_model.task) if options.task == "auto" else options
+        if options.task == "auto":
+            options = replace(options, task=own_model.task_for(given.y))
     data = _data(given, offered, groups, options)
     selector = Selector(rules, own_model, effort)
 
@@ -68,6 +67,10 @@ def run_select(
         fates, suspicious = named.fates(), named.suspicious(effort.executor)
         has_time = options.holdout and not effort.deadline.expired
         scores = held_out(selector, data) if has_time else None
+    remarks = (*given.notes, *_remarks(selection, data))
+    if options.holdout and scores is None:
+        cause = "time ran out" if deadline.expired else "there are too few rows or groups"
+        remarks += (f"There is no held-out score: {cause}.",)
     return SelectionResult(
         rows=data.n_rows,
         targets=given.y.labels,
@@ -84,7 +87,7 @@ def run_select(
         stages=selection.stages,
         finished=selection.search.finished,
         held_out=scores,
-        remarks=(*given.notes, *_remarks(selection, data, options.holdout and scores is None)),
+        remarks=remarks,
     )
 
 
@@ -107,7 +110,7 @@ def _metric(outcomes: tuple[Outcome, ...]) -> str:
     return ("mean " if len(outcomes) > 1 else "") + " and ".join(names)
 
 
-def _remarks(selection: Selection, data: Data, lacks_held_out: bool) -> Iterator[str]:
+def _remarks(selection: Selection, data: Data) -> Iterator[str]:
     if any(np.ptp(target.values) == 0 for target in data.targets):
         yield "A target has a single value, so no column can tell anything about it."
     if selection.lineup.ranked_targets:
@@ -122,5 +125,3 @@ def _remarks(selection: Selection, data: Data, lacks_held_out: bool) -> Iterator
         yield f"Searched a sample of {n_searched:,} rows{ending}"
     if not selection.search.finished:
         yield "The search was ended early, so this is the best set so far."
-    if lacks_held_out:
-        yield "There is no held-out score: there were too few rows or too little time."

@@ -61,7 +61,9 @@ def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Line
     named = {*rules.keep, *rules.blocks}
     # Of several copies the first is used, so the columns that the user named lead.
     offered = sorted(data.offered, key=lambda column: column not in named)
-    identifiers = {c for c in offered if is_identifier(whole.table, data.table, c)}
+    identifiers = {
+        c for c in {*offered} - {*rules.keep} if is_identifier(whole.table, data.table, c)
+    }
     trial = data.trial(data.binned([], identifiers))
     room = min(_MAX_COLUMNS, MAX_CELLS // data.n_rows)
     columns, blanks = offered, set[int]()

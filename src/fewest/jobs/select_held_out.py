@@ -1,37 +1,49 @@
 """Repeat the selection without some rows, and score it on those beside all the columns."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from fewest.core.splits import Rows, make_splits, restrict_splits
+from fewest.core.splits import Rows, Split, make_splits, restrict_splits
 from fewest.jobs.select_rows import Data
 from fewest.jobs.select_stages import SAMPLE_ROWS, Selection, Selector
-from fewest.results.selection import HeldOut
+from fewest.results.selection import FEW_ROWS, HeldOut
 from fewest.selection.binning import Floats
 from fewest.selection.judges.panel import Panel
 from fewest.selection.sampling import Sample, stratified_sample
 from fewest.selection.trial import Outcome, Trial
 
-LEAST_ROWS = 25
+_ENOUGH_TEST_ROWS = 30
 _MAX_CELLS = 8_000_000  # that a model of all the columns is fitted to
 
 
 def held_out(selector: Selector, whole: Data) -> HeldOut | None:
-    """Holds out the last test set of the user's `cv`, or else a fifth; None if that is too few."""
-    if whole.n_rows < LEAST_ROWS:
+    """Holds out the last test sets of the user's `cv`, or else a fifth; None if that is too few."""
+    if whole.n_rows < FEW_ROWS:
         return None
-    train, test = whole.splits(whole.records())[-1]
+    splits = whole.splits(whole.records())
+    n_last = _count_last(splits, whole.n_rows) if isinstance(whole.cv, list) else 1
+    train = reduce(np.intersect1d, (train for train, _ in splits[-n_last:]))
+    test = reduce(np.union1d, (test for _, test in splits[-n_last:]))
+    if len(train) < 2:
+        return None
     if whole.groups is not None and len(np.unique(whole.groups[train])) < 2:
         return None
     if isinstance(whole.cv, list):
-        inner = whole.cv[:-1]
+        inner = whole.cv[:-n_last]
         whole = replace(whole, cv=inner if restrict_splits(inner, train, whole.n_rows) else None)
     selection = selector.select(whole, np.unique(train))
     if not selection.search.finished:
         return None
     selector.effort.progress("scoring on held-out rows")
     return _score(selector, selection, replace(whole, cv=None), (train, test))
+
+
+def _count_last(splits: list[Split], n_rows: int) -> int:
+    """How many of the last splits it takes to test enough rows, as one row gives no score."""
+    n_tested = np.cumsum([len(test) for _, test in reversed(splits)])
+    return min(len(splits), int(np.searchsorted(n_tested, min(_ENOUGH_TEST_ROWS, n_rows // 6))) + 1)
 
 
 def _score(

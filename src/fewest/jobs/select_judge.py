@@ -10,13 +10,15 @@ import numpy as np
 from fewest.core.errors import InputError, suggest_name
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows, Split
-from fewest.core.target import Task
-from fewest.jobs.select_rows import Data
+from fewest.core.target import Target, Task
+from fewest.jobs.select_rows import MAX_CLASSES, Data
 from fewest.selection.cells import Interaction
 from fewest.selection.trial import Columns, Trial
 from fewest.selection.verdict import Verdict
+from fewest.tables.columns import are_whole
 from fewest.tables.frames import select_columns
-from fewest.tables.table import as_array, is_sparse
+from fewest.tables.table import Table, as_array, is_sparse
+from fewest.tables.target import as_targets
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,18 @@ class OwnModel:
         if self.is_weighted and not has_fit_parameter(self.estimator, "sample_weight"):
             raise InputError("The estimator takes no sample_weight; drop the weights or change it.")
 
-    @property
-    def task(self) -> Task:
+    def task_for(self, y: Table) -> Task:
         """A classifier or a regressor settles what the target holds."""
         from sklearn.base import is_classifier, is_regressor
 
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return "auto"
         if is_classifier(self.estimator):
+            if any(map(_is_no_classes, as_targets(y, "auto"))):
+                raise InputError(
+                    f"estimator is a classifier, {type(self.estimator).__name__}, but the target "
+                    "holds numbers; give a regressor, or turn the target into classes."
+                )
             return "classification"
         return "regression" if is_regressor(self.estimator) else "auto"
 
@@ -74,6 +80,11 @@ class OwnModel:
         return OwnJudge(self.estimator, X, columns, trial, folds, executor)
 
 
+def _is_no_classes(target: Target) -> bool:
+    levels = np.unique(target.values)
+    return target.classes is None and (len(levels) > MAX_CLASSES or not are_whole(levels))
+
+
 @dataclass(frozen=True)
 class _Folds:
     """What scoring any set on a fold needs."""
@@ -85,6 +96,7 @@ class _Folds:
 
     def score(self, estimator: Any, X: Any, split: Split) -> float:
         from sklearn.base import clone
+        from sklearn.dummy import DummyClassifier, DummyRegressor
         from sklearn.metrics import check_scoring
         from sklearn.utils import _safe_indexing
 
@@ -93,7 +105,21 @@ class _Folds:
             _safe_indexing(X, train), self.y[train], **self._weighing(train)
         )
         scorer = check_scoring(model, self.scoring)
-        return float(scorer(model, _safe_indexing(X, test), self.y[test], **self._weighing(test)))
+        try:
+            score = scorer(model, _safe_indexing(X, test), self.y[test], **self._weighing(test))
+        except (ValueError, AttributeError) as error:
+            # With no columns the model is a constant, so only the scoring can be at fault.
+            if not (
+                isinstance(self.scoring, str)
+                and isinstance(model, DummyClassifier | DummyRegressor)
+            ):
+                raise
+            kind, other = ("classes", "accuracy") if self.is_classes else ("numbers", "r2")
+            raise InputError(
+                f"scoring is {self.scoring!r}, which cannot score this target of {kind} "
+                f"({str(error).rstrip('.')}); give another, such as {other!r}."
+            ) from error
+        return float(score)
 
     def _weighing(self, rows: Rows) -> dict[str, Any]:
         return {} if self.weights is None else {"sample_weight": self.weights[rows]}

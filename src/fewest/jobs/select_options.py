@@ -42,7 +42,7 @@ def rules_for(table: Table, options: SelectOptions) -> tuple[Rules, list[int]]:
     if (size := options.max_size) is not None and not (
         isinstance(size, Integral) and size >= least
     ):
-        reason = ", the size of keep," if least else ""
-        raise InputError(f"max_size is {size!r}; give a whole number from {least}{reason} up.")
+        reason = f", since keep already holds {least}" if least else ""
+        raise InputError(f"max_size is {size!r}; give a whole number of at least {least}{reason}.")
     offered = set(range(table.n_columns)) - excluded
     return rules, sorted(offered, key=lambda c: (str(table.labels[c]) if table.named else "", c))

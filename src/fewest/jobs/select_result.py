@@ -7,7 +7,7 @@ from functools import cached_property
 from fewest.core.executor import Executor
 from fewest.jobs.select_rows import Data
 from fewest.jobs.select_stages import Selection
-from fewest.results.selection import Fate, FateName, Suspect, Sweep
+from fewest.results.selection import FEW_ROWS, Fate, FateName, Suspect, Sweep
 from fewest.selection.evidence import contributions, stand_ins, suspects
 from fewest.selection.judges.panel import Panel
 from fewest.selection.path import Step
@@ -44,6 +44,10 @@ class Named:
 
     def suspicious(self, executor: Executor) -> tuple[Suspect, ...]:
         scores = suspects(Panel(self.selection.trial, executor))
+        if self.data.n_rows < FEW_ROWS:  # noise can score as well, so it must also pass a test
+            scores = {
+                p: score for p, score in scores.items() if self.selection.search.has_signal[p]
+            }
         found = [(c, scores[place]) for c, place in sorted(self._places.items()) if place in scores]
         return tuple(Suspect(self.data.table.labels[column], score) for column, score in found)
 

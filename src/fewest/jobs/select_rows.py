@@ -15,6 +15,7 @@ from fewest.tables.readings import read_column
 from fewest.tables.records import copied_records
 from fewest.tables.table import Table
 
+MAX_CLASSES = 200
 _N_PERIODS = 30
 
 

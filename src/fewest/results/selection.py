@@ -1,6 +1,6 @@
 """The result of `FewestSelector` and `fewest select`."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, Literal
@@ -13,6 +13,7 @@ FateName = Literal[
     "kept", "stand-in", "redundant", "no signal", "identifier", "constant", "excluded"
 ]
 
+FEW_ROWS = 25  # below this, even a perfect predictor may pass no test
 _MAX_NAMED = 8
 
 
@@ -164,13 +165,18 @@ class SelectionResult(Result):
             "of the target."
             for suspect in self.suspicious[:_MAX_NAMED]
         )
-        return self.remarks + leaks
+        identifiers = [each.column for each in self.fates if each.fate == "identifier"]
+        if not identifiers:
+            return self.remarks + leaks
+        set_aside = (
+            f"Set aside as identifiers: {_listed(identifiers)}. To use one, list it in keep or, "
+            "if it holds numbers or dates as text, convert it."
+        )
+        return (*self.remarks, set_aside, *leaks)
 
     @property
     def headline(self) -> str:
-        names = ", ".join(map(str, self.columns[:_MAX_NAMED]))
-        if len(self.columns) > _MAX_NAMED:
-            names += f" and {len(self.columns) - _MAX_NAMED:,} more"
+        names = _listed(self.columns)
         if not self.within_tolerance:
             needed = sufficient(self.path, self.tolerance).size
             return (
@@ -178,12 +184,21 @@ class SelectionResult(Result):
                 f"takes {needed}. The best of them is {names or 'the empty set'}."
             )
         if not self.columns:
-            found = "was found in the time limit" if not self.finished else "was found"
-            if self.best_score - self.score > self.automatic_tolerance:
-                return "No columns are chosen: the empty set is within the tolerance given."
-            return f"No columns are chosen: no signal beyond chance {found}."
+            return f"No columns are chosen: {self._why_none}."
         verb = "keeps" if len(self.columns) == 1 else "keep"
         return f"{len(self.columns):,} of {len(self.fates):,} columns {verb} the signal: {names}."
+
+    @property
+    def _why_none(self) -> str:
+        if self.best_score - self.score > self.automatic_tolerance:
+            return "the empty set is within the tolerance given"
+        if all(each.fate in ("excluded", "constant", "identifier") for each in self.fates):
+            return "every column is excluded, constant, empty or an identifier"
+        if not self.finished:
+            return "no signal beyond chance was found in the time limit"
+        if self.rows < FEW_ROWS:
+            return "there are too few rows to tell signal from chance"
+        return "no signal beyond chance was found"
 
     def at_tolerance(self, tolerance: float | str) -> "SelectionResult":
         """The result under another tolerance, read from the path with no refit.
@@ -231,6 +246,11 @@ def as_tolerance(tolerance: Any) -> float | None:
     if tolerance != "auto":
         raise InputError(f"tolerance is {tolerance!r}; give 'auto' or a number from 0 up.")
     return None
+
+
+def _listed(columns: Sequence[Hashable]) -> str:
+    names, n_more = ", ".join(map(str, columns[:_MAX_NAMED])), len(columns) - _MAX_NAMED
+    return f"{names} and {n_more:,} more" if n_more > 0 else names
 
 
 def _fate_among(fate: Fate, kept: set[Hashable]) -> Fate:

@@ -149,7 +149,7 @@ class _Survey:
 
     def _are_measured(self, ids: Ids, columns: list[int]) -> bool:
         least = _MOST * np.count_nonzero(np.bincount(ids))
-        return sum(self.measurements.get(column, 0) > least for column in columns) >= _SEVERAL
+        return len([c for c in columns if self.measurements.get(c, 0) > least]) >= _SEVERAL
 
     def _chance(self, ids: Ids, columns: list[int]) -> float:
         """The share of the pairs of rows that would be equal if the columns were independent."""

@@ -15,6 +15,7 @@ from fewest.selection.binning import Binned, Codes, Floats, sums_by
 from fewest.selection.cells import Interaction
 from fewest.selection.judges.boosting import Boosting, trees_on_curves
 from fewest.selection.judges.linear import linear, quadratic
+from fewest.selection.judges.lookup import lookup
 from fewest.selection.judges.model import Model
 from fewest.selection.judges.neighbours import neighbours
 from fewest.selection.trial import Columns, Outcome, Trial
@@ -23,7 +24,7 @@ from fewest.selection.verdict import Verdict
 # With this many rows prices are halved, since few rows flatter the small sets that they chose.
 _FEW_ROWS = 250
 
-TREES = "trees"
+TREES, _LOOKUP = "trees", "lookup"
 _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     TREES: lambda columns, _: Boosting(columns),
     "linear": linear,
@@ -83,12 +84,17 @@ class Panel:
         )
         predictions = []
         for place, outcome in enumerate(self.trial.outcomes):
+            # A lookup suits no other set, so it is neither handed on nor left out.
+            names = [name for name in models[place : place + 1] if name != _LOOKUP]
             prepared = {
                 name: model
-                for name in (models[place : place + 1] or _MODELS)
+                for name in (names or _MODELS)
                 if (model := _MODELS[name](plain if name == "neighbours" else joined, outcome))
             }
-            predictions.append(self._race(prepared or {TREES: Boosting(joined)}, outcome))
+            prepared = prepared or {TREES: Boosting(joined)}
+            if table := lookup(plain, outcome):
+                prepared[_LOOKUP] = table
+            predictions.append(self._race(prepared, outcome))
         return predictions
 
     @cached_property
