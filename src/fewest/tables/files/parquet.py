@@ -54,7 +54,7 @@ class Parquet:
             with _readable(file):
                 stored = dict(_scan(file).collect_schema())
                 n_rows = _scan(file).select(pl.len()).collect().item()
-            types = {
+            types: dict[str, pl.DataType] = {
                 k: pl.String() if k in texts else pl.Int64() for k in in_path if k not in stored
             }
             added = {name: (in_path[name], dtype) for name, dtype in types.items()}
