@@ -113,6 +113,12 @@ def threads():
 
 
 def run(quick):
+    for maker, shape in (
+        (parity, (99, 20, 3)),
+        (vertex_cover, (60, 90)),
+        (set_cover, (150, 99, 3)),
+    ):
+        fewest.smallest_set(*maker(*shape, 0))  # compiles each method
     for title, problems in families():
         ratios = []
         for name, (X, y) in list(problems.items())[: 1 if quick else None]:

@@ -52,9 +52,14 @@ def project(table):
 
 @contextmanager
 def workers(n_workers):
-    settings = {"threads_per_worker": 1, "memory_limit": "1.5GB", "silence_logs": logging.ERROR}
+    settings = {
+        "host": "127.0.0.1",
+        "threads_per_worker": 1,
+        "memory_limit": "1.5GB",
+        "silence_logs": logging.ERROR,
+    }
     with (
-        LocalCluster(n_workers, host="127.0.0.1", dashboard_address=None, **settings) as cluster,
+        LocalCluster(n_workers=n_workers, dashboard_address=None, **settings) as cluster,
         Client(cluster),
     ):
         yield
@@ -73,17 +78,20 @@ def growth(place, read, files, sizes):
         }
 
 
-def hard_search():
-    X, y = parity(400, 300, 6, 2027)
+def hard_search(n_relevant):
+    """With 7 relevant columns there is no set of 6, and all of that size have to be ruled out."""
+    X, y = parity(400, 300, n_relevant, 2027)
     table = dd.from_array(np.column_stack([X, y]), 200, [*map(str, range(300)), "y"])
-    search = partial(fewest.smallest_set, table.drop(columns="y"), table["y"], time_limit=None)
+    limits = {"max_size": 6, "time_limit": None}
+    search = partial(fewest.smallest_set, table.drop(columns="y"), table["y"], **limits)
     seconds = []
     for n_workers in (1, 2):
         with workers(n_workers):
             search(time_limit=2)
             seconds.append(once(search)[0])
     times = {"one worker, s": seconds[0], "two workers, s": seconds[1]}
-    return {"table": "A hard search", **times, "ratio": seconds[0] / seconds[1]}
+    row = {"table": "Hard searches, up to 6 columns", "problem": f"parity(400, 300, {n_relevant})"}
+    return {**row, **times, "ratio": seconds[0] / seconds[1]}
 
 
 def run(quick):
@@ -95,4 +103,4 @@ def run(quick):
         yield from growth("memory", pl.read_parquet, files, sizes[:2])
         with workers(2):
             yield from growth("two workers", dd.read_parquet, files, sizes)
-    yield hard_search()
+    yield from map(hard_search, (6,) if quick else (6, 7))

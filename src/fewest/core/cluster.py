@@ -20,6 +20,7 @@ Answer = TypeVar("Answer")
 
 CONNECT_SECONDS = 8
 _SECONDS_WORTH_SENDING = 0.1
+_BATCHES_PER_WORKER = 6
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,8 @@ class ClusterExecutor:
     def _send(
         self, task: Callable[[Item], Answer], items: list[Item]
     ) -> list[tuple[Answer, float]]:
-        """One batch for each worker, so that the data which the tasks share is sent once."""
-        n_batches = min(self.n_workers, len(items))
+        """Each batch carries the data that its tasks share; a few per worker even out the load."""
+        n_batches = min(_BATCHES_PER_WORKER * self.n_workers, len(items))
         batches = (partial(_timed, task, items[i::n_batches]) for i in range(n_batches))
         done = self._client.gather([self._client.submit(batch, pure=False) for batch in batches])
         return [done[i % n_batches][i // n_batches] for i in range(len(items))]

@@ -8,7 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
-from fewest.tables.columns import bin_numbers, nature_of, quantile_edges, surely_discrete
+from fewest.tables.columns import (
+    bin_numbers,
+    nature_of,
+    quantile_edges,
+    surely_continuous,
+    surely_discrete,
+)
 from fewest.tables.levels import Coded, is_missing
 from fewest.tables.table import ArrayTable, Table, infinite_values
 
@@ -18,6 +24,7 @@ Unit = tuple[int, ...]
 N_BINS = 8
 _BLOCK = 64
 _FEW_ROWS = 64
+_GLIMPSE_ROWS = 2048
 
 
 class Coder:
@@ -51,10 +58,12 @@ class Coder:
             yield codes
             return
         offered, self.units, block = self.units, [], []
+        step = 1 if self._as_is else table.n_rows // _GLIMPSE_ROWS
+        glimpse = table.take(np.arange(0, table.n_rows, step)) if step > 1 else table
         for unit in offered:
-            if (joint := self._learn_unit(table, unit)) is not None:
+            if (joint := self._learn_unit(table, glimpse, unit)) is not None:
                 self.units.append(unit)
-                block.append(joint.astype(np.min_scalar_type(joint.max())))
+                block.append(joint.astype(np.min_scalar_type(joint.max()), copy=False))
             if len(block) == _BLOCK:
                 yield np.array(block).T
                 block = []
@@ -108,11 +117,13 @@ class Coder:
         self._levels = dict.fromkeys(columns, levels)
         return codes if len(columns) == table.n_columns else codes[:, columns]
 
-    def _learn_unit(self, table: Table, unit: Unit) -> NDArray[Any] | None:
-        parts = [self._learn_column(table, c, len(unit) > 1 or c in self._kept) for c in unit]
+    def _learn_unit(self, table: Table, glimpse: Table, unit: Unit) -> NDArray[Any] | None:
+        parts = [
+            self._learn_column(table, glimpse, c, len(unit) > 1 or c in self._kept) for c in unit
+        ]
         if len(unit) == 1:
             return None if parts[0] is None else parts[0].codes
-        members = np.array([part.codes for part in parts if part is not None])
+        members = np.array([part.codes for part in parts if part is not None], dtype=np.intp)
         joint = members[0]
         for codes in members[1:]:
             keys = joint * (codes.max() + 1) + codes
@@ -120,19 +131,27 @@ class Coder:
         self._combinations[unit] = members[:, firsts].T
         return joint
 
-    def _learn_column(self, table: Table, column: int, wanted: bool) -> Coded | None:
+    def _learn_column(
+        self, table: Table, glimpse: Table, column: int, wanted: bool
+    ) -> Coded | None:
+        kind = "text" if self._as_is else table.kind(column)
+        if kind == "number" and surely_continuous(glimpse.numbers(column)):
+            return self._learn_bins(column, table.numbers(column))
         coded = table.codes(column)
-        nature = "discrete" if self._as_is else nature_of(coded, table.kind(column))
+        nature = "discrete" if self._as_is else nature_of(coded, kind)
         if nature == "identifier" and not wanted:
             self.identifiers.append(column)
             return None
         if nature == "continuous":
-            numbers = table.numbers(column)
-            edges = self._edges[column] = quantile_edges(numbers, N_BINS)
-            self._dated |= {column} if table.kind(column) == "date" else set()
-            coded = Coded(bin_numbers(numbers, edges), np.arange(len(edges) + 1))
+            self._dated |= {column} if kind == "date" else set()
+            return self._learn_bins(column, table.numbers(column))
         self._levels[column] = coded.levels
         return coded
+
+    def _learn_bins(self, column: int, numbers: NDArray[np.float64]) -> Coded:
+        edges = self._edges[column] = quantile_edges(numbers, N_BINS)
+        self._levels[column] = np.arange(len(edges) + 1)
+        return Coded(bin_numbers(numbers, edges), self._levels[column])
 
     def _encode_column(
         self, table: Table, column: int, cells: list[Sequence[Any]] | None, grow: bool
