@@ -160,12 +160,13 @@ def _slice_octets(
                     plane[i] = plane[i] | flags << place if place else flags
 
 
-def join_planes(blocks: list[Bits]) -> Bits:
-    """Put the `bit_planes` of successive blocks of columns together."""
+def join_planes(blocks: list[Bits], axis: int = 0) -> Bits:
+    """Put the `bit_planes` of successive blocks together: of columns, or on axis 2 of rows."""
     n_bits = max(block.shape[1] for block in blocks)
     if len(blocks) == 1:
         return blocks[0]
-    return np.concatenate([np.pad(b, ((0, 0), (0, n_bits - b.shape[1]), (0, 0))) for b in blocks])
+    padded = [np.pad(b, ((0, 0), (0, n_bits - b.shape[1]), (0, 0))) for b in blocks]
+    return np.concatenate(padded, axis)
 
 
 def codes_at(planes: Bits, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.utils import _safe_indexing, check_random_state, get_tags
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.errors import FewestWarning, InputError
@@ -16,7 +16,7 @@ from fewest.estimators.classes import TableClassifier
 from fewest.estimators.id3 import ID3Classifier
 from fewest.jobs.exact import ExactOptions
 from fewest.jobs.exact_sets import Determinations
-from fewest.tables.frames import select_columns
+from fewest.tables.frames import select_columns, take_rows
 from fewest.tables.table import ArrayTable, SparseTable, Table
 
 
@@ -87,7 +87,7 @@ class FocusClassifier(TableClassifier):
         self._positions = self._draw_sets(data.table, data.y, data.notes)
         self.sets_ = [tuple(data.table.labels[c] for c in columns) for columns in self._positions]
         if data.table.named and len(data.rows) < data.n_rows_given:
-            X = _safe_indexing(X, data.rows)
+            X = take_rows(X, data.rows)
         estimator = ID3Classifier(as_is=self.as_is) if self.estimator is None else self.estimator
         self.estimators_ = [
             clone(estimator if columns else DummyClassifier()).fit(

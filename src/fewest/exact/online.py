@@ -58,7 +58,8 @@ class OnlineList:
 
     def refill(self, run: Run) -> None:
         """Search for the sets of the next size that has any."""
-        search, batches, n_sets = self.problem.search(run, self._cost), [self.sets], 0
+        search = replace(self.problem, lower_bound=self._cost).search(run)
+        batches, n_sets = [self.sets], 0
         for batch in cheapest_sets(search):
             batches.append(batch)
             if (n_sets := n_sets + len(batch)) > MAX_SETS:

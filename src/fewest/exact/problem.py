@@ -15,7 +15,7 @@ from fewest.exact.evidence import Fit, Merged, fit_of, witnesses_among
 from fewest.exact.frontier import NO_PAIRS
 from fewest.exact.hitting import HittingSpace
 from fewest.exact.rows import Rows, distinct_rows
-from fewest.exact.search import Run, Search
+from fewest.exact.search import Run, Search, Space
 
 _GRACE_SECONDS = 0.15  # for the evidence, once the search or its time has been cut short
 
@@ -38,12 +38,13 @@ class Problem:
     def merged(self) -> Merged:
         return Merged(self.rows.labels, *distinct_rows(self.rows))
 
-    def search(self, run: Run, lower: int = 0) -> Search:
-        lower = max(lower, self.lower_bound)
+    def search(self, run: Run) -> Search:
+        space: Space
         if self.extra_errors is None:
-            return Search(HittingSpace(self.merged.distinct, self.costs), run, self.max_size, lower)
-        space = ApproximateSpace(self.rows, self.costs, self.extra_errors, run.deadline)
-        return Search(space, run, self.max_size, lower)
+            space = HittingSpace(self.merged.distinct, self.costs)
+        else:
+            space = ApproximateSpace(self.rows, self.costs, self.extra_errors, run.deadline)
+        return Search(space, run, self.max_size, self.lower_bound)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, Bits
+from fewest.core.bitsets import ALL, Bits, join_planes
 from fewest.exact.conflicts import check, new_checker
 from fewest.exact.evidence import Fit, Merged
 from fewest.exact.rows import Rows, distinct_rows, group_leaders
@@ -39,13 +39,9 @@ class Tally:
 
 
 def joined(tallies: list[Tally]) -> Tally:
-    n_bits = max(tally.rows.planes.shape[1] for tally in tallies)
-    planes = [
-        np.pad(tally.rows.planes, ((0, 0), (0, n_bits - tally.rows.planes.shape[1]), (0, 0)))
-        for tally in tallies
-    ]
+    planes = join_planes([tally.rows.planes for tally in tallies], axis=2)
     labels = np.concatenate([tally.rows.labels for tally in tallies])
-    rows = Rows(np.concatenate(planes, axis=2), labels, tallies[0].rows.kept.copy())
+    rows = Rows(planes, labels, tallies[0].rows.kept.copy())
     counts = [np.ones(len(t), np.int64) if t.counts is None else t.counts for t in tallies]
     return Tally(rows, np.concatenate([t.positions for t in tallies]), np.concatenate(counts))
 
