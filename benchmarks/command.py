@@ -14,9 +14,9 @@ import polars as pl
 import fewest
 from benchmarks.measure import once, warm
 from benchmarks.tables import TABLES
-from fewest.jobs.exact import ExactOptions, run_exact
-from fewest.jobs.project import ProjectOptions, run_project
-from fewest.jobs.select import SelectOptions, run_select
+from fewest.jobs.exact.run import ExactOptions, run_exact
+from fewest.jobs.project.run import ProjectOptions, run_project
+from fewest.jobs.select.run import SelectOptions, run_select
 from fewest.report.html import render_page
 
 COMMAND = Path(sys.executable).with_name("fewest")

@@ -2,7 +2,7 @@
 
 from benchmarks.selection_shapes import SHAPES, draw_shape
 from benchmarks.suites import selection as suite
-from fewest.jobs.select import SelectOptions, run_select
+from fewest.jobs.select.run import SelectOptions, run_select
 
 FRESH = 1000  # Seeds from here up played no part in the design.
 

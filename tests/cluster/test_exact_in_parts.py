@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fewest
-from fewest.jobs import exact_parts
+from fewest.jobs.exact import parts as exact_parts
 
 
 @pytest.fixture

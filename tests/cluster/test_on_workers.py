@@ -16,8 +16,10 @@ import fewest
 from benchmarks.suites.projection import subspace_error
 from fewest.cli import main
 from fewest.core import cluster, memory
-from fewest.jobs import exact_parts, project_parts, select_parts
-from fewest.jobs.exact import ExactOptions, run_exact
+from fewest.jobs.exact import parts as exact_parts
+from fewest.jobs.exact.run import ExactOptions, run_exact
+from fewest.jobs.project import parts as project_parts
+from fewest.jobs.select import parts as select_parts
 from fewest.tables.files import reader
 
 N_ROWS = 60_000

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fewest
-from fewest.exact import approximate
+from fewest.exact.approximate import space as approximate
 from tests.naive import exact as naive
 
 

@@ -13,8 +13,8 @@ from fewest.exact import rows
 from fewest.exact.local_search import NO_SET
 from fewest.exact.problem import solve
 from fewest.exact.search import Run
-from fewest.jobs.exact import ExactOptions, run_exact
-from fewest.jobs.exact_setup import set_up
+from fewest.jobs.exact.run import ExactOptions, run_exact
+from fewest.jobs.exact.setup import set_up
 from fewest.tables.target import labelled
 
 

@@ -17,9 +17,10 @@ from benchmarks import tables as public
 from benchmarks.selection_shapes import SHAPES, draw_shape
 from benchmarks.suites import selection as suite
 from fewest.core.errors import InputError
-from fewest.jobs import select as job
-from fewest.jobs import select_columns, select_stages
-from fewest.jobs.select import SelectOptions, run_select
+from fewest.jobs.select import columns as select_columns
+from fewest.jobs.select import run as job
+from fewest.jobs.select import stages as select_stages
+from fewest.jobs.select.run import SelectOptions, run_select
 
 
 def select(X, y, sample_weight=None, groups=None, **options):

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.suites import projection as suite
 from fewest.core.splits import make_splits
 from fewest.core.target import Target
-from fewest.jobs.project import ProjectOptions, run_project
+from fewest.jobs.project.run import ProjectOptions, run_project
 from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection

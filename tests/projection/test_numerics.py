@@ -6,15 +6,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from fewest.projection import spaces
-from fewest.projection.basis import basis_for
-from fewest.projection.descent import climb
-from fewest.projection.family import Family
-from fewest.projection.heldout import Fold, Jury, row_scores
-from fewest.projection.laws import Categorical, Mixture
-from fewest.projection.model import Model, _pooled_grams, slope
-from fewest.projection.rows import Block
-from fewest.projection.scales import Codes, NormalScores, Slices, Standard
+from fewest.projection.likelihood.basis import basis_for
+from fewest.projection.likelihood.descent import climb
+from fewest.projection.likelihood.family import Family
+from fewest.projection.likelihood.laws import Categorical, Mixture
+from fewest.projection.likelihood.model import Model, _pooled_grams, slope
+from fewest.projection.likelihood.rows import Block
+from fewest.projection.likelihood.scales import Codes, NormalScores, Slices, Standard
+from fewest.projection.search import spaces
+from fewest.projection.search.heldout import Fold, Jury, row_scores
 from tests.naive import projection as naive
 
 AS_IS = Standard(0.0, 1.0)

@@ -10,9 +10,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from fewest.core.errors import InputError
-from fewest.jobs.exact import ExactOptions, run_exact
-from fewest.jobs.project import ProjectOptions, run_project
-from fewest.jobs.select import SelectOptions, run_select
+from fewest.jobs.exact.run import ExactOptions, run_exact
+from fewest.jobs.project.run import ProjectOptions, run_project
+from fewest.jobs.select.run import SelectOptions, run_select
 from fewest.report import plots
 from fewest.report.html import render_page
 from fewest.report.terminal import render_text

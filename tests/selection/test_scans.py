@@ -4,11 +4,11 @@ from scipy import stats
 
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Threads
-from fewest.selection import parity
 from fewest.selection.binning import MAX_CATEGORIES, bin_columns
-from fewest.selection.interactions import find_interactions, plan_sweep
-from fewest.selection.marginal import marginal_surprises
-from fewest.selection.significance import Residual, surprise
+from fewest.selection.scan import parity
+from fewest.selection.scan.interactions import find_interactions, plan_sweep
+from fewest.selection.scan.marginal import marginal_surprises
+from fewest.selection.scan.significance import Residual, surprise
 from tests.naive import selection as naive
 
 

@@ -30,7 +30,7 @@ def project(
         job_data(question, reading, delivery, validation) as data,
         running_job("Projecting") as progress,
     ):
-        from fewest.jobs.project import ProjectOptions, run_project
+        from fewest.jobs.project.run import ProjectOptions, run_project
 
         options = ProjectOptions(
             n_components=components,

@@ -9,8 +9,8 @@ from typing import Any
 from fewest.cli.data import Data
 from fewest.cli.options import Enumeration
 from fewest.cli.status import running_job, tell
-from fewest.jobs.exact_sets import Determinations
-from fewest.jobs.exact_setup import ExactOptions, Names
+from fewest.jobs.exact.sets import Determinations
+from fewest.jobs.exact.setup import ExactOptions, Names
 from fewest.report.wording import printable
 from fewest.results.base import FORMAT_VERSION
 

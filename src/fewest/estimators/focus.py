@@ -13,8 +13,8 @@ from fewest.core.deadline import Deadline
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.target import Task
 from fewest.estimators.base import ColumnSelector, checked_input, checked_table
-from fewest.jobs.exact import ExactOptions, run_exact
-from fewest.jobs.exact_stream import Stream
+from fewest.jobs.exact.run import ExactOptions, run_exact
+from fewest.jobs.exact.stream import Stream
 from fewest.results.exact import ExactResult
 from fewest.tables.frames import is_in_parts, schema_rows
 from fewest.tables.table import Table, as_table

@@ -14,8 +14,8 @@ from fewest.core.errors import FewestWarning, InputError
 from fewest.estimators.base import checked_table
 from fewest.estimators.classes import TableClassifier
 from fewest.estimators.id3 import ID3Classifier
-from fewest.jobs.exact import ExactOptions
-from fewest.jobs.exact_sets import Determinations
+from fewest.jobs.exact.run import ExactOptions
+from fewest.jobs.exact.sets import Determinations
 from fewest.tables.frames import select_columns, take_rows
 from fewest.tables.table import ArrayTable, SparseTable, Table
 

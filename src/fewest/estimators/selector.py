@@ -12,7 +12,7 @@ from fewest.core.errors import FewestWarning, InputError
 from fewest.core.progress import Progress, silent
 from fewest.core.target import Task
 from fewest.estimators.base import ColumnSelector, checked_input
-from fewest.jobs.select import SelectOptions, run_select
+from fewest.jobs.select.run import SelectOptions, run_select
 from fewest.results.selection import SelectionResult
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits
-from fewest.exact.branching import explore, packing_bound
 from fewest.exact.conflicts import (
     Checker,
     Pairs,
@@ -20,12 +19,13 @@ from fewest.exact.conflicts import (
     tidy,
     tidy_thoroughly,
 )
+from fewest.exact.dense.branching import explore, packing_bound
 from fewest.exact.frontier import NO_PAIRS, Goal, Slice
-from fewest.exact.graph import explore_graph, neighbours_in
-from fewest.exact.lagrangian import explore_sparse
 from fewest.exact.local_search import new_walk, walk_on
-from fewest.exact.parts import parts_of
 from fewest.exact.rows import Rows
+from fewest.exact.sparse.graph import explore_graph, neighbours_in
+from fewest.exact.sparse.lagrangian import explore_sparse
+from fewest.exact.sparse.parts import parts_of
 
 _MAX_POOL_WORDS = 2**17
 _MAX_PATH_WORDS = 2**11  # a set's size times its words, which the dense search stores per conflict

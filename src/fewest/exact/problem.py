@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, bitset_of, members_of
 from fewest.core.deadline import Deadline
-from fewest.exact.approximate import ApproximateSpace
+from fewest.exact.approximate.space import ApproximateSpace
 from fewest.exact.conflicts import clashing_pair
 from fewest.exact.evidence import Fit, Merged, fit_of, witnesses_among
 from fewest.exact.frontier import NO_PAIRS

@@ -66,7 +66,7 @@ def reduced_columns(stored: dict[str, Any], frame: pl.DataFrame) -> list[str | p
     if clash := set(targets).intersection(stored["feature_names"]):
         raise InputError(f"The target {min(clash)!r} has a projected feature's name; rename it.")
 
-    from fewest.jobs.project_result import project_rows
+    from fewest.jobs.project.result import project_rows
 
     types = stored.get("input", {}).get("types", {})
     were = [types.get(stored["columns"][at]) for at in used]

@@ -9,8 +9,8 @@ import numpy as np
 from fewest.core.blocks import MemoryBlocks, RowBlocks, added_up
 from fewest.core.executor import Executor
 from fewest.projection.arrays import Array, evenly, unit_rows
+from fewest.projection.likelihood.rows import Block
 from fewest.projection.plan import row_slices
-from fewest.projection.rows import Block
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
 _OUTLIER_REACH = 8.0

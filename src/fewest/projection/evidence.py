@@ -9,17 +9,17 @@ from scipy.linalg import norm
 
 from fewest.core.target import Target
 from fewest.projection.arrays import Array, orthonormal
-from fewest.projection.heldout import (
+from fewest.projection.likelihood.refine import BRIEF
+from fewest.projection.outcome import Evidence, Problem, Score
+from fewest.projection.search.dimension import Search
+from fewest.projection.search.heldout import (
     FEW_CONTRASTS,
     Estimate,
     predictions,
     row_scores,
 )
-from fewest.projection.moves import Fit
-from fewest.projection.outcome import Evidence, Problem, Score
-from fewest.projection.refine import BRIEF
-from fewest.projection.search import Search
-from fewest.projection.stages import Panel, Stage
+from fewest.projection.search.moves import Fit
+from fewest.projection.search.stages import Panel, Stage
 
 _NONE = Estimate(0.0, 0.0)
 # Above this many nats, few contrasts would understate the information.

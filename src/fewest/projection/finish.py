@@ -7,9 +7,9 @@ from functools import partial
 from fewest.core.blocks import RowBlocks, added_up
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import RawBlock, Standardiser, components_from
+from fewest.projection.likelihood.refine import Effort, refine
+from fewest.projection.likelihood.rows import Block, Rows, Sums
 from fewest.projection.outcome import Projection, Settings
-from fewest.projection.refine import Effort, refine
-from fewest.projection.rows import Block, Rows, Sums
 
 # The sample's fit is close, so a few steps do, and a pass over all the rows is dear.
 _FINISH = Effort(n_rounds=1, n_steps=4, least_gain=10.0)

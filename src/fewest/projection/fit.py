@@ -8,17 +8,17 @@ import numpy as np
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import Standardiser, components_from
 from fewest.projection.evidence import entropy, measure, no_evidence
-from fewest.projection.family import candidate_families
-from fewest.projection.heldout import Fold, Jury
-from fewest.projection.moves import Fit
-from fewest.projection.ordering import ordered_directions
+from fewest.projection.likelihood.family import candidate_families
+from fewest.projection.likelihood.refine import BRIEF, POLISH, SEARCH
 from fewest.projection.outcome import Evidence, Problem, Projection, Settings, Solution
 from fewest.projection.plan import has_time, whitening_flops
-from fewest.projection.refine import BRIEF, POLISH, SEARCH
-from fewest.projection.screening import idle_columns
-from fewest.projection.search import Search
-from fewest.projection.spaces import SCREENED, WHOLE, Training, spaces_to_try
-from fewest.projection.stages import Panel, Stage
+from fewest.projection.search.dimension import Search
+from fewest.projection.search.heldout import Fold, Jury
+from fewest.projection.search.moves import Fit
+from fewest.projection.search.ordering import ordered_directions
+from fewest.projection.search.screening import idle_columns
+from fewest.projection.search.spaces import SCREENED, WHOLE, Training, spaces_to_try
+from fewest.projection.search.stages import Panel, Stage
 
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3

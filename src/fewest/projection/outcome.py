@@ -11,9 +11,9 @@ from fewest.core.splits import Split
 from fewest.core.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.columns import RawBlock, Standardiser
-from fewest.projection.heldout import Estimate
-from fewest.projection.model import Model
-from fewest.projection.spaces import Space
+from fewest.projection.likelihood.model import Model
+from fewest.projection.search.heldout import Estimate
+from fewest.projection.search.spaces import Space
 
 
 @dataclass(frozen=True)

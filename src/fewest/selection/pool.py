@@ -13,11 +13,11 @@ from fewest.core.executor import Executor
 from fewest.core.splits import Rows
 from fewest.selection.binning import Floats
 from fewest.selection.cells import Interaction
-from fewest.selection.interactions import MAX_ORDER, find_interactions, plan_sweep
 from fewest.selection.ledger import Ledger
 from fewest.selection.likeness import rank_correlations
-from fewest.selection.marginal import marginal_surprises
-from fewest.selection.significance import Residual, surprise
+from fewest.selection.scan.interactions import MAX_ORDER, find_interactions, plan_sweep
+from fewest.selection.scan.marginal import marginal_surprises
+from fewest.selection.scan.significance import Residual, surprise
 from fewest.selection.trial import Trial
 from fewest.selection.verdict import Verdict
 

@@ -1,0 +1,1 @@
+"""The search for sets that may make some errors."""

@@ -1,0 +1,1 @@
+"""The search for large sets among small conflicts."""

@@ -1,0 +1,1 @@
+"""The projection job: `run` fits the directions, and `result` names them."""

@@ -1,0 +1,88 @@
+"""Search a small table whole; search a sample of a large one, and confirm on other rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fewest.core.splits import Rows
+from fewest.jobs.select.columns import MAX_CELLS, Lineup, line_up
+from fewest.jobs.select.judge import OwnModel
+from fewest.jobs.select.rows import Data
+from fewest.selection.judges.panel import Panel
+from fewest.selection.rules import Rules
+from fewest.selection.sampling import Sample, can_confirm, stratified_sample
+from fewest.selection.search import Effort, Search, confirm, search
+from fewest.selection.trial import Trial
+from fewest.selection.verdict import Judge
+
+SAMPLE_ROWS = 10_000
+# A sample is large enough once the best score is this many of its standard errors.
+_PRECISION = 25
+_LEAST_WIDTH = 100  # a narrow table is charged for this many columns, since judging costs too
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A search, with the sample that it ran on and the rows that each stage saw."""
+
+    search: Search
+    lineup: Lineup
+    trial: Trial
+    stages: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Selector:
+    """The user's wishes, to be applied to any rows."""
+
+    rules: Rules
+    own_model: OwnModel | None
+    effort: Effort
+
+    def select(self, data: Data, among: Rows) -> Selection:
+        """Use only the rows `among`. The fainter the signal, the larger the sample grows."""
+        size, most = SAMPLE_ROWS, MAX_CELLS // max(_LEAST_WIDTH, len(data.offered))
+        while True:
+            # Under twice the sample, too few rows would be left to confirm on.
+            size = len(among) if len(among) < 2 * size else size
+            sample = stratified_sample(data.stratum, among, size, data.seed)
+            selection = self._search(data, sample)
+            needed = size * _shortage(selection.search)
+            is_enough = needed <= size or size == len(among) or 2 * size > most
+            if is_enough or self.effort.deadline.expired:
+                return self._confirm(selection, data, sample, among)
+            size = int(min(most, 2 * needed))
+
+    def judge(self, data: Data, trial: Trial, lineup: Lineup) -> Judge:
+        if self.own_model is None:
+            return Panel(trial, self.effort.executor)
+        return self.own_model.judge(data, trial, lineup.columns, self.effort.executor)
+
+    def _search(self, whole: Data, sample: Sample) -> Selection:
+        data = whole.take(sample)
+        lineup, trial = line_up(whole, data, self.rules, self.effort)
+        own_judge = self.judge(data, trial, lineup) if self.own_model else None
+        found = search(trial, lineup.restate(self.rules), self.effort, lineup.n_offered, own_judge)
+        return Selection(found, lineup, trial, {"search": data.n_rows})
+
+    def _confirm(
+        self, selection: Selection, whole: Data, searched: Sample, among: Rows
+    ) -> Selection:
+        if not selection.search.finished or len(selection.search.ledger.path) == 1:
+            return selection
+        unseen = np.setdiff1d(among, searched.rows, assume_unique=True)
+        sample = stratified_sample(whole.stratum, unseen, len(searched.rows), whole.seed)
+        if not can_confirm(whole.stratum, searched, sample):
+            return selection
+        self.effort.progress(f"confirming on {len(sample.rows):,} other rows")
+        data, lineup = whole.take(sample), selection.lineup
+        found = confirm(selection.search, self.judge(data, lineup.trial(data), lineup), self.effort)
+        stages = selection.stages | ({"confirm": data.n_rows} if found.finished else {})
+        return replace(selection, search=found, stages=stages)
+
+
+def _shortage(found: Search) -> float:
+    """How many times the rows it would take to measure the best score precisely."""
+    best = found.ledger.best
+    explained = best.score - found.ledger.nothing.score
+    return (_PRECISION * best.error / explained) ** 2 if explained > 0 else np.inf

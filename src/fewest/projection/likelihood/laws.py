@@ -1,0 +1,181 @@
+"""Distributions of one target, whose parameters (*heads*) are functions of the features.
+
+`heads` has one row for each parameter and one column for each observation. `y` is on the law's
+own scale.
+"""
+
+from dataclasses import dataclass, replace
+from math import lgamma, log, pi
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.special import ndtri, stdtr
+
+from fewest.projection.arrays import Array, softmax
+from fewest.projection.likelihood.scales import Scale
+
+_FLIP_RATES = np.array([1e-4, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35])
+_TAILS = (1.0, 2.0, 3.0, 5.0, 10.0, 100.0)
+# On a standardised target. It keeps the likelihood finite where there is no noise at all.
+_LEAST_WIDTH = 1e-4
+# Of a class head: a floor that keeps far rows in view, and the most that one row may move a logit.
+_LEAST_CURVATURE, _LONGEST_STEP = 3e-4, 4.0
+_NORMAL_NODES = ndtri((np.arange(16) + 0.5) / 16)
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """A softmax, with a share of labels that are drawn at random so that boundaries stay sharp."""
+
+    scale: Scale
+    shares: Array
+    flip_rate: float = 0.025
+
+    @property
+    def n_heads(self) -> int:
+        return len(self.shares) if len(self.shares) > 2 else 1
+
+    def constant_heads(self) -> Array:
+        logits = np.log(self.shares)
+        return logits if self.n_heads > 1 else logits[1:] - logits[:1]
+
+    def score(self, heads: Array, y: Array) -> tuple[Array, Array]:
+        """Each observation's log-likelihood, and its derivative by each head."""
+        clean, own = self._clean(heads), (y, np.arange(len(y)))
+        kept = (1 - self.flip_rate) * clean[own]
+        likelihood = kept + self.flip_rate * self.shares[y]
+        clean[own] -= 1
+        return np.log(likelihood), clean[-self.n_heads :] * (-kept / likelihood)
+
+    def curvature(self, heads: Array, y: Array) -> Array:
+        """The diagonal of each observation's Fisher information, raised where it would mislead."""
+        clean, chances = self._clean(heads), self.chances(heads)
+        slope = (1 - self.flip_rate) * clean * (1 - clean)
+        fisher = slope**2 / (chances * (1 - chances)) + _LEAST_CURVATURE * self.shares[:, None]
+        return np.maximum(fisher[-self.n_heads :], np.abs(self.score(heads, y)[1]) / _LONGEST_STEP)
+
+    def tuned(self, heads: Array, y: Array, weights: Array) -> "Categorical":
+        """With the most likely rate of random labels."""
+        clean = self._clean(heads)[y, np.arange(len(y))]
+        totals = np.log(clean + _FLIP_RATES[:, None] * (self.shares[y] - clean)) @ weights
+        return replace(self, flip_rate=float(_FLIP_RATES[totals.argmax()]))
+
+    def log_densities(self, heads: Array, y: Array) -> Array:
+        """Of every y (rows) under every observation's heads (columns)."""
+        return np.log(self.chances(heads)).astype(np.float32)[y]
+
+    def signals(self, heads: Array, y: Array) -> Array:
+        """Residuals, with mean zero given X if the model is right."""
+        return self.score(heads, y)[1] / np.sqrt(self.shares[-self.n_heads :, None])
+
+    def chances(self, heads: Array) -> Array:
+        return (1 - self.flip_rate) * self._clean(heads) + self.flip_rate * self.shares[:, None]
+
+    def outcomes(self, heads: Array) -> tuple[Array, Array]:
+        """Values of the target in its own units, and their chances for each observation."""
+        chances = self.chances(heads)
+        values = self.scale.decode(np.arange(len(chances)))
+        return np.broadcast_to(values[:, None], chances.shape), chances
+
+    def _clean(self, heads: Array) -> Array:
+        return softmax(heads if self.n_heads > 1 else np.concatenate([0 * heads, heads]))
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Student-t modes. The heads are their centres, their log widths and all logits but one."""
+
+    scale: Scale
+    n_modes: int = 1
+    tail: float = 10.0  # The degrees of freedom.
+
+    @property
+    def n_heads(self) -> int:
+        return 3 * self.n_modes - 1
+
+    def constant_heads(self) -> Array:
+        return np.zeros(self.n_heads)
+
+    def score(self, heads: Array, y: Array) -> tuple[Array, Array]:
+        """Each observation's log-likelihood, and its derivative by each head."""
+        centres, widths, shares = self._modes(heads)
+        residuals = (y - centres) / widths
+        total, blame = _combined(self._log_modes(residuals, widths, shares))
+        pull = (self.tail + 1) * residuals / (self.tail + residuals**2)
+        freedom = 1 - _LEAST_WIDTH * self._narrowing / widths
+        parts = [blame * pull / widths, blame * (pull * residuals - 1) * freedom]
+        return total, np.concatenate([*parts, (blame - shares)[1:]])
+
+    def curvature(self, heads: Array, y: Array) -> Array:
+        """The diagonal of each observation's Fisher information, were its mode known."""
+        centres, widths, shares = self._modes(heads)
+        blame = _combined(self._log_modes((y - centres) / widths, widths, shares))[1] + 1e-4
+        of_centres = blame * ((self.tail + 1) / (self.tail + 3)) / widths**2
+        of_widths = blame * (2 * self.tail / (self.tail + 3))
+        return np.concatenate([of_centres, of_widths, (shares * (1 - shares))[1:] + 1e-4])
+
+    def tuned(self, heads: Array, y: Array, weights: Array) -> "Mixture":
+        """With the most likely tails."""
+        laws = [replace(self, tail=tail) for tail in _TAILS]
+        return max(laws, key=lambda law: law._log_density(heads, y) @ weights)
+
+    def log_densities(self, heads: Array, y: Array) -> Array:
+        """Of every y (rows) under every observation's heads (columns)."""
+        return self._log_density(heads.astype(np.float32)[:, None], y.astype(np.float32)[:, None])
+
+    def signals(self, heads: Array, y: Array) -> Array:
+        """Residuals in the mean, the spread, the skew and the tails, uncorrelated and bounded."""
+        centres, widths, shares = self._modes(heads)
+        uniform = (shares * stdtr(self.tail, (y - centres) / widths)).sum(axis=0)
+        return legvander(2 * uniform - 1, 4).T[1:] * np.sqrt([[3], [5], [7], [9]])
+
+    def outcomes(self, heads: Array) -> tuple[Array, Array]:
+        """Values of the target in its own units, and their chances for each observation."""
+        centres, widths, shares = self._modes(heads)
+        values = self.scale.decode(centres + widths * _NORMAL_NODES[:, None, None])
+        chances = np.broadcast_to(shares / len(_NORMAL_NODES), values.shape)
+        return values.reshape(-1, heads.shape[1]), chances.reshape(-1, heads.shape[1])
+
+    def split(self, heads: Array, y: Array, n_modes: int) -> tuple["Mixture", Array]:
+        """Several modes and their heads, from this law's one, placed by its residuals."""
+        centre, width, _ = self._modes(heads)
+        parts = np.array_split(np.sort(np.clip((y - centre) / width, -5, 5)[0]), n_modes)
+        centres = [centre + width * part.mean() for part in parts]
+        widths = [np.log(width * (part.std() + 0.1)) for part in parts]
+        logits = np.zeros((n_modes - 1, len(y)))
+        return Mixture(self.scale, n_modes), np.concatenate([*centres, *widths, logits])
+
+    @property
+    def _narrowing(self) -> float:
+        # Makes the widths orthogonal to the tails, so that either can be fitted alone.
+        return self.tail / (self.tail + 1)
+
+    def _modes(self, heads: Array) -> tuple[Array, Array, Array]:
+        j = self.n_modes
+        widths = (np.exp(np.minimum(heads[j : 2 * j], 20)) + _LEAST_WIDTH) * self._narrowing
+        if j == 1:
+            return heads[:1], widths, np.ones_like(widths)
+        return heads[:j], widths, softmax(np.concatenate([0 * heads[:1], heads[2 * j :]])) + 1e-12
+
+    def _log_modes(self, residuals: Array, widths: Array, shares: Array) -> Array:
+        tail = self.tail
+        constant = lgamma((tail + 1) / 2) - lgamma(tail / 2) - log(tail * pi) / 2
+        heights = np.log(shares / widths) + constant
+        return heights - (tail + 1) / 2 * np.log(1 + residuals**2 / tail)
+
+    def _log_density(self, heads: Array, y: Array) -> Array:
+        centres, widths, shares = self._modes(heads)
+        return _combined(self._log_modes((y - centres) / widths, widths, shares))[0]
+
+
+Law = Categorical | Mixture
+
+
+def _combined(log_modes: Array) -> tuple[Array, Array]:
+    """The log of the modes' total, and each one's share of it."""
+    if len(log_modes) == 1:
+        return log_modes[0], np.broadcast_to(1.0, log_modes.shape)
+    top = log_modes.max(axis=0)
+    odds = np.exp(log_modes - top)
+    total = odds.sum(axis=0)
+    return top + np.log(total), odds / total

@@ -1,0 +1,111 @@
+"""Fit a model's directions and coefficients together.
+
+Each round lays a new basis over the features, carries the model over by a step of Fisher scoring
+that also chooses the smoothing, and climbs from there. In white coordinates the Fisher information
+is close to block diagonal, so its blocks precondition the climb and a step costs one pass over the
+rows, however many columns there are. Rows are reached only through `Rows.total`.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from fewest.core.deadline import Deadline
+from fewest.projection.arrays import Array, orthonormal
+from fewest.projection.likelihood.basis import Detail, basis_for
+from fewest.projection.likelihood.descent import climb
+from fewest.projection.likelihood.model import Model, Normal, normal_equations
+from fewest.projection.likelihood.posterior import Posterior
+from fewest.projection.likelihood.rows import Rows
+from fewest.projection.likelihood.smoothing import smooth
+
+_SCORING_STEPS = (1.0, 0.3, 0.0)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How long to fit: rounds of steps, until a round gains under `least_gain` nats in all."""
+
+    n_rounds: int
+    n_steps: int
+    least_gain: float
+    rough: bool = False
+    n_held: int = 0  # The first directions, which may not move.
+
+
+GLANCE = Effort(n_rounds=1, n_steps=4, least_gain=10.0, rough=True)
+SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=6.0)
+BRIEF = Effort(n_rounds=3, n_steps=4, least_gain=12.0)
+POLISH = Effort(n_rounds=12, n_steps=10, least_gain=0.5)
+
+
+def refine(
+    model: Model,
+    rows: Rows,
+    effort: Effort,
+    directions: Array | None = None,
+    deadline: Deadline | None = None,
+) -> Model:
+    """Improve `model`, first moving it to other `directions` if they are given."""
+    best, gain = _round(model, rows, effort, directions)
+    for _ in range(effort.n_rounds - 1):
+        if abs(gain) < effort.least_gain or (deadline and deadline.expired):
+            break
+        latest, gain = _round(best, rows, effort, None)
+        if not gain > 0:
+            break
+        best = latest
+    return best
+
+
+def principal_axes(model: Model) -> Array:
+    """The model's span, as orthonormal directions from the most used to the least."""
+    directions = orthonormal(model.directions)
+    if model.reliance is None:
+        return directions
+    return directions @ np.linalg.eigh(model.reliance)[1][:, ::-1]
+
+
+def _round(
+    model: Model, rows: Rows, effort: Effort, directions: Array | None
+) -> tuple[Model, float]:
+    """The model after one round, and the nats gained; infinite if it was moved to `directions`."""
+    sample, moved = rows.sample, directions is not None
+    if model.size:
+        heads, response = model.heads(sample), sample.response(model.family)
+        model = replace(model, family=model.family.tuned(heads, response, sample.weights))
+    if directions is None:
+        directions = model.directions if effort.n_held else principal_axes(model)
+    directions = orthonormal(directions)
+    detail = Detail.ROUGH if effort.rough else model.detail
+    basis = basis_for(sample.project(directions), len(model.coefficients), detail)
+    alike = not moved and np.array_equal(basis.groups, model.basis.groups)
+    normal = rows.total(partial(normal_equations, model, directions, basis))
+    smoothing = smooth(normal, model.family, basis.groups, model.penalties if alike else None)
+    origin = Model(directions, basis, smoothing.solve(normal.heads), model.family, model.detail)
+    posterior = Posterior(origin, rows, smoothing, effort.n_held)
+    start = _scoring_step(posterior, normal, effort)
+    point, value = climb(
+        posterior.evaluate, posterior.precondition, start, effort.n_steps, effort.least_gain / 20
+    )
+    fitted = posterior.finished(point, value)
+    return fitted, np.inf if moved else fitted.evidence - model.evidence + posterior.tilt_gain(
+        point
+    )
+
+
+def _scoring_step(
+    posterior: Posterior, normal: Normal, effort: Effort
+) -> tuple[Array, float, Array]:
+    """A point with its value and gradient. The step is shortened while that does better."""
+    origin, improvement = posterior.origin, posterior.smoothing.solve(normal.scores)
+    tried: list[tuple[Array, float, Array]] = []
+    for share in _SCORING_STEPS:
+        coefficients = origin.coefficients + share * improvement
+        point = np.concatenate([np.zeros(origin.directions.size), coefficients.ravel()])
+        tried.append((point, *posterior.evaluate(point, fisher=True)))
+        enough = posterior.log_likelihood > normal.log_likelihood - effort.least_gain
+        if enough or (len(tried) > 1 and tried[-1][1] < tried[-2][1]):
+            break
+    return max(tried, key=lambda start: start[1])

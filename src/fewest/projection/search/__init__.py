@@ -1,0 +1,1 @@
+"""The search for directions, and for their number, judged on held-out rows."""

@@ -1,0 +1,133 @@
+"""The changes that the search tries on a model, each using its training rows only."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from fewest.core.deadline import Deadline
+from fewest.projection.arrays import Array
+from fewest.projection.likelihood.basis import Detail, basis_for
+from fewest.projection.likelihood.family import Family
+from fewest.projection.likelihood.laws import Law, Mixture
+from fewest.projection.likelihood.model import Model, constant_model
+from fewest.projection.likelihood.refine import (
+    BRIEF,
+    GLANCE,
+    SEARCH,
+    Effort,
+    principal_axes,
+    refine,
+)
+from fewest.projection.likelihood.rows import Rows
+from fewest.projection.search.screening import needed_columns
+from fewest.projection.search.spaces import Space
+from fewest.projection.search.starts import Residuals, Start, singles
+
+# A start that promises less than this share of the best one's nats is not raced.
+_RIVAL_SHARE = 0.3
+_MAX_PARTS = 5
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model with the space of its training rows. Every move returns a new one."""
+
+    model: Model
+    space: Space
+    deadline: Deadline
+
+    @classmethod
+    def blank(cls, family: Family, space: Space, deadline: Deadline) -> "Fit":
+        return cls(constant_model(family, space.rows.n_coordinates), space, deadline)
+
+    @property
+    def rows(self) -> Rows:
+        return self.space.rows
+
+    def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fit":
+        return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
+
+    def in_detail(self, detail: Detail) -> "Fit":
+        """To be refined with a basis at least this fine."""
+        return replace(self, model=replace(self.model, detail=max(detail, self.model.detail)))
+
+    @property
+    def residuals(self) -> Residuals:
+        return Residuals.of(self.model, self.rows.sample)
+
+    def extended(self, starts: list[Start], effort: Effort = SEARCH) -> "Fit":
+        """With more directions, from whichever of the `starts` does best at a glance."""
+        least = max(0.0, _RIVAL_SHARE * starts[0].promise)
+        rivals = starts[:1] + [start for start in starts[1:] if start.promise > least]
+        held = self.model.directions if effort.n_held else principal_axes(self.model)
+        spans = [np.hstack([held, start.directions]) for start in rivals]
+        if len(spans) > 1:
+            glance = replace(GLANCE, n_held=effort.n_held)
+            glances = [self.refined(glance, span).model for span in spans]
+            spans = [max(glances, key=lambda model: model.evidence).directions]
+        return self.in_detail(starts[0].detail).refined(effort, spans[0])
+
+    def with_one_more(self) -> "Fit":
+        return self.extended(singles(self.residuals))
+
+    def directions_in(self, space: Space) -> Array:
+        """The closest thing to this model's directions in another space, or on other rows."""
+        return space.directions_like(
+            space.source.block.project(self.space.axes @ self.model.directions)
+        )
+
+    def moved_to(self, space: Space) -> "Fit":
+        """The same model in that space, after one round of fitting there."""
+        carried = replace(self.model, directions=self.directions_in(space))
+        return Fit(carried, space, self.deadline).refined(replace(SEARCH, n_rounds=1))
+
+    def thinned(self, effort: Effort) -> "Fit":
+        """Refitted on only the columns that it needs."""
+        if not self.model.size:
+            return self
+        columns = needed_columns(self.model, self.space.axes, self.rows.sample.n_rows)
+        space = self.space.source.of_columns(columns)
+        if space.rows.n_coordinates < self.model.size:
+            return self
+        return self.moved_to(space).refined(effort)
+
+    def reduced(self, effort: Effort = SEARCH) -> "Fit":
+        """Without the direction on which the model leans least."""
+        return self.refined(effort, principal_axes(self.model)[:, :-1])
+
+    def best_part(self, size: int) -> "Fit":
+        """A smaller fit, from several choices among the directions on which this one leans most."""
+        axes = principal_axes(self.model)
+        choices = sorted(combinations(range(min(size + 2, axes.shape[1])), size), key=sum)
+        plain = replace(self, model=replace(self.model, detail=Detail.USUAL))
+        parts = [plain.refined(SEARCH, axes[:, choice]) for choice in choices[:_MAX_PARTS]]
+        best = max(parts, key=lambda part: part.model.evidence)
+        return best.in_detail(self.model.detail).refined(BRIEF)
+
+    def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
+        """With any family and directions, and no memory of this model."""
+        laws = [Mixture(law.scale) if isinstance(law, Mixture) else law for law in family.laws]
+        fit = Fit.blank(replace(family, laws=tuple(laws)), self.space, self.deadline)
+        fit = fit.in_detail(self.model.detail)
+        if not directions.shape[1]:
+            return fit
+        fit = fit.refined(effort, directions)
+        return fit if family.n_modes == 1 else fit.split(family.n_modes, effort)
+
+    def split(self, n_modes: int, effort: Effort = SEARCH) -> "Fit":
+        """With several modes for each numeric target, in place of one."""
+        model, sample = self.model, self.rows.sample
+        laws: list[Law] = []
+        rows_of_heads = []
+        for law, heads, y in model.family.parts(model.heads(sample), sample.response(model.family)):
+            if isinstance(law, Mixture):
+                law, heads = law.split(heads, y, n_modes)
+            laws.append(law)
+            rows_of_heads.append(heads)
+        features = sample.project(model.directions)
+        basis = basis_for(features, len(model.coefficients), model.detail)
+        copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
+        family = replace(model.family, laws=tuple(laws))
+        split = Model(model.directions, basis, copied[0].T, family, model.detail)
+        return replace(self, model=split).refined(effort)

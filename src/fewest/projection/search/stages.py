@@ -1,0 +1,100 @@
+"""The folds' fits, moved in step, and the rule by which held-out rows compare them.
+
+Every fold works by itself on its own training rows. No held-out row has a say in where a direction
+points, so the evidence accounts for the search, however hard that was.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from fewest.core.deadline import Deadline
+from fewest.core.executor import Executor
+from fewest.projection.arrays import Array
+from fewest.projection.likelihood.family import Family
+from fewest.projection.search.heldout import Fold, Jury, row_scores
+from fewest.projection.search.moves import Fit
+
+# More directions must gain this many standard errors, and this many nats over all the held-out
+# rows: a held-out likelihood ratio of e**6.5 is rare by chance, however heavy the scores' tails.
+_LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 4.5, 2.0
+# Noise gets the most tries at a first direction, which needs more nats where rows can give them.
+_FIRST_NATS, _FIRST_NATS_ROWS = 2.5, 40
+# What a model of the same size must gain to replace another, in standard errors and nats per row.
+_SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
+_FREEDOM_NATS = 2.0  # Over all the held-out rows.
+NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
+
+Move = Callable[[Fit], Fit]
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One fit for each fold, all of one size, and the scores of their held-out rows."""
+
+    fits: tuple[Fit, ...]
+    scores: Array
+
+    @property
+    def size(self) -> int:
+        return self.fits[0].model.size
+
+    @property
+    def family(self) -> Family:
+        return self.fits[0].model.family
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The folds and their rules. `entropy` is H(y), or infinite for numbers."""
+
+    folds: Sequence[Fold]
+    jury: Jury
+    families: dict[str, Family]
+    entropy: float
+    tolerance: float | None
+    deadline: Deadline
+    executor: Executor
+
+    def moved(self, stage: Stage, move: Move) -> Stage:
+        return self.judged(stage, [move] * len(stage.fits))
+
+    def judged(self, stage: Stage, moves: Sequence[Move]) -> Stage:
+        """The stage after each fold has made its own move."""
+        jobs = zip(moves, stage.fits, self.folds, strict=True)
+        fits, scores = zip(*self.executor.map(_move_and_score, jobs), strict=True)
+        return Stage(fits, self.jury.pooled(scores))
+
+    def worth(self, stage: Stage) -> float:
+        return self.jury.mean(stage.scores).value
+
+    def hints(self, challenger: Stage, holder: Stage) -> bool:
+        """Whether the challenger gains anything to speak of, if not enough to beat chance."""
+        gain = self.jury.mean(challenger.scores - holder.scores)
+        return gain.value > _SWITCH_ERRORS * gain.error + _SWITCH_GAIN
+
+    def displaces(self, challenger: Stage, holder: Stage) -> bool:
+        """As `beats`, for a freer space: on few rows, a slightly sharper boundary is not enough."""
+        nats = (self.worth(challenger) - self.worth(holder)) * len(self.jury.weights)
+        return self.beats(challenger, holder) and nats > _FREEDOM_NATS
+
+    def beats(self, challenger: Stage, holder: Stage) -> bool:
+        """Whether the challenger gains enough: the more directions it adds, the more it needs."""
+        extra = challenger.size - holder.size
+        if extra == 0:
+            return self.hints(challenger, holder)
+        gain = self.jury.mean(challenger.scores - holder.scores)
+        if extra < 0:
+            return gain.value > 0
+        tolerance = (
+            NEGLIGIBLE_SHARE * self.worth(holder) if self.tolerance is None else self.tolerance
+        )
+        n_rows = len(self.jury.weights)
+        first = holder.size == 0 and n_rows >= _FIRST_NATS_ROWS
+        chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra + _FIRST_NATS * first) / n_rows
+        return gain.value > max(tolerance, chance, _LEAST_ERRORS * gain.error)
+
+
+def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:
+    move, fit, fold = job
+    fit = move(fit)
+    return fit, row_scores(fit, fold)

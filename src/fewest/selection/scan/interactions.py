@@ -1,0 +1,175 @@
+"""Find columns that matter only together.
+
+A column's bits are the signs of cosine waves along its ranks: the first splits it at the median,
+the second parts its middle from its ends, and enough of them describe any pattern of levels. The
+parity sweep proposes sets, and exact tests that are charged for the whole sweep accept them.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.deadline import Deadline
+from fewest.core.executor import Executor
+from fewest.core.splits import Rows
+from fewest.selection.binning import Binned, Floats, sums_by
+from fewest.selection.cells import (
+    FEW_LEVELS,
+    Interaction,
+    cells_of,
+    table_levels,
+    wave,
+    waves_by_row,
+)
+from fewest.selection.scan.parity import SplitBits, pack_sides, strongest_parities
+from fewest.selection.scan.significance import Residual, surprise
+
+MAX_ORDER = 8
+
+# Work is counted in words swept. Much is spent to cover every column up to order four, and every
+# level up to order three. More waves, more rows and higher orders are bought only with little.
+_MUCH_WORK, _LITTLE_WORK = 5e9, 1.5e8
+_WORK_PER_SET = 8
+_BASE_ROWS = 2048
+_MAX_WAVES_SMOOTH, _MAX_WAVES = 7, 31
+_N_PROPOSALS = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the sweep of one order covers."""
+
+    order: int
+    columns: Rows
+    n_waves: Rows
+    n_rows: int
+    n_sets: float
+
+
+def plan_sweep(columns: Binned, order: int, ranking: Rows) -> Plan | None:
+    """Cover all of `ranking` or, failing that, its beginning; None if the order is out of reach."""
+    if order > len(ranking) or 2 ** (order + 1) > columns.n_rows:
+        return None
+    n_words = min(columns.n_rows, _BASE_ROWS) / 64 + _WORK_PER_SET
+    little = _LITTLE_WORK * max(1, columns.n_rows / _BASE_ROWS)
+    size = len(ranking)
+    if math.comb(size, order) * n_words > (_MUCH_WORK if order <= 4 else _LITTLE_WORK):
+        if order > 4:
+            return None
+        size = min(size, int((math.factorial(order) * little / n_words) ** (1 / order)))
+    chosen = np.sort(ranking[:size])
+    n_levels = columns.n_levels[chosen]
+    is_smooth = columns.ordered[chosen] & (n_levels > FEW_LEVELS)
+    wanted = np.clip(n_levels - 1, 1, np.where(is_smooth, _MAX_WAVES_SMOOTH, _MAX_WAVES))
+    # A pattern of a few levels can lie in any wave, while a smooth one shows in the first.
+    needed = wanted.clip(max=np.where(is_smooth, 3 if order == 2 else 1, _MAX_WAVES))
+    n_waves = _afford(wanted, order, little / n_words)
+    if order <= 3:
+        n_waves = np.maximum(n_waves, _afford(needed, order, _MUCH_WORK / n_words))
+    n_sets = _n_sets(n_waves, order)
+    return Plan(order, chosen, n_waves, max(_BASE_ROWS, int(64 * little / n_sets)), n_sets)
+
+
+def _afford(wanted: Rows, order: int, most_sets: float) -> Rows:
+    """As many of the wanted waves as the budget allows, and at least one of each column."""
+    options = (wanted.clip(max=limit) for limit in range(wanted.max(), 1, -1))
+    return next((n for n in options if _n_sets(n, order) <= most_sets), np.ones_like(wanted))
+
+
+def _n_sets(n_waves: Rows, order: int) -> float:
+    """A bound, which is exact if all the columns have as many waves."""
+    return math.comb(len(n_waves), order) * float(n_waves.mean()) ** order
+
+
+def find_interactions(
+    columns: Binned, residual: Residual, plan: Plan, executor: Executor, deadline: Deadline
+) -> list[tuple[float, Interaction]]:
+    """The best proposals, each with its surprise after the charge for every set tried."""
+    high, low = _extremes(residual.values, plan.n_rows)
+    if len(high) == 0 or len(low) == 0:
+        return []
+    owners = plan.columns.repeat(plan.n_waves)
+    waves = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
+    rows = np.concatenate([high, low])
+    words = [
+        pack_sides(_signs(columns, column, n_waves).take(columns.codes[column, rows], 1), len(high))
+        for column, n_waves in zip(plan.columns, plan.n_waves, strict=True)
+    ]
+    bits = SplitBits(np.vstack(words), owners, len(high), len(low))
+    proposals = strongest_parities(bits, plan.order, _N_PROPOSALS, executor, deadline)
+    return [
+        _test(
+            columns,
+            Interaction(tuple(owners[p].tolist()), tuple(waves[p].tolist())),
+            residual,
+            plan,
+        )
+        for p in proposals
+    ]
+
+
+def _test(
+    columns: Binned, proposal: Interaction, residual: Residual, plan: Plan
+) -> tuple[float, Interaction]:
+    members = columns.take(proposal.columns)
+    by_waves = _test_waves(members, proposal.waves, residual) - math.log(plan.n_sets)
+    by_table = _test_table(members, residual) - math.log(math.comb(len(plan.columns), plan.order))
+    best = proposal if by_waves > by_table else Interaction(proposal.columns)
+    return max(by_waves, by_table) - math.log(2), best
+
+
+def _signs(columns: Binned, column: int, n_waves: int) -> NDArray[np.bool_]:
+    """The column's bits for each bin, of shape (n_waves, n_bins)."""
+    quantiles = columns.quantiles[column, : columns.n_bins[column]]
+    return wave(quantiles, np.arange(1, n_waves + 1)[:, None]) > 0
+
+
+def _extremes(residuals: Floats, n_rows: int) -> tuple[Rows, Rows]:
+    """Up to `n_rows` rows with clearly high or low residuals; the small ones would only dilute."""
+    sides = []
+    for signed in (residuals, -residuals):
+        sizes = signed.clip(0, np.quantile(signed, 0.995))
+        sides.append(np.flatnonzero(sizes > 0.5 * (sizes @ sizes) / (sizes.sum() or 1)))
+    n_fewer = min(*map(len, sides), n_rows // 2)
+    n_most = min(n_rows - n_fewer, max(256, 8 * n_fewer))
+    high, low = (np.random.default_rng(0).permutation(side)[:n_most] for side in sides)
+    return high, low
+
+
+def _test_waves(members: Binned, numbers: tuple[int, ...], residual: Residual) -> float:
+    """Test the product of the waves, smooth and squared off. Centred, it holds no lower order."""
+    waves = waves_by_row(members, numbers)
+    statistic = max(
+        residual.contrast_statistic((shape - shape.mean(axis=1, keepdims=True)).prod(axis=0))
+        for shape in (waves, waves > 0)
+    )
+    return float(surprise(statistic)) - math.log(1.5)
+
+
+def _test_table(members: Binned, residual: Residual) -> float:
+    """Test that the joint table tells more than it does without its least useful column."""
+    levels = table_levels(members)
+    cells = cells_of(levels)
+    inflation = residual.inflation(np.cos(cells))  # any score that sets the cells apart
+
+    counts, sums = np.bincount(cells), sums_by(cells, residual.values)
+    whole = residual.table_statistic(sums, counts)
+    surprises = []
+    for place in range(len(levels)):
+        parents = cells_of(np.delete(levels, place, axis=0))
+        parent_counts = np.bincount(parents)
+        gain = whole - residual.table_statistic(sums_by(parents, residual.values), parent_counts)
+        # Residuals vary more in some cells than in others, as they do along a class boundary.
+        local = sums_by(cells, _standardised_within(parents, residual.values)) ** 2 / counts.clip(1)
+        freedom = np.count_nonzero(counts) - np.count_nonzero(parent_counts)
+        surprises.append(surprise(min(gain, local.sum()) / inflation, freedom))
+    return float(np.min(surprises))
+
+
+def _standardised_within(cells: Rows, values: Floats) -> Floats:
+    counts = np.bincount(cells)
+    centred = values - (sums_by(cells, values) / counts.clip(1))[cells]
+    variances = sums_by(cells, centred**2) / (counts - 1).clip(1)
+    return centred / np.sqrt(variances.clip(1e-9))[cells]
