@@ -183,7 +183,7 @@ def test_more_components_than_classes():
 def test_a_time_limit_is_owned_up_to():
     result = project(time_limit=0)
     assert (result.timed_out, result.conserved, result.information_outside) == (True, None, None)
-    assert "time limit" in result.headline
+    assert "time allowed" in result.headline
     assert project(time_limit=0, n_components=2).n_components == 2
 
 

@@ -36,7 +36,9 @@ def finish_projection(
         solution.loadings, standardiser, blocks, follow_target=solution.follow_target
     )
     timed_out = projection.timed_out or settings.deadline.expired
-    return replace(projection, components=components, timed_out=timed_out, solution=solution)
+    return replace(
+        projection, components=components, timed_out=timed_out, solution=solution, finished=True
+    )
 
 
 @dataclass(frozen=True)

@@ -153,7 +153,12 @@ class _Fitter:
     def _searched(self, name: str, trainings: list[Training]) -> _Found:
         settings = self.settings
         limit = settings.n_components or settings.max_components or len(self.block.inputs)
-        blanks = settings.executor.map(partial(self._blank, name), trainings)
+
+        def blank(training: Training) -> Fit:
+            # Whitening cannot be interrupted, so none begins once time is up.
+            return self._blank(SCREENED if settings.deadline.expired else name, training)
+
+        blanks = settings.executor.map(blank, trainings)
         search = Search(blanks, self.panel, settings.progress)
         fullest = search.run(limit + _LOOKAHEAD)
         stage = search.resized(fullest, min(fullest.size, limit))

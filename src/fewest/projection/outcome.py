@@ -88,7 +88,8 @@ class Solution:
 class Projection:
     """`components` has unit rows in the units of X; `solution` is None if it has no rows.
 
-    `set_aside` are the columns that got no loading because of their outliers.
+    `set_aside` are the columns that got no loading because of their outliers. `finished`
+    says that a fit to a sample was carried over to all the rows.
     """
 
     components: Array
@@ -98,3 +99,4 @@ class Projection:
     timed_out: bool
     solution: Solution | None
     set_aside: tuple[int, ...] = ()
+    finished: bool = False

@@ -115,7 +115,7 @@ class ProjectionResult(Result):
     @property
     def headline(self) -> str:
         if not self.n_components:
-            when = " before the time limit" if self.timed_out else " on held-out rows"
+            when = " in the time allowed" if self.timed_out else " on held-out rows"
             return f"No direction showed information about the target{when}."
         used = int(self.components.any(axis=0).sum())
         columns = f"{used:,} column{'s' * (used != 1)}"

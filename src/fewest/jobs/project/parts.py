@@ -1,7 +1,7 @@
 """PFS on Dask: search a sample in this process, then finish on the workers' blocks."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from fewest.core.blocks import added_up
 from fewest.core.cluster import DaskBlocks
 from fewest.core.errors import InputError
-from fewest.core.progress import Progress
 from fewest.core.target import Target
 from fewest.jobs.arguments import one_blas_thread, seed_of
+from fewest.jobs.project.options import ProjectOptions
 from fewest.projection.columns import RawBlock
 from fewest.projection.plan import row_slices
-from fewest.results.projection import ProjectionResult
 from fewest.tables.parts import Parts, check_cv
 from fewest.tables.table import Table
 from fewest.tables.target import Labelled, unlabelled_notes
@@ -28,18 +27,31 @@ _MOST_ROWS, _CELLS = 100_000, 40_000_000
 _ROWS_PER_CLASS = 20
 
 
-def project_in_parts(
-    in_memory: Callable[..., ProjectionResult], parts: Parts, options: Any, progress: Progress
-) -> ProjectionResult:
-    check_cv(options.cv)
-    progress("Drawing a sample")
-    size = min(_MOST_ROWS, _CELLS // len(parts.columns))
-    drawn = parts.draw(size, _ROWS_PER_CLASS, seed_of(options.random_state))
-    per_row = {"sample_weight": drawn.sample_weight, "groups": drawn.groups}
-    is_whole = len(drawn.stands_for) == parts.census.n_usable
-    all_rows = None if is_whole else partial(_all_rows, parts)
-    result = in_memory(drawn.X, drawn.y, options, all_rows=all_rows, **per_row)
-    return replace(result, notes=(*unlabelled_notes(parts.census.n_unlabelled), *result.notes))
+class RemoteRows:
+    """The rows of a Dask frame that have a target."""
+
+    def __init__(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+        self._parts = Parts.of(X, y, sample_weight, groups)
+
+    @property
+    def n_rows(self) -> int:
+        return self._parts.census.n_usable
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(unlabelled_notes(self._parts.census.n_unlabelled))
+
+    def draw(self, options: ProjectOptions) -> tuple[Any, Any, Any, Any]:
+        """X, y, the weights and the groups of a sample."""
+        check_cv(options.cv)
+        size = min(_MOST_ROWS, _CELLS // len(self._parts.columns))
+        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed_of(options.random_state))
+        return drawn.X, drawn.y, drawn.sample_weight, drawn.groups
+
+    def in_blocks(self, labels: Sequence[Hashable], targets: Sequence[Target]) -> "_SummedParts":
+        """These columns, with the classes coded as in the sample's `targets`."""
+        classes = [target.classes for target in targets]
+        return _SummedParts(self._parts.blocks(partial(_raw_block, list(labels), classes)))
 
 
 @dataclass(frozen=True)
@@ -54,11 +66,6 @@ class _SummedParts:
 
     def map(self, task: Callable[[RawBlock], Sums]) -> list[Sums]:
         return self.parts.map(partial(_summed, task))
-
-
-def _all_rows(parts: Parts, labels: Sequence[Hashable], targets: Sequence[Target]) -> _SummedParts:
-    classes = [target.classes for target in targets]
-    return _SummedParts(parts.blocks(partial(_raw_block, list(labels), classes)))
 
 
 def _summed(task: Callable[[RawBlock], Sums], part: RawBlock) -> Sums:

@@ -94,8 +94,6 @@ def _notes(
             f"The last {n_spare} direction(s) add no information, so they are those with the least "
             "variance, which disturb a later model least."
         )
-    if projection.timed_out:
-        yield "The time limit ended the search, so there may be more to find."
 
 
 def _target_score(

@@ -1,27 +1,25 @@
 """Principal Feature Selection, from a table to a named result."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from numbers import Integral, Real
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.blocks import RowBlocks
-from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
-from fewest.core.executor import executor_for
+from fewest.core.interrupt import ended_by_ctrl_c
 from fewest.core.progress import Progress, silent
 from fewest.core.splits import cv_for_rows, make_splits, restrict_splits, units_of
-from fewest.core.target import Target, Task
+from fewest.core.target import Target
 from fewest.jobs.arguments import check_class_counts, group_ids, one_blas_thread, seed_of
+from fewest.jobs.project.options import ProjectOptions, settings_for
 from fewest.jobs.project.result import name_projection, project_rows
 from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
-from fewest.projection.outcome import Problem, Settings
+from fewest.projection.outcome import Problem, Projection
 from fewest.projection.plan import fold_counts, sample_rows
 from fewest.results.projection import ProjectionResult
 from fewest.tables.frames import is_in_parts
@@ -34,24 +32,6 @@ __all__ = ["ProjectOptions", "project_rows", "run_project"]
 
 MIN_ROWS, MAX_COLUMNS, MAX_CLASSES = 4, 50_000, 200
 
-AllRows = Callable[[Sequence[Hashable], Sequence[Target]], RowBlocks[RawBlock]]
-
-
-@dataclass(frozen=True)
-class ProjectOptions:
-    """The options of `PFS`, and `skip_text`: leave out and list text columns, not refuse them."""
-
-    n_components: int | None = None
-    max_components: int | None = None
-    tolerance: float | None = None
-    sparse: bool = False
-    cv: Any = None
-    task: Task = "auto"
-    time_limit: float | None = None
-    random_state: int = 0
-    n_jobs: int | None = None
-    skip_text: bool = False
-
 
 def run_project(
     X: Any,
@@ -61,18 +41,19 @@ def run_project(
     sample_weight: Any = None,
     groups: Any = None,
     progress: Progress = silent,
-    all_rows: AllRows | None = None,
+    interruptible: bool = False,
 ) -> ProjectionResult:
     """Find the principal directions. A large table is searched on a sample, then finished whole.
 
-    If X is itself a sample, `all_rows` gives the whole table, for these columns and targets.
+    If `interruptible`, Ctrl-C during the fit ends it as the time limit would.
     """
+    remote = None
     if is_in_parts(X):
-        from fewest.jobs.project.parts import project_in_parts
-        from fewest.tables.parts import Parts
+        from fewest.jobs.project.parts import RemoteRows
 
-        parts = Parts.of(X, y, sample_weight, groups)
-        return project_in_parts(partial(run_project, progress=progress), parts, options, progress)
+        progress("Drawing a sample")
+        remote = RemoteRows(X, y, sample_weight, groups)
+        X, y, sample_weight, groups = remote.draw(options)
     settings = settings_for(options, progress)
     data = labelled(X, y, sample_weight)
     targets = as_targets(data.y, options.task)
@@ -81,8 +62,10 @@ def run_project(
     _check_shape(table, options.n_components)
     raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), data.weights)
     problem = _sampled(raw, targets, data, group_ids(groups, data), options)
-    blocks = all_rows(table.labels, targets) if all_rows else raw.in_blocks(settings.executor)
-    with one_blas_thread():
+    blocks = raw.in_blocks(settings.executor)
+    if remote and remote.n_rows > blocks.n_rows:
+        blocks = remote.in_blocks(table.labels, targets)
+    with one_blas_thread(), ended_by_ctrl_c(settings.deadline, allowed=interruptible) as ctrl_c:
         projection = fit_projection(problem, settings)
         if len(problem.units) < blocks.n_rows:
             projection = finish_projection(projection, blocks, settings)
@@ -92,30 +75,12 @@ def run_project(
             "independent column(s); ask for fewer."
         )
     result = name_projection(projection, problem, table.labels, data.y.labels)
-    notes = (*data.notes, *_notes(problem, blocks.n_rows, left_out), *result.notes)
-    return replace(result, rows=blocks.n_rows, left_out=left_out, notes=notes)
-
-
-def settings_for(options: ProjectOptions, progress: Progress) -> Settings:
-    """Check the options, and start the clock."""
-    for name in ("n_components", "max_components"):
-        count = getattr(options, name)
-        if count is not None and not (isinstance(count, Integral) and int(count) >= 1):
-            raise InputError(f"{name} is {count!r}; give a whole number from 1 up, or None.")
-    if (options.n_components or 0) > (options.max_components or np.inf):
-        raise InputError("n_components is above max_components; give only one of them.")
-    tolerance: Any = options.tolerance
-    if tolerance is not None and not (isinstance(tolerance, Real) and float(tolerance) >= 0):
-        raise InputError(f"tolerance is {tolerance!r}; give nats from 0 up, or None.")
-    return Settings(
-        n_components=options.n_components,
-        max_components=options.max_components,
-        tolerance=options.tolerance,
-        sparse=options.sparse,
-        deadline=Deadline(options.time_limit),
-        executor=executor_for(options.n_jobs),
-        progress=progress,
-    )
+    notes = [*(remote.notes if remote else ()), *data.notes]
+    notes += [*_notes(projection, problem, blocks.n_rows, left_out), *result.notes]
+    if projection.timed_out:
+        cause = "Ctrl-C" if ctrl_c.is_set() else "The time limit"
+        notes.append(f"{cause} ended the search, so there may be more to find.")
+    return replace(result, rows=blocks.n_rows, left_out=left_out, notes=tuple(notes))
 
 
 def _without_text(table: Table) -> tuple[Table, tuple[Hashable, ...]]:
@@ -168,13 +133,13 @@ def _sampled(
     return Problem(sample, sample_targets, splits, units)
 
 
-def _notes(problem: Problem, n_rows: int, left_out: tuple[Hashable, ...]) -> Iterator[str]:
+def _notes(
+    projection: Projection, problem: Problem, n_rows: int, left_out: tuple[Hashable, ...]
+) -> Iterator[str]:
     if left_out:
         yield f"Left out the columns of text: {', '.join(map(str, left_out))}."
     if not np.ptp(problem.raw.targets, axis=1).all():
         yield "A target has a single value, so no direction can tell anything about it."
     if len(problem.units) < n_rows:
-        yield (
-            f"Searched and measured on a sample of {len(problem.units):,} rows, "
-            "then refitted the directions on all the rows."
-        )
+        ending = ", then refitted the directions on all the rows" * projection.finished
+        yield f"Searched and measured on a sample of {len(problem.units):,} rows{ending}."
