@@ -10,8 +10,7 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.results.base import FORMAT_VERSION
-from fewest.tables.files.cells import find_column
-from fewest.tables.files.column_types import type_of
+from fewest.tables.files.cells import find_column, type_of
 
 _REMEDY = "make one with the --json option of fewest select, exact or project"
 

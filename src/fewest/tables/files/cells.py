@@ -23,7 +23,17 @@ class Cells:
     place: Callable[[int], str]  # A row's position -> where the user finds it, as "line 12".
     notes: tuple[str, ...] = ()
     separator: str | None = None
+    decimal: str | None = None  # The decimal mark, once some cells have shown it.
     declared: Mapping[str, str] = field(default_factory=dict)  # Types that the file states.
+
+
+def type_of(column: pl.Series) -> str:
+    """The column's type, in the words of the `types` option."""
+    if column.dtype.is_numeric():
+        return "number"
+    if column.dtype.is_temporal():
+        return "date"
+    return "boolean" if column.dtype == pl.Boolean else "text"
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
@@ -108,7 +118,7 @@ def unguarded(text: str) -> str:
 
 def without_non_data_rows(cells: Cells) -> Cells:
     """Drop empty rows, and a last row of totals."""
-    dropped = _empty_rows(cells.columns)
+    dropped = empty_rows(cells.columns)
     n_rows = len(cells.columns[0])
     last = next((row for row in reversed(range(n_rows)) if row not in dropped), None)
     if last is None:
@@ -129,7 +139,8 @@ def without_non_data_rows(cells: Cells) -> Cells:
     )
 
 
-def _empty_rows(columns: Sequence[pl.Series]) -> set[int]:
+def empty_rows(columns: Sequence[pl.Series]) -> set[int]:
+    """The positions of the rows in which every cell is blank."""
     rows = _is_blank(columns[0]).arg_true()
     for column in columns[1:]:
         if rows.is_empty():

@@ -8,6 +8,7 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.tables.files.cells import HEAD_ROWS, Cells, find_header, header_notes, name_columns
+from fewest.tables.files.numbers import whole_if_possible
 from fewest.tables.files.options import ReadOptions
 
 # fastexcel renames repeated and missing headers; this mark, which no cell holds, undoes that.
@@ -103,8 +104,8 @@ def _with_all_digits(
 def _plainest(column: pl.Series) -> pl.Series:
     """A workbook stores whole numbers as floats, and days as times at midnight."""
     cells = column.alias("")
-    if cells.dtype == pl.Float64 and ((cells == cells.floor()) & (cells.abs() < 2**53)).all():
-        return cells.cast(pl.Int64)
+    if cells.dtype == pl.Float64:
+        return whole_if_possible(cells)
     if cells.dtype == pl.Datetime:
         at_midnight = (cells == cells.dt.truncate("1d")).all()
         return cells.cast(pl.Date if at_midnight else pl.Datetime("us"))

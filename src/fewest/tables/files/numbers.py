@@ -83,6 +83,13 @@ def _cast(plain: pl.Series) -> pl.Series:
     return whole
 
 
+def whole_if_possible(floats: pl.Series) -> pl.Series:
+    """Integers, if the floats have no fractions and are exact."""
+    values = floats.drop_nulls().to_numpy()
+    is_whole = (values == values.round()) & (abs(values) < 2**53)
+    return floats.cast(pl.Int64) if is_whole.all() else floats
+
+
 @cache
 def _matcher(style: NumberStyle) -> re.Pattern[str]:
     return re.compile(style.pattern)

@@ -1,6 +1,6 @@
 """What a user can say about a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewest.core.errors import InputError
@@ -32,6 +32,10 @@ class ReadOptions:
             raise InputError(f"The separator must be one ASCII character, not {self.separator!r}.")
         if self.header_row is not None and self.header_row < 0:
             raise InputError("The header row counts from 1; use 0 for a file with no header.")
+
+    def gaps(self, by_default: Collection[str]) -> Collection[str]:
+        """The spellings of a missing value."""
+        return by_default if self.missing is None else {"", *self.missing}
 
 
 def _check_choice(what: str, value: str | None, choices: Sequence[str]) -> None:

@@ -10,8 +10,8 @@ import polars as pl
 
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.memory import fits_in_memory, require_memory
-from fewest.tables.files.cells import Cells, find_column, without_non_data_rows
-from fewest.tables.files.column_types import ColumnTyper, type_of
+from fewest.tables.files.cells import Cells, find_column, type_of, without_non_data_rows
+from fewest.tables.files.column_types import with_types
 from fewest.tables.files.options import ReadOptions
 from fewest.tables.files.parquet import Parquet, Piece
 from fewest.tables.files.source import Source
@@ -135,11 +135,9 @@ def load_table(
         merge_case=[find_column(name, by_name, "--merge-case") for name in options.merge_case],
         labels=[find_column(name, by_name, "--target") for name in options.labels],
     )
-    cells = replace(cells, columns=[by_name[name] for name in choose(list(by_name))])
-    typer = ColumnTyper(cells, named)
-    frame = pl.DataFrame(typer.typed_columns())
-    notes = (*cells.notes, *typer.notes)
-    return TableFile(source, options, list(by_name), frame, notes, cells.separator)
+    cells = with_types(replace(cells, columns=[by_name[n] for n in choose(list(by_name))]), named)
+    frame = pl.DataFrame(cells.columns)
+    return TableFile(source, options, list(by_name), frame, cells.notes, cells.separator)
 
 
 def open_large_table(

@@ -1,30 +1,32 @@
-"""Text cells: padding, the spellings of a missing value, and letter case."""
+"""Columns of words: padding, the spellings of a missing value, and letter case."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
 from fewest.tables.files.cells import unguarded
+from fewest.tables.files.options import ReadOptions
 
 # What programs write for a gap. No category is spelt like this.
-ALWAYS_MISSING = frozenset(
+_ALWAYS_MISSING = frozenset(
     {"", "NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null"}
     | {"\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 )
 # Among numbers or dates these are gaps too. Among words they may be categories: "None", "Na".
-MISSING_AMONG_VALUES = ALWAYS_MISSING | {
+MISSING_AMONG_VALUES = _ALWAYS_MISSING | {
     spelling
     for word in ("na", "n/a", "nan", "null", "nil", "none", "missing", "unknown")
     for spelling in (word, word.upper(), word.capitalize())
 } | {"?", "-", "--", ".", "..", "\u2013", "\u2014"}  # fmt: skip
+_MAYBE_MISSING = frozenset({"?", "-", "--", ".", "None", "NA", "na"})
 
-MAYBE_MISSING = frozenset({"?", "-", "--", ".", "None", "NA", "na"})
-
-MAX_LEVELS = 2000  # More values than this are names or free text, not categories.
-_MAY_NEED_TIDYING = r"^[\s']|[\s\x00]$|[^\x00-\x7f]"
+_MAX_LEVELS = 2000  # More values than this are names or free text, not categories.
+# Nothing below the combining accents, which start at U+0300, has a second spelling.
+_MAY_NEED_TIDYING = (r"^[\s\x1c-\x1f']", r"[\s\x1c-\x1f\x00]$", r"[^\x00-\u02ff]")
 _TWO_LETTER_CODE = re.compile(r"(?!NA|NO|OK)[A-Z]{2}")
 
 
@@ -33,32 +35,104 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", unguarded(cell.rstrip("\0").strip()))
 
 
-def tidy_spellings(distinct: pl.Series, missing: Collection[str]) -> dict[str, str]:
-    """The tidy spelling of each value that may change or be missing."""
-    if len(distinct) > MAX_LEVELS:
-        suspect = distinct.str.contains(_MAY_NEED_TIDYING) | distinct.is_in(list(missing))
-        distinct = distinct.filter(suspect)
-    return {value: tidy(value) for value in distinct.to_list() if value is not None}
+def levels_of(columns: Sequence[pl.Series]) -> list[list[str] | None]:
+    """The distinct values of each column, or None where they are too many to be categories."""
+    if not columns:
+        return []
+    frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
+    found = frame.select(pl.all().unique().drop_nulls().head(_MAX_LEVELS + 1).implode()).row(0)
+    return [levels if len(levels) <= _MAX_LEVELS else None for levels in found]
 
 
-def missing_among_words(sample: Iterable[str]) -> frozenset[str]:
-    """The spellings of a gap in a text column. Beside EU or ZA, NA is a code like them."""
-    if any(map(_TWO_LETTER_CODE.fullmatch, sample)):
-        return ALWAYS_MISSING - {"NA"}
-    return ALWAYS_MISSING
+@dataclass(frozen=True)
+class WordReader:
+    """Reads one column as words, and adds what it has to say to `notes`."""
+
+    name: str
+    options: ReadOptions
+    notes: list[str]
+
+    def read(self, cells: pl.Series, levels: list[str] | None, sample: Iterable[str]) -> pl.Series:
+        """The tidy cells, given their `levels_of` and a sample of them."""
+        gaps = self.options.gaps(_ALWAYS_MISSING)
+        spellings = {value: tidy(value) for value in levels or _suspects(cells, gaps)}
+        # Beside EU or ZA, NA is a code like them.
+        if any(map(_TWO_LETTER_CODE.fullmatch, [*sample, *spellings.values()])):
+            gaps = self.options.gaps(_ALWAYS_MISSING - {"NA"})
+        changes = {
+            value: None if tidied in gaps else tidied
+            for value, tidied in spellings.items()
+            if tidied != value or tidied in gaps
+        }
+        if changes:
+            cells = cells.replace(changes)
+        if levels is None and self.name not in self.options.merge_case:
+            return cells
+        values = spellings.values() if levels else cells.drop_nulls().unique().to_list()
+        kept = set(values).difference(gaps)
+        self._note_possible_gaps(cells, kept)
+        return self._settle_case(cells, kept)
+
+    def _note(self, text: str) -> None:
+        self.notes.append(f"In column {self.name!r}, {text}.")
+
+    def _note_possible_gaps(self, cells: pl.Series, levels: set[str]) -> None:
+        doubtful = sorted(levels & _MAYBE_MISSING)
+        if not doubtful or self.options.missing is not None:
+            return
+        # Such a word matters only as a class of its own, or as a second kind of gap.
+        if self.name in self.options.labels or cells.has_nulls() or len(doubtful) > 1:
+            self._note(
+                f"{' / '.join(map(repr, doubtful))} is read as a value, not a gap; --missing, once "
+                "for each spelling of a gap, changes that"
+            )
+
+    def _settle_case(self, cells: pl.Series, levels: set[str]) -> pl.Series:
+        if len(set(map(_plainest, levels))) == len(levels):
+            return cells
+        twins = _groups(levels, str.casefold)
+        asked = self.name in self.options.merge_case
+        n_merged = len(levels) - sum(len(group) - 1 for group in twins)
+        if not twins:
+            self._note(f"similar values stay distinct: {_show(_groups(levels, _plainest))}")
+        elif asked or (self.name in self.options.labels and n_merged > 1):
+            remedy = "" if asked else "; --as-is keeps them distinct"
+            self._note(f"values that differ only in case are merged: {_show(twins)}{remedy}")
+            return _merged(cells, twins)
+        else:
+            self._note(
+                f"values that differ only in case stay distinct: {_show(twins)}; "
+                f"--merge-case {self.name!r} merges them"
+            )
+        return cells
 
 
-def near_twins(values: Iterable[str], *, case_only: bool) -> list[list[str]]:
-    """Groups of values that differ only in case, or also in width or a final full stop."""
+def _suspects(cells: pl.Series, gaps: Collection[str]) -> list[str]:
+    """The values of free text that may change or be missing."""
+    cell = pl.first()
+    suspect = pl.any_horizontal(cell.is_in(list(gaps)), *map(cell.str.contains, _MAY_NEED_TIDYING))
+    return cells.to_frame().filter(suspect).to_series().unique().to_list()
+
+
+def _plainest(value: str) -> str:
+    """A value without its case, its letters' width and a final full stop."""
+    return unicodedata.normalize("NFKC", value.casefold()).removesuffix(".").casefold()
+
+
+def _groups(values: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
     groups = defaultdict(list)
     for value in values:
-        plain = value if case_only else unicodedata.normalize("NFKC", value).removesuffix(".")
-        groups[plain.casefold()].append(value)
+        groups[key(value)].append(value)
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
-def merge_twins(cells: pl.Series, twins: list[list[str]]) -> pl.Series:
+def _merged(cells: pl.Series, twins: list[list[str]]) -> pl.Series:
     """Spell each group of values as its commonest member is spelt."""
     counts = dict(cells.alias("value").value_counts().iter_rows())
     commonest = {value: max(group, key=counts.__getitem__) for group in twins for value in group}
     return cells.replace(commonest)
+
+
+def _show(twins: list[list[str]]) -> str:
+    shown = ", ".join(" / ".join(map(repr, group)) for group in twins[:3])
+    return shown + (f" and {len(twins) - 3} more" if len(twins) > 3 else "")
