@@ -5,13 +5,12 @@ from functools import partial
 import numpy as np
 
 import fewest
-from benchmarks.measure import geometric_mean, once, peak_megabytes, warm, within
+from benchmarks.measure import SEED, geometric_mean, once, peak_megabytes, warm, within
 from benchmarks.peers.dependencies import hyfd, tane
 from benchmarks.suites.exact import parity
 from benchmarks.tables import TABLES, answers, load, load_coded
 
 PEER_LIMIT = 15
-SEED = 2027
 
 
 def listing(quick):

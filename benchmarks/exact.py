@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 import fewest
-from benchmarks.measure import geometric_mean, once, warm
+from benchmarks.measure import SEED, geometric_mean, once, warm
 from benchmarks.peers.hitting_sets import SOLVERS, timed_size
 from benchmarks.suites.exact import parity, random_function, vertex_cover
 from benchmarks.tables import TABLES, load_coded
 
 PEER_LIMIT = 15
 SPARSE_LEAD = 20  # peers seldom finish these, so the ratios there are lower bounds
-SEED = 2027
 
 
 def one_hot(n_rows, n_variables, n_levels, seed):

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 from scipy import sparse
-from sklearn.tree import DecisionTreeClassifier
 
 import fewest
-from benchmarks.measure import once, peak_megabytes, warm, within
+from benchmarks.measure import SEED, peak_megabytes, warm, within
 
 JOBS = {
     "smallest_set": lambda X, y: fewest.smallest_set(X, y),
@@ -19,10 +18,18 @@ JOBS = {
     "PFS": lambda X, y: fewest.PFS(1).fit_transform(X, y),
     "ID3Classifier": lambda X, y: fewest.ID3Classifier().fit(X, y).predict(X),
 }
+# How a user would turn each kind into an array, with its own library.
+CONVERSIONS = {
+    "pandas": lambda X: X.to_numpy(copy=True),
+    "polars": lambda X: X.to_numpy(),
+    "sparse": lambda X: X.toarray(),
+    "pandas text": lambda X: np.array([column.factorize()[0] for _, column in X.items()]),
+    "polars text": lambda X: X.select(pl.all().cast(pl.Categorical).to_physical()).to_numpy(),
+}
 
 
 def table(n_rows, n_columns):
-    X = np.random.default_rng(2027).integers(0, 4, (n_rows, n_columns))
+    X = np.random.default_rng(SEED).integers(0, 4, (n_rows, n_columns))
     return X, X[:, :3].sum(axis=1) > 4
 
 
@@ -30,6 +37,7 @@ def forms(X):
     frame = pl.DataFrame(X)
     text = frame.select(pl.all().replace_strict(range(4), ["north", "east", "south", "west"]))
     return {
+        "array": X,
         "pandas": pd.DataFrame(X),
         "polars": frame,
         "sparse": sparse.csr_array(X),
@@ -41,14 +49,13 @@ def forms(X):
 def inputs(n_rows, n_columns):
     title = f"Seconds by kind of input, {n_rows:,} x {n_columns:,}"
     X, y = table(n_rows, n_columns)
-    given = {"array": X, **forms(X)}
+    given = forms(X)
+    seconds = {kind: warm(partial(to, given[kind]), 0.2)[0] for kind, to in CONVERSIONS.items()}
+    yield {"table": title, "job": "converting to an array", "array": None, **seconds}
     for name, job in JOBS.items():
         usable = {kind: X for kind, X in given.items() if not (name == "PFS" and "text" in kind)}
-        job(X[:500], y[:500])
-        seconds = {kind: once(partial(job, X, y))[0] for kind, X in usable.items()}
+        seconds = {kind: warm(partial(job, X, y), 0.2)[0] for kind, X in usable.items()}
         yield {"table": title, "job": name, **seconds}
-    tree = warm(lambda: DecisionTreeClassifier(criterion="entropy").fit(X, y).predict(X))[0]
-    yield {"table": title, "job": "scikit-learn's tree", "array": tree}
 
 
 def peak_of(name):

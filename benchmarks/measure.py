@@ -1,11 +1,15 @@
 """Timing and summaries that every benchmark shares."""
 
 import multiprocessing
+import os
 from pathlib import Path
 from statistics import geometric_mean, median
 from time import perf_counter
 
-__all__ = ["geometric_mean", "once", "peak_megabytes", "warm", "within"]
+__all__ = ["SEED", "geometric_mean", "once", "peak_megabytes", "warm", "within"]
+
+SEED = int(os.environ.get("FEWEST_SEED", "73000"))
+"""The first seed of every generated problem. Tune on others, so that this one stays a fair test."""
 
 
 def once(call):

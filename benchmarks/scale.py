@@ -13,7 +13,7 @@ import polars as pl
 from distributed import Client, LocalCluster
 
 import fewest
-from benchmarks.measure import once
+from benchmarks.measure import SEED, once
 from benchmarks.suites.exact import parity
 from benchmarks.suites.projection import subspace_error
 
@@ -25,7 +25,7 @@ DIRECTION = np.isin(FEATURES, MEASURES[:3])[None] * 1.0
 
 def write_part(folder, number):
     """`code` is a function of four columns, of which one matters in a row in a million."""
-    rng = np.random.default_rng([2027, number])
+    rng = np.random.default_rng([SEED, number])
     levels = rng.integers(0, 4, (20, PART_ROWS), dtype=np.int8)
     levels[3] = (number * PART_ROWS + np.arange(PART_ROWS)) % 1_000_000 == 77
     measures = rng.standard_normal((20, PART_ROWS), dtype=np.float32)
@@ -80,7 +80,7 @@ def growth(place, read, files, sizes):
 
 def hard_search(n_relevant):
     """With 7 relevant columns there is no set of 6, and all of that size have to be ruled out."""
-    X, y = parity(400, 300, n_relevant, 2027)
+    X, y = parity(400, 300, n_relevant, SEED)
     table = dd.from_array(np.column_stack([X, y]), 200, [*map(str, range(300)), "y"])
     limits = {"max_size": 6, "time_limit": None}
     search = partial(fewest.smallest_set, table.drop(columns="y"), table["y"], **limits)
