@@ -5,9 +5,12 @@ in silence. The first three leave a trace: the text then has more separators, le
 points than the columns account for.
 """
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -17,7 +20,11 @@ from fewest.tables.files.cells import empty_rows
 from fewest.tables.files.guesses import Guess
 
 _PIECE_BYTES = 2**17  # Stays in the processor's cache through several passes.
+_PIECE_CELLS = 2**18
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
+
+Counter = Callable[[bytes, int], int]
+"""Counts something in a text, from a position on."""
 
 
 @dataclass(frozen=True)
@@ -32,66 +39,75 @@ class Audit:
     def passes(self, guess: Guess) -> bool:
         """Whether the columns hold what the text says."""
         floats = [column for column in self.columns if column.dtype.is_float()]
+        traces = [partial(_count, ".")] if floats and guess.decimal == "," else []
+        if pl.Int64 in guess.types:
+            traces += [partial(_count_codes, first, self.separator) for first in "0+"]
         return (
             all(map(_is_exact, floats))
-            and not (self.columns[-1].has_nulls() and self._has_short_row())
+            and (not self.columns[-1].has_nulls() or self._rows_are_full())
             and not (guess.gap and self._has_row_of_gaps())
-            and not (floats and guess.decimal == "," and self._has_point_in_number())
-            and not (pl.Int64 in guess.types and any(map(self._has_code_in_number, "0+")))
+            and not any(map(self._outside_text_cells, traces))
         )
 
-    def _has_short_row(self) -> bool:
-        n_separators = self._in_text(self.separator)
-        if b'"' in self.text:
-            if self._in_cells(r"\n\r?\n"):
-                return True  # Or not, but these would pass for empty lines.
-            n_separators -= self._in_cells(pl.escape_regex(self.separator))
-        n_rows = len(self.columns[0]) - self._n_empty_lines()
-        return n_separators != (len(self.columns) - 1) * n_rows
+    def _rows_are_full(self) -> bool:
+        count = partial(_count, self.separator)
+        quoted = b'"' in self.text
+        found = self._outside_text_cells(count) if quoted else count(self.text, self.start)
+        n_rows, per_row = len(self.columns[0]), len(self.columns) - 1
+        if found == per_row * n_rows:
+            return True
+        if quoted and self._text_cells.str.contains(r"\n\r?\n").any():
+            return False  # These would pass for empty lines.
+        return found == per_row * (n_rows - self._n_empty_lines)
 
     def _has_row_of_gaps(self) -> bool:
         """A row that says NA throughout is data, but now looks like an empty line."""
         rows = empty_rows(self.columns)
-        return bool(rows) and len(rows) > self._n_empty_lines()
+        return bool(rows) and len(rows) > self._n_empty_lines
 
-    def _has_point_in_number(self) -> bool:
-        return b"." in self.text and self._in_text(".") != self._in_cells(r"\.")
+    def _outside_text_cells(self, count: Counter) -> int:
+        if not (total := count(self.text, self.start)):
+            return 0
+        cells = self._text_cells
+        pieces = (cells.slice(at, _PIECE_CELLS) for at in range(0, len(cells), _PIECE_CELLS))
+        return total - sum(count(p.str.join("\n").cast(pl.Binary).item(), 0) for p in pieces)
 
-    def _has_code_in_number(self, first: str) -> bool:
-        """Whether a number opened with this character and then a digit, as 007 and +44 do."""
-        if first.encode() not in self.text:
-            return False
-        # A cell follows a separator, a line break, padding or a quote. A file's first follows none.
-        n_codes = int(
-            self.start == 0 and re.match(rf"\A[{first}]\d".encode(), self.text) is not None
-        )
-        for piece in self._pieces(max(self.start - 1, 0), overlap=2):
-            opens = (piece[:-2] <= ord('"')) | (piece[:-2] == ord(self.separator))
-            opens &= piece[1:-1] == ord(first)
-            opens &= piece[2:] - ord("0") < 10
-            n_codes += int(np.count_nonzero(opens))
-        code = rf'(?:^|[\x00-"\x{ord(self.separator):02x}])[{first}][0-9]'
-        return n_codes > 0 and n_codes != self._in_cells(code)
+    @cached_property
+    def _text_cells(self) -> pl.Series:
+        texts = (column for column in self.columns if column.dtype == pl.String)
+        return pl.concat([pl.Series(dtype=pl.String), *texts])
 
+    @cached_property
     def _n_empty_lines(self) -> int:
         return len(_EMPTY_LINE.findall(self.text, max(self.start - 1, 0)))
 
-    def _in_text(self, mark: str) -> int:
-        return sum(int(np.count_nonzero(piece == ord(mark))) for piece in self._pieces(self.start))
 
-    def _in_cells(self, pattern: str) -> int:
-        texts = [column.alias("") for column in self.columns if column.dtype == pl.String]
-        if not texts:
-            return 0
-        return int(pl.concat(texts).str.count_matches(pattern).cast(pl.Int64).sum())
+def _count(mark: str, text: bytes, start: int) -> int:
+    if text.find(mark.encode(), start) < 0:
+        return 0
+    return sum(int(np.count_nonzero(piece == ord(mark))) for piece in _pieces(text, start))
 
-    def _pieces(self, start: int, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
-        codes = np.frombuffer(self.text, np.uint8)
-        for at in range(start, len(codes), _PIECE_BYTES):
-            yield codes[at : at + _PIECE_BYTES + overlap]
+
+def _count_codes(first: str, separator: str, text: bytes, start: int) -> int:
+    """The words that open with this character and then a digit, as 007 and +44 do."""
+    if text.find(first.encode(), start) < 0:
+        return 0
+    n_codes = int(text.startswith(first.encode(), start) and text[start + 1 : start + 2].isdigit())
+    for piece in _pieces(text, start, overlap=2):
+        # A cell follows a separator, or a line break, padding or a quote, which sort first.
+        found = (piece[:-2] <= ord('"')) | (piece[:-2] == ord(separator))
+        found &= piece[1:-1] == ord(first)
+        found &= piece[2:] - ord("0") < 10
+        n_codes += int(np.count_nonzero(found))
+    return n_codes
+
+
+def _pieces(text: bytes, start: int, overlap: int = 0) -> Iterator[NDArray[np.uint8]]:
+    codes = np.frombuffer(text, np.uint8)
+    return (codes[at : at + _PIECE_BYTES + overlap] for at in range(start, len(text), _PIECE_BYTES))
 
 
 def _is_exact(floats: pl.Series) -> bool:
     """Whether no cell was NaN, which is a gap, or so long that it may have lost digits."""
-    low, high, total = floats.min(), floats.max(), floats.sum()
-    return total == total and (low is None or -(2**53) < low <= high < 2**53)  # type: ignore[operator]
+    low, high = cast(tuple[float, float], (floats.min() or 0, floats.max() or 0))
+    return max(-low, high) < 2**53 and not math.isnan(floats.sum())

@@ -17,7 +17,7 @@ _DAYS = {
     r"[A-Za-z]{3,9} \d\d?(?P<mark>,?) \d{4}": "%B %d{mark} %Y",
 }
 _TIME = (
-    r"(?:(?P<gap>T|,? )\d\d?:\d\d(?P<seconds>:\d\d(?:\.\d+)?)?"
+    r"(?:(?P<gap>T|,? )\d\d?:\d\d(?P<seconds>:\d\d(?P<fraction>\.\d+)?)?"
     r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?)?"
 )
 _SPELLINGS = [(re.compile(day + _TIME, re.ASCII), form) for day, form in _DAYS.items()]
@@ -36,7 +36,8 @@ def date_format(cell: str, order: str = "dmy") -> str | None:
 def _time_format(found: re.Match[str]) -> str:
     if not found["gap"]:
         return ""
-    clock = ("%I:%M" if found["half"] else "%H:%M") + (":%S%.f" if found["seconds"] else "")
+    clock = "%I:%M" if found["half"] else "%H:%M"
+    clock += (":%S" if found["seconds"] else "") + ("%.f" if found["fraction"] else "")
     half = re.sub(r"\w+", "%p", found["half"] or "")
     zone = re.sub(r"[-+Z].*", "%#z", found["zone"] or "")
     return found["gap"] + clock + half + zone

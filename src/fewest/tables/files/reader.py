@@ -176,16 +176,17 @@ def _read_cells(source: Source, options: ReadOptions) -> Cells:
     if source.format == "excel":
         from fewest.tables.files.excel import read_excel
 
-        cells = read_excel(source.content(), options)
-    elif source.format == "arff":
+        return without_non_data_rows(read_excel(source.content(), options))
+    text, notes = source.utf8(options.encoding)
+    if source.format == "arff":
         from fewest.tables.files.arff import read_arff
 
-        cells = read_arff(source.utf8(options.encoding))
+        cells = read_arff(text)
     else:
         from fewest.tables.files.delimited import read_delimited
 
-        cells = read_delimited(source.utf8(options.encoding), options)
-    return without_non_data_rows(cells)
+        cells = read_delimited(text, options)
+    return without_non_data_rows(replace(cells, notes=notes + cells.notes))
 
 
 def _read_parquet(source: Source) -> Cells:

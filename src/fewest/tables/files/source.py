@@ -1,6 +1,7 @@
 """Where a table's bytes come from, and what format they are in."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -18,6 +19,7 @@ from fewest.core.errors import InputError
 
 MAX_TEXT_BYTES = 4 * 2**30
 _PIECE_BYTES = 2**24
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".arff": "arff"} | dict.fromkeys(
     (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"
 )
@@ -82,29 +84,31 @@ class Source:
         except (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.error, zlib.error) as e:
             raise InputError(f"{self.path.name} cannot be unpacked ({e}); get a new copy.") from e
 
-    def utf8(self, encoding: str | None) -> bytes:
-        """The text in UTF-8, with no byte-order mark."""
-        content = self.content()
+    def utf8(self, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+        """The text in UTF-8 with no byte-order mark, and a note if its encoding is a guess."""
+        content, notes = self.content(), tuple[str, ...]()
+        if encoding is None:
+            # With nothing to sample, the first that decodes the whole text wins. Judging by the
+            # look of the words would take UTF-8 with a few symbols for Windows-1252.
+            found = charset_normalizer.from_bytes(
+                content, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            ).best()
+            if found is None:
+                raise InputError(
+                    f"{self.path.name} does not look like UTF-8, UTF-16 or Windows-1252; name its "
+                    "encoding with --encoding, or give it the suffix of its format."
+                )
+            encoding = found.encoding
+            if encoding == "cp1252":
+                notes = ("The text is read as Windows-1252; --encoding names another.",)
+            if encoding == "utf_8":
+                return content.removeprefix(codecs.BOM_UTF8), notes
         try:
-            text = content.decode(encoding) if encoding else _decode(content)
+            return content.decode(encoding).removeprefix("\ufeff").encode(), notes
         except (LookupError, UnicodeError) as error:
             raise InputError(
                 f"{self.path.name} cannot be read as {encoding} ({error}); check --encoding."
             ) from error
-        if text is None:
-            raise InputError(
-                f"{self.path.name} does not look like UTF-8, UTF-16 or Windows-1252; name its "
-                "encoding with --encoding, or give it the suffix of its format."
-            )
-        # One byte a character means that the bytes are already right, which spares a copy.
-        if text.isascii() and len(text) == len(content):
-            return content
-        return text.removeprefix("\ufeff").encode()
-
-
-def _decode(content: bytes) -> str | None:
-    best = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return None if best is None else str(best)
 
 
 def _read_within_limit(stream: IO[bytes]) -> bytes:

@@ -40,7 +40,8 @@ def levels_of(columns: Sequence[pl.Series]) -> list[list[str] | None]:
     if not columns:
         return []
     frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
-    found = frame.select(pl.all().unique().drop_nulls().head(_MAX_LEVELS + 1).implode()).row(0)
+    distinct = pl.concat(frame.select(pl.all().unique().implode()).get_columns())
+    found = distinct.list.drop_nulls().list.head(_MAX_LEVELS + 1).to_list()
     return [levels if len(levels) <= _MAX_LEVELS else None for levels in found]
 
 
