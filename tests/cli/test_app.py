@@ -102,7 +102,7 @@ def test_commands_import_only_what_they_use(logic, tmp_path, line, unneeded):
 def test_ctrl_c_outside_a_search_ends_quietly(fewest, logic, monkeypatch):
     monkeypatch.setattr("fewest.cli.data.load_table", lambda *_: signal.raise_signal(signal.SIGINT))
     run = fewest("select logic.csv -t y")
-    assert (run.status, run.out, run.err.strip()) == (130, "", "")
+    assert (run.status, run.out, run.err.strip()) == (130, "", "Interrupted.")
 
 
 def test_ctrl_c_on_a_terminal_gives_the_best_set_so_far(tmp_path):

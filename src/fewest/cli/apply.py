@@ -5,13 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
+from fewest.cli.declare import Argument
 from fewest.cli.options import Delivery, File, OutputFile, Reading
 
 
 def apply(
-    result: Annotated[Path, Argument(metavar="RESULT", help="What --json printed, in a file.")],
+    result: Annotated[Path, Argument()],
     file: File,
     reading: Reading,
     output: OutputFile = None,

@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+from fewest.cli.declare import Option
 from fewest.cli.exact import exact
 from fewest.cli.options import (
     Choice,
@@ -13,7 +14,6 @@ from fewest.cli.options import (
     Reading,
     ReportFile,
     Validation,
-    option,
 )
 from fewest.cli.project import project
 from fewest.cli.select import select
@@ -24,7 +24,7 @@ _FILE, _TARGET = "tumours.csv", "diagnosis"
 def demo(
     report: ReportFile = None,
     save: Annotated[
-        Path | None, option("FILE", "Write the demo's table as CSV, to try commands on.")
+        Path | None, Option("FILE", "Write the demo's table as CSV, to try commands on.")
     ] = None,
 ) -> None:
     """Run the three jobs on scikit-learn's breast cancer table."""

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from fewest.cli.declare import Option
 from fewest.cli.options import (
     Choice,
     Delivery,
@@ -10,7 +11,6 @@ from fewest.cli.options import (
     Question,
     Reading,
     TimeLimit,
-    option,
     pairs,
 )
 from fewest.core.errors import InputError
@@ -25,9 +25,9 @@ def exact(
     delivery: Delivery,
     reading: Reading,
     max_errors: Annotated[
-        float, option("N|SHARE", "Rows that may disagree with their group.", min=0)
+        float, Option("N|SHARE", "Rows that may disagree with their group.", least=0)
     ] = 0,
-    cost: Annotated[Names, option("COLUMN=COST", "Find the cheapest set; others cost 1.")] = None,
+    cost: Annotated[Names, Option("COLUMN=COST", "Find the cheapest set; others cost 1.")] = None,
     time_limit: TimeLimit = 60,
 ) -> None:
     """Find a smallest set of columns that determines the target, with proof."""

@@ -1,53 +1,39 @@
 """The options that commands share, each written once."""
 
-import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
-
+from fewest.cli.declare import Argument, Option
 from fewest.core.errors import InputError
 
 if TYPE_CHECKING:
     from fewest.tables.files import ReadOptions
 
 
-def option(metavar: str | None, text: str, *flags: str, **settings: Any) -> Any:
-    """An option, by what it takes and what it does."""
-    return Option(*flags, metavar=metavar, help=text, **settings)
-
-
 Names = list[str] | None
-File = Annotated[
-    str,
-    Argument(
-        metavar="FILE",
-        help="A CSV, TSV, Parquet, Excel or ARFF file, a folder of Parquet files, or - for stdin.",
-    ),
-]
+File = Annotated[str, Argument()]
 
 
 @dataclass(frozen=True)
 class Reading:
     """How to read the file."""
 
-    sheet: Annotated[str | None, option("NAME", "The workbook's sheet.")] = None
-    encoding: Annotated[str | None, option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None
-    separator: Annotated[str | None, option("CHAR", "If not , ; | or tab.")] = None
-    header_row: Annotated[int | None, option("N", "The header's row, from 1; 0 for none.")] = None
-    decimal: Annotated[str | None, option(".|,", "The decimal mark.")] = None
-    date_order: Annotated[str | None, option("dmy|mdy", "How to read 01/02/24.")] = None
+    sheet: Annotated[str | None, Option("NAME", "The workbook's sheet.")] = None
+    encoding: Annotated[str | None, Option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None
+    separator: Annotated[str | None, Option("CHAR", "If not , ; | or tab.")] = None
+    header_row: Annotated[int | None, Option("N", "The header's row, from 1; 0 for none.")] = None
+    decimal: Annotated[str | None, Option(".|,", "The decimal mark.")] = None
+    date_order: Annotated[str | None, Option("dmy|mdy", "How to read 01/02/24.")] = None
     missing: Annotated[
-        Names, option("TEXT", "A spelling of a gap, in place of the usual ones.")
+        Names, Option("TEXT", "A spelling of a gap, in place of the usual ones.")
     ] = None
     types: Annotated[
         Names,
-        option("COLUMN=TYPE", "Read as number, text, date or boolean.", "--type"),
+        Option("COLUMN=TYPE", "Read as number, text, date or boolean.", "--type"),
     ] = None
-    merge_case: Annotated[Names, option("COLUMN", "Merge values that differ only in case.")] = None
+    merge_case: Annotated[Names, Option("COLUMN", "Merge values that differ only in case.")] = None
 
     def for_reader(self, labels: Sequence[str] = ()) -> "ReadOptions":
         """The same options in the reader's terms."""
@@ -66,21 +52,19 @@ class Question:
     """What every job is asked."""
 
     file: File
-    target: Annotated[list[str], option("COLUMN", "The column to predict.", "--target", "-t")]
-    exclude: Annotated[Names, option("COLUMNS", "Columns to ignore.")] = None
+    target: Annotated[list[str], Option("COLUMN", "The column to predict.", "--target -t")]
+    exclude: Annotated[Names, Option("COLUMNS", "Columns to ignore.")] = None
     task: Annotated[
         Literal["auto", "classification", "regression"],
-        option("KIND", "Take the target for classification or regression."),
+        Option("KIND", "Take the target for classification or regression."),
     ] = "auto"
     as_is: Annotated[
         bool,
-        option(
-            None, "Merge no labels; for exact, also keep identifiers and bin nothing.", "--as-is"
-        ),
+        Option("", "Merge no labels; for exact, also keep identifiers and bin nothing."),
     ] = False
-    jobs: Annotated[int, option("N", "Threads; -1 is all cores.")] = -1
+    jobs: Annotated[int, Option("N", "Threads; -1 is all cores.")] = -1
     scheduler: Annotated[
-        str | None, option("ADDRESS", "Run on this Dask cluster, whose workers can read FILE.")
+        str | None, Option("ADDRESS", "Run on this Dask cluster, whose workers can read FILE.")
     ] = None
 
     def for_job(self) -> dict[str, Any]:
@@ -92,25 +76,23 @@ class Question:
 class Choice:
     """Constraints on a set of columns."""
 
-    keep: Annotated[Names, option("COLUMNS", "Columns that must be chosen.")] = None
+    keep: Annotated[Names, Option("COLUMNS", "Columns that must be chosen.")] = None
     together: Annotated[
-        Names, option("A,B,...", "Columns that are chosen as one, such as dummies.")
+        Names, Option("A,B,...", "Columns that are chosen as one, such as dummies.")
     ] = None
-    max_size: Annotated[int | None, option("N", "The most columns to choose.", min=0)] = None
+    max_size: Annotated[int | None, Option("N", "The most columns to choose.", least=0)] = None
 
 
 @dataclass(frozen=True)
 class Validation:
     """How the jobs that fit models treat the rows."""
 
-    weights: Annotated[str | None, option("COLUMN", "The rows' weights.")] = None
+    weights: Annotated[str | None, Option("COLUMN", "The rows' weights.")] = None
     split_by: Annotated[
-        str | None, option("COLUMN", "Rows that share this value stay in one fold.")
+        str | None, Option("COLUMN", "Rows that share this value stay in one fold.")
     ] = None
-    time_ordered: Annotated[
-        bool, option(None, "Rows are in time order: test on later ones.", "--time-ordered")
-    ] = False
-    seed: Annotated[int, option("N", "Seeds the random splits.", min=0)] = 0
+    time_ordered: Annotated[bool, Option("", "Rows are in time order: test on later ones.")] = False
+    seed: Annotated[int, Option("N", "Seeds the random splits.", least=0)] = 0
 
     def for_job(self) -> dict[str, Any]:
         """The same options in a job's terms."""
@@ -131,20 +113,20 @@ Sets = Literal["smallest", "minimal"] | None
 class Enumeration:
     """Ask about all the sets, in place of one."""
 
-    listed: Annotated[Sets, option("SETS", "List the smallest or minimal sets.", "--list")] = None
-    count: Annotated[Sets, option("SETS", "Count the smallest or minimal sets.")] = None
-    core: Annotated[bool, option(None, "Show the columns that every set needs.", "--core")] = False
+    listed: Annotated[Sets, Option("SETS", "List the smallest or minimal sets.", "--list")] = None
+    count: Annotated[Sets, Option("SETS", "Count the smallest or minimal sets.")] = None
+    core: Annotated[bool, Option("", "Show the columns that every set needs.")] = False
 
 
 TimeLimit = Annotated[
-    float | None, option("SECONDS", "Then stop with the best answer so far.", min=0)
+    float | None, Option("SECONDS", "Then stop with the best answer so far.", least=0)
 ]
-AsJson = Annotated[bool, option(None, "Print the result as JSON.", "--json")]
+AsJson = Annotated[bool, Option("", "Print the result as JSON.", "--json")]
 OutputFile = Annotated[
     Path | None,
-    option("FILE", "Write the reduced table: .csv, .parquet, .xlsx.", "--output", "-o"),
+    Option("FILE", "Write the reduced table: .csv, .parquet, .xlsx.", "--output -o"),
 ]
-ReportFile = Annotated[Path | None, option("FILE", "Write the evidence as a web page.")]
+ReportFile = Annotated[Path | None, Option("FILE", "Write the evidence as a web page.")]
 
 
 @dataclass(frozen=True)
@@ -163,27 +145,3 @@ def pairs(values: Names, flag: str, example: str) -> dict[str, str]:
         if not name:
             raise InputError(f"{flag} got {value!r}; give a column and a value, as in {example}.")
     return {name: value for name, _, value in split}
-
-
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take dataclasses of options, which Typer sees as their fields."""
-    groups: dict[str, tuple[Any, list[str]]] = {}
-    flat: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        members = [parameter]
-        if isinstance(group := parameter.annotation, type) and is_dataclass(group):
-            members = list(inspect.signature(group).parameters.values())
-            groups[name] = group, [member.name for member in members]
-        flat += [member.replace(kind=member.KEYWORD_ONLY) for member in members]
-
-    @wraps(command)
-    def run(**values: Any) -> None:
-        built = {
-            name: group(**{member: values.pop(member) for member in members})
-            for name, (group, members) in groups.items()
-        }
-        command(**built, **values)
-
-    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return run

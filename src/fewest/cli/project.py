@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fewest.cli.options import Delivery, Question, Reading, TimeLimit, Validation, option
+from fewest.cli.declare import Option
+from fewest.cli.options import Delivery, Question, Reading, TimeLimit, Validation
 
 
 def project(
@@ -11,15 +12,15 @@ def project(
     delivery: Delivery,
     reading: Reading,
     components: Annotated[
-        int | None, option("N", "The number of directions; found by default.", min=1)
+        int | None, Option("N", "The number of directions; found by default.", least=1)
     ] = None,
     max_components: Annotated[
-        int | None, option("N", "The most directions to find.", min=1)
+        int | None, Option("N", "The most directions to find.", least=1)
     ] = None,
     tolerance: Annotated[
-        float | None, option("NATS", "The least that a direction must add.", min=0)
+        float | None, Option("NATS", "The least that a direction must add.", least=0)
     ] = None,
-    sparse: Annotated[bool, option(None, "Use few columns in each direction.", "--sparse")] = False,
+    sparse: Annotated[bool, Option("", "Use few columns in each direction.")] = False,
     time_limit: TimeLimit = None,
 ) -> None:
     """Find the few linear combinations of numeric columns that carry the signal."""
@@ -42,5 +43,7 @@ def project(
             **question.for_job(),
             **validation.for_job(),
         )
-        result = run_project(data.X, data.y, options, progress=progress, **data.per_row)
+        result = run_project(
+            data.X, data.y, options, progress=progress, interruptible=True, **data.per_row
+        )
     deliver(result, data, delivery)

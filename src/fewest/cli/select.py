@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fewest.cli.options import Choice, Delivery, Question, Reading, TimeLimit, Validation, option
+from fewest.cli.declare import Option
+from fewest.cli.options import Choice, Delivery, Question, Reading, TimeLimit, Validation
 
 
 def select(
@@ -13,15 +14,15 @@ def select(
     reading: Reading,
     tolerance: Annotated[
         float | None,
-        option(
-            "SCORE",
-            "The score to give up for fewer columns; automatic by default.",
-            min=0,
-        ),
+        Option("SCORE", "The score to give up for fewer columns; automatic by default.", least=0),
     ] = None,
     held_out: Annotated[
         bool,
-        option(None, "Repeat the selection without some rows, and score it on them."),
+        Option(
+            "",
+            "Repeat the selection without some rows, and score it on them.",
+            "--held-out/--no-held-out",
+        ),
     ] = True,
     time_limit: TimeLimit = None,
 ) -> None:
