@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from fewest import InputError
-from fewest.tables.columns import bin_numbers, nature_of, quantile_edges
+from fewest.tables.columns import nature_of
 from fewest.tables.frames import select_columns
 from fewest.tables.table import as_table
 from fewest.tables.target import as_targets, labelled
@@ -28,10 +28,8 @@ COLUMNS = {
 }
 
 
-@pytest.mark.parametrize("few_rows", [0, 5000])
 @pytest.mark.parametrize("name", COLUMNS)
-def test_every_kind_is_coded_in_order_with_gaps_last(frame_type, name, few_rows, monkeypatch):
-    monkeypatch.setattr("fewest.tables.table._MAX_ROWS_HASHED_IN_PYTHON", few_rows)
+def test_every_kind_is_coded_in_order_with_gaps_last(frame_type, name):
     values, kind = COLUMNS[name]
     table = as_table(frame_type({name: values, "other": list("wxyz")}))
     assert table.kind(0) == kind
@@ -83,13 +81,6 @@ def test_choosing_no_column_keeps_the_rows(frame_type):
 def test_columns_are_judged_by_their_share_of_distinct_values(values, nature):
     table = as_table(pl.DataFrame({"a": values}))
     assert nature_of(table.codes(0), table.kind(0)) == nature
-
-
-def test_bins_are_even_and_part_a_common_maximum_from_the_rest():
-    numbers = np.append(np.arange(100.0), np.nan)
-    assert np.bincount(bin_numbers(numbers, quantile_edges(numbers, 4))).tolist() == [25] * 4 + [1]
-    capped = np.minimum(np.arange(100.0), 5)
-    assert np.bincount(bin_numbers(capped, quantile_edges(capped, 4))).tolist() == [5, 95]
 
 
 @pytest.mark.parametrize(

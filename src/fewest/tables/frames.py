@@ -1,11 +1,12 @@
 """Recognise users' frames, and hand their columns back as they came."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_dask_dataframe
+from narwhals.dependencies import is_dask_dataframe, is_pandas_dataframe
 from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
@@ -21,9 +22,7 @@ def as_frame(X: Any) -> nw.DataFrame[Any] | None:
     try:
         wrapped = nw.from_native(X, pass_through=True, allow_series=True)
     except DuplicateError:
-        names = list(X.columns)
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"Several columns are named {repeated!r}; rename them.") from None
+        raise _repeated_name(list(X.columns)) from None
     if isinstance(wrapped, nw.LazyFrame):
         raise InputError("The frame is lazy; collect it first.")
     return wrapped if isinstance(wrapped, nw.DataFrame) else None
@@ -41,16 +40,20 @@ def schema_rows(X: Any) -> Any:
 
 def column_names(X: Any) -> list[Any] | None:
     """The names of a frame's columns; None for an array."""
+    if is_pandas_dataframe(X):  # for which wrapping costs more than a small transform does
+        if not X.columns.is_unique:
+            raise _repeated_name(X.columns.tolist())
+        return X.columns.tolist()
     frame = as_frame(schema_rows(X))
     return None if frame is None else frame.columns
 
 
 def select_columns(X: Any, positions: Sequence[int]) -> Any:
     """These columns in X's own type, with their dtypes and index."""
-    if (frame := as_frame(schema_rows(X))) is None:
-        return (X.tocsr() if hasattr(X, "tocsr") else X)[:, list(positions)]
-    if frame.implementation.is_pandas_like():
+    if hasattr(X, "iloc"):
         return X.iloc[:, list(positions)]
+    if (frame := as_frame(X)) is None:
+        return (X.tocsr() if hasattr(X, "tocsr") else X)[:, list(positions)]
     if not positions and frame.implementation.is_polars():
         return X.drop(frame.columns)  # unlike an empty selection, this keeps the height
     return frame[:, list(positions)].to_native()
@@ -65,3 +68,8 @@ def rename_columns(X: Any, names: Sequence[str]) -> Any:
 def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
     """These rows of a frame or series, in its own type."""
     return nw.from_native(X, eager_only=True, allow_series=True)[rows].to_native()
+
+
+def _repeated_name(names: list[Any]) -> InputError:
+    [(repeated, _)] = Counter(names).most_common(1)
+    return InputError(f"Several columns are named {repeated!r}; rename them.")

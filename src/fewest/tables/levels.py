@@ -1,9 +1,11 @@
 """The distinct values of a column, and each row's place among them."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import count
 from numbers import Real
 from typing import Any, Literal
 
@@ -11,6 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Kind = Literal["number", "date", "boolean", "text"]
+
+_KINDS_OF_OBJECTS: dict[Kind, Any] = {
+    "boolean": (bool, np.bool_),
+    "number": (Real, Decimal),
+    "date": (datetime.date, np.datetime64),
+}
+_FIRST_ROWS = 1024  # which most often show every level
+_MAX_LEVELS_COMPARED, _ROWS_PER_COMPARISON = 64, 256
 
 
 @dataclass(frozen=True)
@@ -26,38 +36,52 @@ class Coded:
 
 
 def code_values(values: NDArray[Any]) -> Coded:
-    """Code a one-dimensional array of any dtype."""
-    if values.dtype.kind in "OUST":
-        return _code_objects(values.tolist())
-    gaps = values != values
-    if gaps.any():
-        return with_gaps(code_values(values[~gaps]), gaps)
+    """Code numbers or times, among which NaN and NaT are gaps."""
     if len(values) and values.dtype.kind in "biuf" and (coded := _code_by_counting(values)):
         return coded
-    levels, codes = np.unique(values, return_inverse=True)
-    return Coded(codes, levels)
-
-
-def with_gaps(present: Coded, gaps: NDArray[np.bool_]) -> Coded:
-    """Put the gaps back among the coded values that were present."""
+    gaps = values != values
+    if not gaps.any():
+        return _code_by_sorting(values)
+    present = code_values(values[~gaps])
     codes = np.full(len(gaps), len(present.levels), dtype=np.intp)
     codes[~gaps] = present.codes
     return Coded(codes, present.levels)
 
 
-def sort_levels(codes: NDArray[Any], levels: list[Any]) -> Coded:
-    """Order levels that came in any order, so that the order of rows changes no code.
-
-    The code -1, and any level that stands for a missing value, become gaps.
-    """
-    present = [place for place, level in enumerate(levels) if not is_missing(level)]
+def code_distinct_objects(objects: NDArray[Any]) -> Coded:
+    """Order objects that came in any order, so that the order of rows changes no code."""
+    listed = objects.tolist()
     try:
-        present.sort(key=levels.__getitem__)
+        order = np.array(sorted(range(len(listed)), key=listed.__getitem__), np.intp)
     except TypeError:  # text beside numbers
-        present.sort(key=lambda place: repr(levels[place]))
-    renumbered = np.full(len(levels) + 1, len(present), dtype=np.intp)
-    renumbered[present] = np.arange(len(present))
-    return Coded(renumbered[codes], np.fromiter(map(levels.__getitem__, present), object))
+        order = np.array(sorted(range(len(listed)), key=lambda place: repr(listed[place])))
+    codes = np.empty_like(order)
+    codes[order] = np.arange(len(order))
+    return Coded(codes, objects[order])
+
+
+def number_objects(objects: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each object's place among the distinct ones, and those in the order in which they came."""
+    places: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        return np.fromiter(map(places.__getitem__, objects), np.intp, len(objects)), list(places)
+    except TypeError:  # lists and dictionaries count by their text
+        return number_objects([each if is_hashable(each) else repr(each) for each in objects])
+
+
+def count_exceeded(values: NDArray[Any], thresholds: NDArray[Any]) -> NDArray[np.uint8]:
+    """For each value, the thresholds below it. For a few, far quicker than a binary search."""
+    counts = np.zeros(len(values), dtype=np.uint8)
+    for threshold in thresholds:
+        counts += (values > threshold).view(np.uint8)
+    return counts
+
+
+def starts_of_runs(ordered: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which of these sorted values differ from the one before."""
+    starts = np.ones(len(ordered), dtype=bool)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
 
 
 def is_missing(value: Any) -> bool:
@@ -66,36 +90,57 @@ def is_missing(value: Any) -> bool:
     return value is None or (same is not True and same is not np.True_)
 
 
-def kind_of_objects(levels: NDArray[Any]) -> Kind:
+def is_hashable(value: Any) -> bool:
+    """A tuple is so only if its members are."""
+    return all(map(is_hashable, value)) if isinstance(value, tuple) else isinstance(value, Hashable)
+
+
+def keys_of(levels: NDArray[Any]) -> list[Any]:
+    """Python's own values, except for times, of which it would drop the nanoseconds."""
+    return list(levels) if levels.dtype.kind in "mM" else levels.tolist()
+
+
+def shown(key: Any) -> Any:
+    """A key as a Python value, if one holds it without loss."""
+    if isinstance(key, np.datetime64 | np.timedelta64) and key.dtype.name.endswith("[ns]"):
+        coarse = key.astype(f"{key.dtype.kind}8[us]")
+        return coarse.item() if coarse == key else key
+    return key.item() if isinstance(key, np.generic) else key
+
+
+def kind_of_objects(objects: NDArray[Any]) -> Kind:
     """The kind that all these Python objects share, or else text."""
-    kinds: dict[Kind, Any] = {
-        "boolean": (bool, np.bool_),
-        "number": (Real, Decimal),
-        "date": (datetime.date, np.datetime64),
-    }
-    types = set(map(type, levels))
-    shared = (kind for kind, bases in kinds.items() if all(issubclass(t, bases) for t in types))
-    return next(shared, "text")
+    types = set(map(type, objects))
+    for kind, bases in _KINDS_OF_OBJECTS.items():
+        if all(issubclass(each, bases) for each in types):
+            return kind
+    return "text"
 
 
 def _code_by_counting(values: NDArray[Any]) -> Coded | None:
     """Whole numbers in a narrow range need no sorting."""
     low, high = values.min().item(), values.max().item()
-    if not (-(2**53) < low <= high < 2**53 and high - low <= 4 * len(values) + 256):
+    if not (-(2**53) < low <= high < 2**53 and high - low <= 4 * len(values) + 256) or low % 1:
         return None
     whole = values.astype(np.intp)
     if values.dtype.kind == "f" and (whole != values).any():
         return None
-    whole -= int(low)
-    used = np.bincount(whole) > 0
-    levels = (np.flatnonzero(used) + int(low)).astype(values.dtype)
-    return Coded(whole if used.all() else (np.cumsum(used) - 1)[whole], levels)
+    if low:
+        whole -= int(low)
+    used = np.zeros(int(high - low) + 1, dtype=bool)
+    used[whole[:_FIRST_ROWS]] = True
+    if not used.all():
+        used[whole] = True
+    levels = (used.nonzero()[0] + int(low)).astype(values.dtype)
+    return Coded(whole if len(levels) == len(used) else (used.cumsum() - 1).take(whole), levels)
 
 
-def _code_objects(values: list[Any]) -> Coded:
-    try:
-        levels = list(dict.fromkeys(values))
-    except TypeError:  # lists and dictionaries count by their text
-        return _code_objects([v if isinstance(v, Hashable) else repr(v) for v in values])
-    places = {level: place for place, level in enumerate(levels)}
-    return sort_levels(np.fromiter(map(places.__getitem__, values), np.intp, len(values)), levels)
+def _code_by_sorting(values: NDArray[Any]) -> Coded:
+    ordered = np.sort(values)
+    starts = starts_of_runs(ordered)
+    levels = ordered[starts]
+    if len(levels) <= min(_MAX_LEVELS_COMPARED, len(values) // _ROWS_PER_COMPARISON):
+        return Coded(count_exceeded(values, levels[:-1]).astype(np.intp), levels)
+    codes = np.empty(len(values), dtype=np.intp)
+    codes[values.argsort()] = starts.cumsum() - 1
+    return Coded(codes, levels)

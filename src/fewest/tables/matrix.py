@@ -13,8 +13,6 @@ from fewest.tables.table import ArrayTable, SparseTable, Table
 
 def text_columns(table: Table) -> list[int]:
     """The positions of the columns that hold text or categories."""
-    if isinstance(table, SparseTable) or _numeric_array(table) is not None:
-        return []
     return [column for column in range(table.n_columns) if table.kind(column) == "text"]
 
 
@@ -33,11 +31,14 @@ def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
             f"Text or categories cannot be added up, so leave out or encode {names}; "
             "FewestSelector chooses among columns of any kind."
         )
+    array = _numeric_array(table)
     if isinstance(table, SparseTable):
         require_memory(8 * table.n_rows * table.n_columns, "reduce it with TruncatedSVD first")
-    array = table.matrix.toarray() if isinstance(table, SparseTable) else _numeric_array(table)
-    if array is not None and array.dtype in (np.float32, np.float64) and not np.isinf(array).any():
-        return array
+        array = table.matrix.astype(_float_type(table.matrix), copy=False).toarray()
+    if array is not None and not (array.dtype.kind == "f" and np.isinf(array).any()):
+        if array.dtype != _float_type(array):
+            require_memory(8 * array.size)
+        return array.astype(_float_type(array), copy=False)
     # Reading by columns also names any column that holds an infinite value.
     return read_columns(table, range(table.n_columns))
 
@@ -59,6 +60,10 @@ def _refuse_containers(table: Table, column: int) -> None:
             f"Column {table.labels[column]!r} holds containers; each cell of the argument must be "
             "a string or a number."
         )
+
+
+def _float_type(matrix: Any) -> type:
+    return np.float32 if matrix.dtype == np.float32 else np.float64
 
 
 def _numeric_array(table: Table) -> NDArray[Any] | None:

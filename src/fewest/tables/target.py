@@ -5,14 +5,16 @@ from typing import Any, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_series
+from narwhals.dependencies import is_into_series, is_pandas_series
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
 from fewest.core.target import Target, Task
 from fewest.tables.columns import MAX_CLASS_LEVELS, are_whole
 from fewest.tables.frames import as_frame
-from fewest.tables.table import ArrayTable, FrameTable, Table, as_array, as_table, is_sparse
+from fewest.tables.table import ArrayTable, Table, as_array, as_table, is_sparse
+from fewest.tables.values import Values
+from fewest.tables.views.pandas_frame import PandasTable
 
 
 @dataclass(frozen=True)
@@ -94,15 +96,13 @@ def target_table(y: Any) -> Table:
         raise InputError("This job requires y to be passed, but the target y is None.")
     if isinstance(y, str):
         raise InputError(f"y is the name {y!r}; give that column's values, and X without it.")
-    if is_pandas_series(y) and len(y) == 1 and y.dtype in ("str", "int64", "bool"):
-        # A stream's single label is not worth the cost of a frame.
-        return ArrayTable(y.to_numpy()[:, None], [str(y.name or "y")])
+    if is_pandas_series(y):
+        return PandasTable(y, [str(y.name or "y")])
     if isinstance(y, Table) or as_frame(y) is not None or is_sparse(y):
         return as_table(y, "y")
-    if not isinstance(y, np.ndarray):
-        series = nw.from_native(y, series_only=True, pass_through=True)
-        if isinstance(series, nw.Series):
-            return FrameTable(series.alias(str(series.name or "y")).to_frame())
+    if not isinstance(y, np.ndarray) and is_into_series(y):
+        series = nw.from_native(y, series_only=True)
+        return as_table(series.alias(str(series.name or "y")).to_frame().to_native(), "y")
     values = as_array(y)
     return ArrayTable(values[:, None], ["y"]) if values.ndim == 1 else as_table(values, "y")
 
@@ -111,29 +111,28 @@ def rows_without_target(y: Table) -> NDArray[np.bool_]:
     """The rows in which any target is missing."""
     gaps = np.zeros(y.n_rows, dtype=bool)
     for column in range(y.n_columns):
-        gaps |= y.codes(column).gaps if y.kind(column) == "text" else np.isnan(y.numbers(column))
+        gaps |= y.values(column).gaps
     return gaps
 
 
 def _as_target(y: Table, column: int, task: Task) -> Target:
-    kind = y.kind(column)
-    if task == "regression" and kind == "text":
+    values = y.values(column)
+    if task == "regression" and values.kind == "text":
         raise InputError(
             f"The target {y.labels[column]!r} holds text or categories, so it cannot be "
             "regressed; convert it to numbers or choose classification."
         )
-    if task == "regression" or (task == "auto" and not _holds_classes(y, column)):
-        return Target(np.array(y.numbers(column)))
-    coded = y.codes(column)
-    return Target(np.array(coded.codes, np.int64), tuple(coded.levels.tolist()), kind == "number")
+    if task == "regression" or (task == "auto" and not _holds_classes(values, y.n_rows)):
+        return Target(np.array(values.numbers()))
+    classes = tuple(values.coded.levels.tolist())
+    return Target(np.array(values.coded.codes, np.int64), classes, values.kind == "number")
 
 
-def _holds_classes(y: Table, column: int) -> bool:
-    kind = y.kind(column)
-    if kind != "number":
-        return kind != "date"
-    few = min(MAX_CLASS_LEVELS, max(2, y.n_rows // 2))
-    return are_whole(y.numbers(column)) and len(y.codes(column).levels) <= few
+def _holds_classes(values: Values, n_rows: int) -> bool:
+    if values.kind != "number":
+        return values.kind != "date"
+    few = min(MAX_CLASS_LEVELS, max(2, n_rows // 2))
+    return are_whole(values.numbers()) and len(values.coded.levels) <= few
 
 
 def _as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:

@@ -1,0 +1,124 @@
+"""One column as it was read, without loss, from which its codes and numbers both follow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.tables.levels import (
+    Coded,
+    Kind,
+    code_distinct_objects,
+    code_values,
+    is_missing,
+    kind_of_objects,
+    number_objects,
+)
+
+KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
+"""By the kind of a NumPy or pandas dtype."""
+
+
+@dataclass(frozen=True)
+class Values:
+    """Row i holds `stored[places[i]]`, or `stored[i]` if there are no places.
+
+    A gap is the place -1, or NaN or NaT. Every stored value is in use. Python objects always have
+    places, and are stored once each.
+    """
+
+    kind: Kind
+    stored: NDArray[Any]
+    places: NDArray[np.intp] | None = None
+
+    @staticmethod
+    def of(array: NDArray[Any]) -> "Values":
+        """From a one-dimensional array of any dtype."""
+        if array.dtype.kind in KINDS:
+            return Values(KINDS[array.dtype.kind], np.ascontiguousarray(array))
+        places, objects = number_objects(array.tolist())
+        stored = np.fromiter(objects, object, len(objects))
+        if any(missing := list(map(is_missing, objects))):
+            gaps = np.array(missing)
+            stored, places = stored[~gaps], _places_around(gaps).take(places)
+        return Values(kind_of_objects(stored), stored, places)
+
+    @staticmethod
+    def with_gaps(present: NDArray[Any], gaps: NDArray[np.bool_]) -> "Values":
+        """From numbers whose type has no missing value, which floats could not all hold."""
+        return Values(KINDS[present.dtype.kind], present, _places_around(gaps))
+
+    @staticmethod
+    def of_categories(keys: NDArray[Any], look_up: Callable[[Any], Any]) -> "Values":
+        """From whole numbers, -1 for a gap, and a way to get the categories of an array of them."""
+        coded = code_values(keys)
+        used, places = coded.levels, coded.codes
+        if len(used) and used[0] < 0:
+            used, places = used[1:], places - 1
+        return Values("text", np.fromiter(look_up(used), object, len(used)), places)
+
+    def spread(self, each: NDArray[Any], gap: Any) -> NDArray[Any]:
+        """Turn an answer for each stored value into one for each row."""
+        if self.places is None:
+            return each
+        return np.concatenate([each, np.array([gap], each.dtype)]).take(self.places)
+
+    @property
+    def gaps(self) -> NDArray[np.bool_]:
+        return self.spread(self.stored != self.stored, True)
+
+    @cached_property
+    def coded(self) -> Coded:
+        code = code_distinct_objects if self.stored.dtype == object else code_values
+        stored = code(self.stored)
+        return Coded(self.spread(stored.codes, len(stored.levels)), stored.levels)
+
+    @cached_property
+    def measures(self) -> NDArray[Any]:
+        """The stored values of any kind but text, in a dtype that NumPy can compare exactly."""
+        if self.stored.dtype != object:
+            return self.stored
+        if self.kind == "date":
+            return self.stored.astype("datetime64[us]")
+        whole = all(isinstance(each, Integral) and abs(int(each)) < 2**63 for each in self.stored)
+        return self.stored.astype(np.int64 if whole else np.float64)
+
+    @cached_property
+    def ordered(self) -> NDArray[Any]:
+        """The measures of the rows that are no gaps, sorted."""
+        measures = self.measures
+        if self.places is not None:
+            measures = measures[self.places[self.places >= 0]]
+        return np.sort(measures)[: np.count_nonzero(measures == measures)]
+
+    def numbers(self) -> NDArray[np.float64]:
+        """Floats with NaN for gaps, and times in seconds."""
+        measures = self.measures
+        if measures.dtype.kind == "M":
+            measures = measures - np.datetime64(0, "s")
+        return self.spread(_as_floats(measures), np.nan)
+
+    def offsets(self) -> NDArray[np.float64]:
+        """As `numbers`, less a constant that is taken off before long integers are rounded."""
+        measures = self.measures
+        if measures.dtype.kind == "M" and len(measures):
+            return self.spread(_as_floats(measures - np.fmin.reduce(measures)), np.nan)
+        if measures.dtype.kind in "iu" and measures.dtype.itemsize == 8 and len(measures):
+            return self.spread(_as_floats((measures - measures.min()).view(np.uint64)), np.nan)
+        return self.numbers()
+
+
+def _places_around(gaps: NDArray[np.bool_]) -> NDArray[np.intp]:
+    places = (~gaps).cumsum() - 1
+    places[gaps] = -1
+    return places
+
+
+def _as_floats(measures: NDArray[Any]) -> NDArray[np.float64]:
+    if measures.dtype.kind == "m":
+        return measures / np.timedelta64(1, "s")
+    return measures.astype(np.float64, copy=False)

@@ -1,0 +1,1 @@
+"""One `Table` for each way in which users hold their data."""

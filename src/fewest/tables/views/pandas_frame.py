@@ -1,0 +1,68 @@
+"""A pandas frame or series as a table. narwhals would cost more per column than reading it does."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.tables.frames import column_names
+from fewest.tables.levels import Kind
+from fewest.tables.values import KINDS, Values
+from fewest.tables.views.arrays import MAX_CELLS_COPIED, ArrayTable
+from fewest.tables.views.base import Table
+
+
+def view_pandas(frame: Any) -> Table:
+    names = column_names(frame) or []
+    if 0 < frame.size <= MAX_CELLS_COPIED:
+        first, *others = frame.dtypes.tolist()
+        if isinstance(first, np.dtype) and first.kind in "biuf" and {first}.issuperset(others):
+            return ArrayTable(frame.to_numpy(), names)
+    return PandasTable(frame, names)
+
+
+class PandasTable(Table):
+    """A frame, or a series as one column."""
+
+    def __init__(self, frame: Any, names: Sequence[Hashable]) -> None:
+        super().__init__((len(frame), len(names)), names)
+        self._frame = frame
+
+    def take(self, rows: NDArray[Any]) -> Table:
+        return PandasTable(self._frame.iloc[rows], self.labels)
+
+    def cells(self) -> list[Sequence[Any]]:
+        # pandas reads one row in a third of the time, but without text it makes floats of integers.
+        if self.n_rows == 1 < self.n_columns and (row := self._frame.iloc[0]).dtype.kind == "O":
+            return list(zip(row.tolist()))
+        return self._frame.to_numpy(dtype=object).reshape(self.n_rows, -1).T.tolist()
+
+    def kind(self, column: int) -> Kind:
+        array = self._arrays[column]
+        if array.dtype.kind in KINDS:
+            return KINDS[array.dtype.kind]
+        if array.dtype.name == "category" or array.dtype.type is str or isinstance(array[0], str):
+            return "text"
+        return self._read(column).kind
+
+    @cached_property
+    def _arrays(self) -> list[Any]:
+        if self._frame.ndim == 1:
+            return [self._frame.array]
+        return [series.array for _, series in self._frame.items()]
+
+    def _read(self, column: int) -> Values:
+        array = self._arrays[column]
+        dtype = array.dtype
+        if dtype.type is str:
+            places, words = array.factorize()
+            return Values("text", np.asarray(words, dtype=object), places)
+        if dtype.kind in "mM":  # without its zone, a time is in UTC
+            return Values.of(array.to_numpy(getattr(dtype, "numpy_dtype", None) or dtype.base))
+        if dtype.kind in "biu" and (gaps := np.asarray(array.isna())).any():
+            return Values.with_gaps(np.asarray(array[~gaps]), gaps)
+        if hasattr(array, "categories"):
+            return Values.of_categories(array.codes, lambda used: array.categories.array[used])
+        return Values.of(np.asarray(array, dtype=None if dtype.kind in KINDS else object))
