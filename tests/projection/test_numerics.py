@@ -32,7 +32,7 @@ def random_model(law, size, n_rows=40):
     y = rng.integers(len(law.shares), size=n_rows) if classes else rng.normal(size=n_rows)
     block = Block(rng.normal(size=(4, n_rows)), y[None] * 1.0, rng.uniform(0.5, 2, n_rows))
     directions = np.linalg.qr(rng.normal(size=(4, size)))[0]
-    basis = basis_for(block.project(directions), law.n_heads)
+    basis = basis_for(block.project(directions), Family((law,)))
     coefficients = 0.03 * rng.normal(size=(law.n_heads, len(basis.groups)))
     return Model(directions, basis, coefficients, Family((law,))), block
 

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_LEAST_LOG = -22.0
+
 
 def evenly(n_rows: int, most: int) -> slice:
     """Evenly spaced rows, at most this many."""
@@ -36,10 +38,16 @@ def standardised(rows: Array) -> Array:
     return centred
 
 
+def floored_exp(logs: Array) -> Array:
+    """In place, and never so small that products turn subnormal, which is slow."""
+    return np.exp(logs.clip(_LEAST_LOG, np.inf, out=logs), out=logs)
+
+
 def softmax(logits: Array) -> Array:
     """Along the first axis."""
-    odds = np.exp(logits - logits.max(axis=0))
-    return odds / odds.sum(axis=0)
+    odds = floored_exp(logits - logits.max(axis=0))
+    odds /= odds.sum(axis=0)
+    return odds
 
 
 def unit_rows(rows: Array) -> Array:

@@ -92,12 +92,13 @@ class Standardiser:
 
     def block(self, raw: RawBlock) -> Block:
         values = np.empty(raw.X.shape, self.precision, order="F" if np.isfortran(raw.X) else "C")
-        low, high = self.limits
+        low, high = self.limits.astype(self.precision)
         for rows in row_slices(*values.shape):
-            centred = raw.X[rows] - self.means
-            centred /= self.spreads
-            np.clip(centred, low, high, out=values[rows])
-        values[np.isnan(values)] = 0
+            own = values[rows]
+            with np.errstate(over="ignore"):  # An outlier that overflows is pulled in all the same.
+                np.multiply(raw.X[rows] - self.means, 1 / self.spreads, out=own)
+            np.minimum(np.maximum(own, low, out=own), high, out=own)
+            np.copyto(own, 0, where=np.isnan(own))
         return Block(values.T, raw.targets, raw.weights_or_ones() * self.weight_unit)
 
 

@@ -1,5 +1,6 @@
 """Measure the chosen directions on the held-out rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -51,9 +52,8 @@ def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> 
     They only say how to share the total among the directions: each fold keeps its own span.
     """
     panel, held_out = search.panel, np.concatenate([test for _, test in problem.splits])
-    stages = [_first(size, panel, stage, features) for size in range(1, stage.size)] + [stage]
     running = [np.zeros(len(held_out))]
-    for scores in (_sharp_scores(panel, each) for each in stages):
+    for scores in (_sharp_scores(panel, each) for each in _leading(panel, stage, features)):
         worth = panel.jury.mean(scores).value
         # Further directions cannot remove information, and no model can exceed H(y).
         better = worth > panel.jury.mean(running[-1]).value
@@ -71,16 +71,24 @@ def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> 
     )
 
 
-def _first(size: int, panel: Panel, stage: Stage, features: Array) -> Stage:
-    moves = [partial(_held_along, features[:size, fold.train]) for fold in panel.folds]
-    return panel.judged(stage, moves)
+def _leading(panel: Panel, whole: Stage, features: Array) -> Iterator[Stage]:
+    """Models of the first direction, of the first two, and so on up to the `whole` stage."""
+    stage = whole
+    for size in range(1, whole.size):
+        pairs = zip(whole.fits, panel.folds, strict=True)
+        moves = [partial(_held_along, own, features[:size, fold.train]) for own, fold in pairs]
+        yield (stage := panel.judged(stage, moves))
+    yield whole
 
 
-def _held_along(features: Array, fit: Fit) -> Fit:
-    """A model of the part of the fit's own span that is closest to these features."""
-    span = orthonormal(fit.model.directions)
-    directions = span @ orthonormal(span.T @ fit.space.directions_like(features))
-    return fit.restarted(fit.model.family, directions, replace(BRIEF, n_held=len(features)))
+def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
+    """A model of the part of the whole fit's span that is closest to these features."""
+    span = orthonormal(whole.model.directions)
+    directions = span @ orthonormal(span.T @ whole.space.directions_like(features))
+    effort = replace(BRIEF, n_held=len(features))
+    if last is whole or not last.is_heavy:
+        return whole.restarted(whole.model.family, directions, effort)
+    return last.refined(replace(effort, n_rounds=1), directions)
 
 
 def _sharp_scores(panel: Panel, stage: Stage) -> Array:

@@ -20,8 +20,6 @@ from fewest.projection.search.screening import idle_columns
 from fewest.projection.search.spaces import SCREENED, WHOLE, Training, spaces_to_try
 from fewest.projection.search.stages import Panel, Stage
 
-# The search goes this far past the directions asked for, to measure what they leave out.
-_LOOKAHEAD = 3
 _MAX_FINALISTS = 3
 _SAME_SPAN = 0.95  # The cosine of the widest angle between two spans.
 
@@ -129,7 +127,7 @@ class _Fitter:
         best = self._searched(names[0], trainings)
         for name in names[1:]:
             if not self.settings.deadline.expired:
-                found = self._searched(name, trainings)
+                found = self._searched(name, trainings, best.fullest)
                 if self.panel.displaces(found.stage, best.stage):
                     best, found = found, best
                 best.search.remember(found.fullest)  # It may show what the winner leaves outside.
@@ -150,7 +148,9 @@ class _Fitter:
             fit = fit.with_one_more()
         return fit.refined(POLISH)
 
-    def _searched(self, name: str, trainings: list[Training]) -> _Found:
+    def _searched(
+        self, name: str, trainings: list[Training], earlier: Stage | None = None
+    ) -> _Found:
         settings = self.settings
         limit = settings.n_components or settings.max_components or len(self.block.inputs)
 
@@ -159,8 +159,8 @@ class _Fitter:
             return self._blank(SCREENED if settings.deadline.expired else name, training)
 
         blanks = settings.executor.map(blank, trainings)
-        search = Search(blanks, self.panel, settings.progress)
-        fullest = search.run(limit + _LOOKAHEAD)
+        search = Search(blanks, self.panel, limit, settings.progress)
+        fullest = search.run(earlier)
         stage = search.resized(fullest, min(fullest.size, limit))
         may_pad = fullest.size and not settings.sparse and not self.hurried
         while stage.size < min(settings.n_components or 0, search.room):

@@ -13,14 +13,13 @@ from math import factorial, prod
 
 import numpy as np
 
-from fewest.projection.arrays import Array, evenly
+from fewest.projection.arrays import Array, evenly, floored_exp, times
+from fewest.projection.likelihood.family import FEW_HEADS, Family
 
 # Past this many standard deviations features grow as a logarithm, or polynomials would explode.
 _REACH = 5.0
-_LEAST_LOG = -40.0  # Of a bump, since products of smaller numbers turn subnormal and slow.
 # The most features that get cubic terms, with few heads and with many, and quadratic terms.
 _MAX_CUBIC, _MAX_CUBIC_MANY_HEADS, _MAX_QUADRATIC = 7, 4, 12
-_FEW_HEADS = 4
 _ROWS_FOR_CENTRES = 400
 
 
@@ -63,24 +62,29 @@ class Basis:
     groups: Array
 
     def expand(self, features: Array) -> Array:
-        """The value of each term at each observation."""
-        z, table = _tamed(features), self.monomials
-        terms = np.empty((len(self.groups), z.shape[1]))
+        """The value of each term at each observation, in the precision of `exponents`."""
+        z, table = _tamed(features).astype(self.exponents.dtype, copy=False), self.monomials
+        terms = np.empty((len(self.groups), z.shape[1]), z.dtype)
         terms[0] = 1.0
         for stage in table.stages:
-            scaled = z[table.factors[stage]] * table.gains[stage, None]
+            scaled = z[table.factors[stage]]
+            scaled *= table.gains[stage, None].astype(z.dtype)
             np.multiply(terms[table.parents[stage]], scaled, out=terms[stage])
         bumps = terms[len(table.degrees) :]
-        np.matmul(self.exponents, np.concatenate([terms[:1], z, z * z]), out=bumps)
-        np.exp(np.maximum(bumps, _LEAST_LOG, out=bumps), out=bumps)
+        floored_exp(np.matmul(self.exponents, np.concatenate([terms[:1], z, z * z]), out=bumps))
         return terms
 
     def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
         """The derivative of `sum(scores * (coefficients @ terms))` by each entry of `features`."""
         z, (k, n_monomials, n_lower) = _tamed(features), self.monomials.derivatives.shape
-        slopes = (coefficients[:, :n_monomials] @ self.monomials.derivatives) @ terms[:n_lower]
-        gradient = np.einsum("khn,hn->kn", slopes, scores)
-        pull = coefficients[:, n_monomials:].T @ scores
+        slopes, lower = coefficients[:, :n_monomials] @ self.monomials.derivatives, terms[:n_lower]
+        if len(scores) > n_lower:  # The same sum, in the order that leaves the smaller array.
+            slopes, lower, outer = slopes.transpose(0, 2, 1), scores, lower
+        else:
+            outer = scores
+        inner = times(slopes.reshape(-1, len(lower)), lower) if k else lower[:0]
+        gradient = np.einsum("khn,hn->kn", inner.reshape(k, *outer.shape), outer).astype(float)
+        pull = times(coefficients[:, n_monomials:].T, scores)
         pull *= terms[n_monomials:]
         parts = self.exponents[:, 1:].T @ pull
         gradient += parts[:k] + 2 * z * parts[k:]
@@ -89,18 +93,19 @@ class Basis:
         return gradient
 
 
-def basis_for(features: Array, n_heads: int, detail: Detail = Detail.USUAL) -> Basis:
+def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) -> Basis:
     """Lay terms over a sample of standardised features."""
     k = len(features)
     z = _tamed(features[:, evenly(features.shape[1], _ROWS_FOR_CENTRES)])
-    max_cubic = _MAX_CUBIC if n_heads <= _FEW_HEADS else _MAX_CUBIC_MANY_HEADS
+    max_cubic = _MAX_CUBIC if family.n_heads <= FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
     along, across = (table[detail][: k + 1][-1] for table in (_AXIS_BUMPS, _JOINT_BUMPS))
+    along = () if family.many_classes and k > _MAX_CUBIC_MANY_HEADS else along
     bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in along]
     bumps += [_joint_bumps(z, count) for count in across]
     first = monomials.degrees[-1] + 1
     labels = np.repeat(first + np.arange(len(bumps)), [len(group) for group in bumps])
-    exponents = np.concatenate([np.empty((0, 2 * k + 1)), *bumps])
+    exponents = np.concatenate([np.empty((0, 2 * k + 1)), *bumps], dtype=family.precision)
     return Basis(monomials, exponents, np.concatenate([monomials.degrees, labels]))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fewest.projection.likelihood.scales import Codes, NormalScores, Scale, Slic
 
 # With more ties than this, a density on the target's own scale could pile up on them.
 _MAX_TIED_SHARE = 0.05
+FEW_HEADS = 4
 
 Response = Sequence[Array]
 """The targets, each on the scale of its law."""
@@ -34,6 +36,19 @@ class Family:
     @property
     def any_numeric(self) -> bool:
         return any(isinstance(law, Mixture) for law in self.laws)
+
+    @property
+    def n_heads(self) -> int:
+        return sum(law.n_heads for law in self.laws)
+
+    @property
+    def many_classes(self) -> bool:
+        return self.n_heads > FEW_HEADS and not self.any_numeric
+
+    @property
+    def precision(self) -> type[np.floating[Any]]:
+        """Many classes are dear, and logits need no more digits. A noiseless number does."""
+        return np.float32 if self.many_classes else np.float64
 
     @property
     def all_numeric(self) -> bool:

@@ -41,18 +41,16 @@ class Categorical:
 
     def score(self, heads: Array, y: Array) -> tuple[Array, Array]:
         """Each observation's log-likelihood, and its derivative by each head."""
-        clean, own = self._clean(heads), (y, np.arange(len(y)))
-        kept = (1 - self.flip_rate) * clean[own]
-        likelihood = kept + self.flip_rate * self.shares[y]
-        clean[own] -= 1
-        return np.log(likelihood), clean[-self.n_heads :] * (-kept / likelihood)
+        return self._score(self._clean(heads), y)
 
     def curvature(self, heads: Array, y: Array) -> Array:
         """The diagonal of each observation's Fisher information, raised where it would mislead."""
-        clean, chances = self._clean(heads), self.chances(heads)
-        slope = (1 - self.flip_rate) * clean * (1 - clean)
-        fisher = slope**2 / (chances * (1 - chances)) + _LEAST_CURVATURE * self.shares[:, None]
-        return np.maximum(fisher[-self.n_heads :], np.abs(self.score(heads, y)[1]) / _LONGEST_STEP)
+        clean, shares = self._clean(heads), self.shares.astype(heads.dtype)[:, None]
+        kept = (1 - self.flip_rate) * clean
+        chances = kept + self.flip_rate * shares
+        fisher = (kept * (1 - clean)) ** 2 / (chances * (1 - chances) + 1e-12)
+        fisher += _LEAST_CURVATURE * shares
+        return np.maximum(fisher[-self.n_heads :], np.abs(self._score(clean, y)[1]) / _LONGEST_STEP)
 
     def tuned(self, heads: Array, y: Array, weights: Array) -> "Categorical":
         """With the most likely rate of random labels."""
@@ -76,6 +74,15 @@ class Categorical:
         chances = self.chances(heads)
         values = self.scale.decode(np.arange(len(chances)))
         return np.broadcast_to(values[:, None], chances.shape), chances
+
+    def _score(self, clean: Array, y: Array) -> tuple[Array, Array]:
+        """Overwrites `clean`."""
+        own = (y, np.arange(len(y)))
+        kept = (1 - self.flip_rate) * clean[own]
+        likelihood = kept + self.flip_rate * self.shares[y]
+        clean[own] -= 1
+        clean *= (-kept / likelihood).astype(clean.dtype, copy=False)
+        return np.log(likelihood), clean[-self.n_heads :]
 
     def _clean(self, heads: Array) -> Array:
         return softmax(heads if self.n_heads > 1 else np.concatenate([0 * heads, heads]))

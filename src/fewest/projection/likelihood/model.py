@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewest.projection.arrays import Array
+from fewest.projection.arrays import Array, times
 from fewest.projection.likelihood.basis import Basis, Detail, basis_for
 from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.rows import Block
 
-_MANY_HEADS = 4
 _FAINT = 0.2  # Of a head's mean curvature.
 
 
@@ -46,12 +45,12 @@ class Model:
         return self.directions.shape[1]
 
     def heads(self, block: Block) -> Array:
-        return self.coefficients @ self.basis.expand(block.project(self.directions))
+        return times(self.coefficients, self.basis.expand(block.project(self.directions)))
 
 
 def constant_model(family: Family, n_coordinates: int) -> Model:
     """The model that ignores X."""
-    basis = basis_for(np.empty((0, 1)), 1)
+    basis = basis_for(np.empty((0, 1)), family)
     return Model(np.empty((n_coordinates, 0)), basis, family.constant_heads()[:, None], family)
 
 
@@ -72,20 +71,20 @@ class Slope(NamedTuple):
 def slope(model: Model, block: Block, *, fisher: bool = False) -> Slope:
     features, response = block.project(model.directions), block.response(model.family)
     terms = model.basis.expand(features)
-    heads = model.coefficients @ terms
+    heads, weights = times(model.coefficients, terms), block.weights.astype(terms.dtype)
     each, scores = model.family.score(heads, response)
     by_features = model.basis.pull_back(features, terms, model.coefficients, scores)
     weighted, expected = by_features * block.weights, by_features[:, :0]
     if fisher:
         # Scores of their expected size. Their own signs make the heads' cross terms cancel.
-        roots = np.sqrt(model.family.curvature(heads, response) * block.weights)
+        roots = np.sqrt(model.family.curvature(heads, response) * weights)
         expected = model.basis.pull_back(
             features, terms, model.coefficients, np.copysign(roots, scores)
         )
     return Slope(
         float(each @ block.weights),
         block.pull_back(weighted),
-        (scores * block.weights) @ terms.T,
+        (scores * weights) @ terms.T,
         weighted @ by_features.T,
         expected @ expected.T,
     )
@@ -109,16 +108,16 @@ def normal_equations(model: Model, directions: Array, basis: Basis, block: Block
     """Those that carry `model` over to other directions and terms."""
     old_features, response = block.project(model.directions), block.response(model.family)
     old_terms = model.basis.expand(old_features)
-    heads = model.coefficients @ old_terms
+    heads, weights = times(model.coefficients, old_terms), block.weights.astype(old_terms.dtype)
     each, scores = model.family.score(heads, response)
-    curvature = model.family.curvature(heads, response) * block.weights
+    curvature = model.family.curvature(heads, response) * weights
     terms = basis.expand(block.project(directions))
-    if len(heads) > _MANY_HEADS and not model.family.any_numeric:
-        grams, curvature = _pooled_grams(terms, curvature, block.weights)
+    if model.family.many_classes:
+        grams, curvature = _pooled_grams(terms, curvature, weights)
     else:
         grams = np.array([_gram(terms * roots) for roots in np.sqrt(curvature)])
     tilt = _leverages(model, old_features, old_terms, curvature) @ terms.T
-    copied, improved = (curvature * heads) @ terms.T, (scores * block.weights) @ terms.T
+    copied, improved = (curvature * heads) @ terms.T, (scores * weights) @ terms.T
     return Normal(float(each @ block.weights), grams, copied, improved + tilt, tilt)
 
 
@@ -132,7 +131,7 @@ def _pooled_grams(terms: Array, curvature: Array, weights: Array) -> tuple[Array
     Most rows are far from any one class. They get their mean curvature, and so share one product.
     """
     faint = curvature * weights.sum() <= _FAINT * curvature.sum(axis=1, keepdims=True) * weights
-    floors = (curvature * faint).sum(axis=1) / (faint @ weights + 1e-300)
+    floors = (curvature * faint).sum(axis=1) / (faint @ weights + 1e-30)
     excess = np.where(faint, 0, curvature - floors[:, None] * weights)
     grams, by_row = floors[:, None, None] * _gram(terms * np.sqrt(weights)), terms.T.copy()
     for gram, own in zip(grams, excess, strict=True):

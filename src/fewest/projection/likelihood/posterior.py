@@ -31,6 +31,11 @@ class Posterior:
         self.reliance = self.fisher = np.zeros((origin.size, origin.size))
         self.metric: tuple[Array, Array] | None = None
 
+    def start(self, coefficients: Array) -> tuple[Array, float, Array]:
+        """The point with these coefficients and no shift, its value and its gradient."""
+        point = np.concatenate([np.zeros(self.origin.directions.size), coefficients.ravel()])
+        return point, *self.evaluate(point, fisher=True)
+
     def evaluate(self, point: Array, *, fisher: bool = False) -> tuple[float, Array]:
         model = self._model(point)
         found = self.rows.total(partial(slope, model, fisher=fisher))

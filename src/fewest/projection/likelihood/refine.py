@@ -8,6 +8,7 @@ rows, however many columns there are. Rows are reached only through `Rows.total`
 
 from dataclasses import dataclass, replace
 from functools import partial
+from math import sqrt
 
 import numpy as np
 
@@ -48,6 +49,8 @@ def refine(
     deadline: Deadline | None = None,
 ) -> Model:
     """Improve `model`, first moving it to other `directions` if they are given."""
+    if model.family.many_classes:  # Chance alone moves the likelihood more with each head.
+        effort = replace(effort, least_gain=effort.least_gain * sqrt(model.family.n_heads))
     best, gain = _round(model, rows, effort, directions)
     for _ in range(effort.n_rounds - 1):
         if abs(gain) < effort.least_gain or (deadline and deadline.expired):
@@ -79,7 +82,7 @@ def _round(
         directions = model.directions if effort.n_held else principal_axes(model)
     directions = orthonormal(directions)
     detail = Detail.ROUGH if effort.rough else model.detail
-    basis = basis_for(sample.project(directions), len(model.coefficients), detail)
+    basis = basis_for(sample.project(directions), model.family, detail)
     alike = not moved and np.array_equal(basis.groups, model.basis.groups)
     normal = rows.total(partial(normal_equations, model, directions, basis))
     smoothing = smooth(normal, model.family, basis.groups, model.penalties if alike else None)
@@ -90,9 +93,8 @@ def _round(
         posterior.evaluate, posterior.precondition, start, effort.n_steps, effort.least_gain / 20
     )
     fitted = posterior.finished(point, value)
-    return fitted, np.inf if moved else fitted.evidence - model.evidence + posterior.tilt_gain(
-        point
-    )
+    gain = fitted.evidence - model.evidence + posterior.tilt_gain(point)
+    return fitted, np.inf if moved else gain
 
 
 def _scoring_step(
@@ -102,9 +104,7 @@ def _scoring_step(
     origin, improvement = posterior.origin, posterior.smoothing.solve(normal.scores)
     tried: list[tuple[Array, float, Array]] = []
     for share in _SCORING_STEPS:
-        coefficients = origin.coefficients + share * improvement
-        point = np.concatenate([np.zeros(origin.directions.size), coefficients.ravel()])
-        tried.append((point, *posterior.evaluate(point, fisher=True)))
+        tried.append(posterior.start(origin.coefficients + share * improvement))
         enough = posterior.log_likelihood > normal.log_likelihood - effort.least_gain
         if enough or (len(tried) > 1 and tried[-1][1] < tried[-2][1]):
             break

@@ -46,13 +46,13 @@ class Block:
         return replace(self, axes=axes)
 
     def project(self, directions: Array) -> Array:
-        loadings = directions if self.axes is None else self.axes @ directions
+        loadings = directions if self.axes is None else times(directions.T, self.axes.T).T
         return times(loadings.T, self.inputs).astype(np.float64, copy=False)
 
     def pull_back(self, by_features: Array) -> Array:
         """From derivatives by the projected features to the derivative by the directions."""
         by_inputs = times(by_features, self.inputs.T).T.astype(np.float64, copy=False)
-        return by_inputs if self.axes is None else self.axes.T @ by_inputs
+        return by_inputs if self.axes is None else times(by_inputs.T, self.axes).T.astype(float)
 
     def response(self, family: Family) -> Response:
         for position, scale in enumerate(family.scales):

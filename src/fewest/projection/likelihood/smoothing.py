@@ -3,19 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg import get_lapack_funcs
 
-from fewest.projection.arrays import Array
+from fewest.projection.arrays import Array, evenly
 from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.laws import Categorical
 from fewest.projection.likelihood.model import Normal
 
 # Above 1, a group must do better than chance to stay in the model.
 _CAUTION, _WIDTH_CAUTION = 1.3, 2.0
-_KINSHIP = 0.3
+_KINSHIP, _MAX_ASKED = 0.3, 5
 _INTERCEPT_PENALTY = 1e-3
 _FIRST_PENALTY, _LEAST_PENALTY, _MOST_PENALTY = 1e-2, 1e-9, 1e3  # Relative to the Gram matrix.
 _COLD_UPDATES, _WARM_UPDATES = 3, 1
+_ROUNDING = 100  # The most that a Gram matrix is off, in units of its last place.
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,16 @@ def smooth(normal: Normal, family: Family, groups: Array, earlier: Array | None)
     caution[[width for _, width in family.centres_and_widths()]] = _WIDTH_CAUTION
     right_sides = normal.heads + normal.scores
     penalties = _bounded(_FIRST_PENALTY * sizes if earlier is None else earlier, sizes)
+    # Many classes borrow most of their penalties from each other, so a few can speak for all.
+    alike = family.many_classes and len(family.laws) == 1
+    asked = evenly(len(kin), _MAX_ASKED if alike else len(kin))
     for _ in range(_COLD_UPDATES if earlier is None else _WARM_UPDATES):
-        roots = _inverse_roots(normal.grams, penalties[:, groups])
-        freedom = (1 - penalties[:, groups] * np.einsum("hji,hji->hi", roots, roots)) @ members
-        lengths = _solved(roots, right_sides) ** 2 @ members
-        penalties = _bounded(
-            caution * (kin @ np.maximum(freedom, 1e-9)) / (kin @ lengths + 1e-100), sizes
-        )
+        own = penalties[asked][:, groups]
+        roots = _inverse_roots(normal.grams[asked], own)
+        freedom = np.maximum((1 - own * np.einsum("hji,hji->hi", roots, roots)) @ members, 1e-9)
+        lengths = _solved(roots, right_sides[asked]) ** 2 @ members
+        pooled = (kin[:, asked] @ freedom) / (kin[:, asked] @ lengths + 1e-100)
+        penalties = _bounded(caution * pooled, sizes)
     roots = _inverse_roots(normal.grams, penalties[:, groups])
     price = -np.log(np.einsum("hii->hi", roots) ** 2 * penalties[:, groups]).sum() / 2
     return Smoothing(penalties, roots, price, normal.tilt)
@@ -77,13 +81,19 @@ def _bounded(penalties: Array, sizes: Array) -> Array:
 
 
 def _inverse_roots(grams: Array, penalties: Array) -> Array:
-    penalised = grams.copy()
-    np.einsum("hii->hi", penalised)[:] += penalties
-    roots = np.linalg.cholesky(penalised)
-    for root in roots:
-        root[:] = dtrtri(root.T, overwrite_c=True)[0].T
+    factorise, invert = get_lapack_funcs(("potrf", "trtri"), (grams,))
+    roots = grams.copy()
+    diagonals = np.einsum("hii->hi", roots)
+    diagonals += penalties
+    diagonals *= 1 + _ROUNDING * np.finfo(grams.dtype).eps
+    for root, diagonal in zip(roots, diagonals.copy(), strict=True):
+        # LAPACK works in place on the transpose. If rounding defeats it, the diagonal will do.
+        if factorise(root.T, overwrite_a=True)[1]:
+            root[:] = np.diag(np.sqrt(diagonal))
+        invert(root.T, overwrite_c=True)
     return roots
 
 
 def _solved(roots: Array, right_sides: Array) -> Array:
-    return ((roots @ right_sides[:, :, None]).transpose(0, 2, 1) @ roots)[:, 0]
+    halfway = roots @ right_sides.astype(roots.dtype)[:, :, None]
+    return (halfway.transpose(0, 2, 1) @ roots)[:, 0].astype(np.float64)

@@ -11,25 +11,47 @@ from fewest.projection.search.heldout import FEW_CONTRASTS
 from fewest.projection.search.moves import Fit
 from fewest.projection.search.review import other_families, sees_more, with_enough_detail
 from fewest.projection.search.stages import NEGLIGIBLE_SHARE, Panel, Stage
-from fewest.projection.search.starts import FINDERS, Finder, Residuals, Start, singles
+from fewest.projection.search.starts import (
+    FINDERS,
+    LEAP,
+    SURE_PROMISE,
+    Finder,
+    Residuals,
+    Start,
+    several,
+    singles,
+)
 
-# In nats on the training rows: a promise that deserves full effort, and one beyond any doubt.
-_CLEAR_PROMISE, _SURE_PROMISE = 3.0, 80.0
+_CLEAR_PROMISE = 3.0  # Nats on the training rows that deserve full effort.
+# The search goes this far past the directions asked for, to measure what they leave out.
+_LOOKAHEAD = 3
 _SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
 
 
 class Search:
     """The search in one space. `best` holds the best stage seen of each size."""
 
-    def __init__(self, blanks: Sequence[Fit], panel: Panel, progress: Progress) -> None:
-        self.panel, self.progress = panel, progress
+    def __init__(self, blanks: Sequence[Fit], panel: Panel, limit: int, progress: Progress) -> None:
+        self.panel, self.limit, self.progress = panel, limit, progress
         self.room = min(fit.rows.n_coordinates for fit in blanks)
         self.best = {0: Stage(tuple(blanks), np.zeros(len(panel.jury.weights)))}
         self._unmet = 0.0  # The promise of the last single direction tried.
 
-    def run(self, max_size: int) -> Stage:
-        """Grow until nothing more is found, trying other models whenever that happens."""
-        stage, reviewed, max_size = self.best[0], set(), min(max_size, self.room)
+    def run(self, earlier: Stage | None = None) -> Stage:
+        """Grow until nothing more is found, trying other models whenever that happens.
+
+        Many directions are dear to find again, so those of an `earlier` space are carried over.
+        """
+        stage, reviewed = self.best[0], set()
+        max_size = min(self.limit + _LOOKAHEAD, self.room)
+        if earlier and LEAP < earlier.size <= min(self.limit, self.room):
+            moves = [partial(Fit.moved_to, space=blank.space) for blank in stage.fits]
+            carried = self.remember(
+                self.panel.moved(
+                    self.panel.judged(earlier, moves), partial(Fit.refined, effort=BRIEF)
+                )
+            )
+            stage = carried if self.panel.beats(carried, stage) else stage
         while True:
             while self._open(stage) and (larger := self._grown(stage, stage, max_size)):
                 stage = larger
@@ -67,7 +89,8 @@ class Search:
         panel = self.panel
         residuals = [fit.residuals for fit in stage.fits] if stage.size < max_size else []
         for finder, count in FINDERS.items():
-            if stage.size + count > max_size or panel.deadline.expired:
+            skips_limit = finder is several and stage.size < self.limit < stage.size + count
+            if stage.size + count > max_size or skips_limit or panel.deadline.expired:
                 continue
             self.progress(f"Looking for direction {stage.size + count}")
             starts = panel.executor.map(finder, residuals)
@@ -96,9 +119,9 @@ class Search:
         if not all(starts):
             return 0.0
         promise = float(np.mean([own[0].promise for own in starts]))
-        if promise <= 0 or (finder is singles and promise > _SURE_PROMISE):
+        if promise <= 0 or (finder in (several, singles) and promise > SURE_PROMISE):
             return promise
-        false = self.panel.executor.map(finder, [own.scrambled() for own in residuals])
+        false = self.panel.executor.map(finder, [own.scrambled for own in residuals])
         return promise - max(0.0, 2 * float(np.mean([own[0].promise for own in false])))
 
     def _reviewed(self, stage: Stage, max_size: int) -> Stage:

@@ -22,7 +22,7 @@ from fewest.projection.likelihood.refine import (
 from fewest.projection.likelihood.rows import Rows
 from fewest.projection.search.screening import needed_columns
 from fewest.projection.search.spaces import Space
-from fewest.projection.search.starts import Residuals, Start, singles
+from fewest.projection.search.starts import LEAP, Residuals, Start, singles
 
 # A start that promises less than this share of the best one's nats is not raced.
 _RIVAL_SHARE = 0.3
@@ -45,6 +45,11 @@ class Fit:
     def rows(self) -> Rows:
         return self.space.rows
 
+    @property
+    def is_heavy(self) -> bool:
+        """With many classes and some directions, fits are dear and differ little by their start."""
+        return self.model.family.many_classes and self.model.size >= LEAP
+
     def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fit":
         return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
 
@@ -60,6 +65,7 @@ class Fit:
         """With more directions, from whichever of the `starts` does best at a glance."""
         least = max(0.0, _RIVAL_SHARE * starts[0].promise)
         rivals = starts[:1] + [start for start in starts[1:] if start.promise > least]
+        rivals = rivals[:1] if self.is_heavy else rivals
         held = self.model.directions if effort.n_held else principal_axes(self.model)
         spans = [np.hstack([held, start.directions]) for start in rivals]
         if len(spans) > 1:
@@ -126,7 +132,7 @@ class Fit:
             laws.append(law)
             rows_of_heads.append(heads)
         features = sample.project(model.directions)
-        basis = basis_for(features, len(model.coefficients), model.detail)
+        basis = basis_for(features, model.family, model.detail)
         copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
         family = replace(model.family, laws=tuple(laws))
         split = Model(model.directions, basis, copied[0].T, family, model.detail)

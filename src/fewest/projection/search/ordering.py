@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewest.projection.arrays import Array, evenly, orthonormal
-from fewest.projection.likelihood.refine import BRIEF, principal_axes
+from fewest.projection.likelihood.refine import BRIEF, GLANCE, principal_axes
 from fewest.projection.likelihood.rows import Block, Rows
 from fewest.projection.search.moves import Fit
 from fewest.projection.search.starts import Start, best_distinct, singles
@@ -27,14 +27,14 @@ def ordered_directions(fit: Fit, hints: Mapping[int, Fit]) -> Array:
     step = replace(fit, space=replace(fit.space, rows=within))
     step = step.restarted(fit.model.family, np.empty((size, 0)))
     while (held := step.model.size) < size - 1 and not fit.deadline.expired:
-        # The first of these is the one on which the joint model leans most.
+        # The first unused direction is the one on which the joint model leans most.
         unused = _completed(step.model.directions)[:, held:]
-        guesses = [unused[:, :1], singles(step.residuals)[0].directions]
+        guesses = [singles(step.residuals)[0].directions, unused[:, :1]]
         if hint := hints.get(held + 1):
             hinted = unused.T @ span.T @ hint.directions_in(fit.space)
             guesses.insert(0, unused @ np.linalg.svd(hinted)[0][:, :1])
         starts = best_distinct([Start(guess, 1.0) for guess in guesses])
-        step = step.extended(starts, replace(BRIEF, n_held=held))
+        step = step.extended(starts, replace(GLANCE if step.is_heavy else BRIEF, n_held=held))
     return span @ _completed(step.model.directions)
 
 

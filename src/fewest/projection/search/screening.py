@@ -11,7 +11,7 @@ from fewest.projection.likelihood.rows import Block
 from fewest.projection.plan import has_time, row_slices
 
 _MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
-_PATIENCE = 3
+_PATIENCE, _PICKS_PER_EXTRA = 3, 6
 _PAIR_SCAN_FLOPS, _MAX_PAIR_COLUMNS = 4e10, 4000
 
 
@@ -35,7 +35,10 @@ def screen(block: Block, responses: Array, least_size: int, deadline: Deadline) 
         if stuck and (pair := _best_pair(columns, residuals[0], chosen)):
             chosen.extend(pair)
         else:
-            chosen.append(int(by_column.argmax()))
+            # A long list grows by several clear columns at a time.
+            best = np.argsort(-by_column, kind="stable")[: 1 + len(chosen) // _PICKS_PER_EXTRA]
+            n_clear = np.count_nonzero(by_column[best] > _chance(scores))
+            chosen.extend(best[: max(1, min(n_clear, room - len(chosen)))].tolist())
             debt = max(0.0, debt - surplus)
         if debt == 0:
             n_kept = max(n_kept, len(chosen))
@@ -106,7 +109,9 @@ def _best_pair(columns: Array, residuals: Array, chosen: list[int]) -> list[int]
     """The new columns in the product that best explains the residuals, if it beats chance."""
     if columns.size * len(columns) > _PAIR_SCAN_FLOPS or len(columns) > _MAX_PAIR_COLUMNS:
         return []
-    scores = _scores(columns, columns * residuals)
+    scores = np.zeros((len(columns),) * 2, np.float32)
+    for part in row_slices(*columns.shape):  # The scores are symmetric, so half of them will do.
+        scores[part.start :, part] = _scores(columns[part.start :], columns[part] * residuals)
     scores[np.ix_(chosen, chosen)] = 0
     if scores.max() < _chance(scores):
         return []

@@ -53,7 +53,7 @@ def spaces_to_try(n_rows: int, n_columns: int, family: Family, *, sparse: bool) 
     the discriminants rest on all the rows (Efron, 1975).
     """
     narrow = n_rows >= _AMPLE_ROWS_PER_COLUMN * n_columns
-    few_classes = not family.any_numeric and len(family.constant_heads()) <= _MAX_DISCRIMINANTS
+    few_classes = not family.any_numeric and family.n_heads <= _MAX_DISCRIMINANTS
     suits = {
         DISCRIMINANT: few_classes and n_rows < _AMPLE_ROWS and not sparse,
         RIDGE: not narrow and not sparse,
@@ -89,7 +89,7 @@ class Training:
             return self.of_columns(screen(self.block, responses, self.least_size, self.deadline))
         variances, axes = self._principal
         if name == WHOLE or not len(variances):
-            return self._space(axes, times(axes.T, self.block.inputs), 1 / variances)
+            return self._space(axes, self._white, 1 / variances)
         affordable = min(_MAX_PRINCIPAL_COMPONENTS, len(self.shares) // _ROWS_PER_COMPONENT)
         return self._ridge(max(self.least_size, affordable) if name == RIDGE else 0)
 
@@ -120,6 +120,15 @@ class Training:
     def _principal(self) -> tuple[Array, Array]:
         return _principal(self.block.inputs, self.shares)
 
+    @cached_property
+    def _white(self) -> Array:
+        """The rows on their principal axes. A block at a time, since they need not be adjacent."""
+        axes, places = self._principal[1], np.arange(self.table.n_rows)[self.rows]
+        white = np.empty((axes.shape[1], len(places)), axes.dtype)
+        for part in row_slices(len(places), len(axes)):
+            white[:, part] = axes.T @ self.table.inputs[:, places[part]]
+        return white
+
     def _responses(self) -> list[Array]:
         """A target's class indicators together; a number and its distance from the middle apart."""
         groups = []
@@ -138,9 +147,8 @@ class Training:
         coordinates as they will be on new rows (pre-validation; Tibshirani and Efron, 2002).
         """
         variances, axes = self._principal
-        scores = times(axes.T, self.block.inputs)
-        means = times(self.shares, scores.T)[:, None]
-        scores -= means
+        means = times(self.shares, self._white.T)[:, None]
+        scores = self._white - means
         fits = [_ridge(scores, variances, self.shares, y) for y in self._responses()]
         fits = fits[:1] + [fit for fit in fits[1:] if fit.explained * len(self.shares) > 4]
         leading = np.eye(min(n_principal, len(scores)), len(scores))
@@ -197,9 +205,10 @@ def _principal(inputs: Array, shares: Array) -> tuple[Array, Array]:
     del products
     least = _RANK_TOLERANCES[inputs.itemsize] * max(variances[-1], 1e-6)
     kept = np.flatnonzero(variances > least)[::-1]
-    variances, axes = variances[kept], vectors[:, kept]
+    variances, axes = variances[kept], vectors.astype(inputs.dtype, copy=False)[:, kept]
     axes /= np.sqrt(variances)
     if n_inputs > n_rows:
         weighted = axes * roots[:, None] / np.sqrt(variances)
-        axes = times(weighted.T, inputs.T).T - means * weighted.sum(axis=0)
+        axes = times(weighted.T, inputs.T).T
+        axes -= means * weighted.sum(axis=0)
     return variances, axes

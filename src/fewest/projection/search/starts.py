@@ -7,6 +7,7 @@ gain on the training rows, beyond what the best of as many tries would gain on n
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log, sqrt
 
 import numpy as np
@@ -16,9 +17,12 @@ from fewest.projection.likelihood.basis import Detail
 from fewest.projection.likelihood.model import Model
 from fewest.projection.likelihood.rows import Block
 
+SURE_PROMISE = 80.0  # Nats on the training rows that no chance could give.
+LEAP, _LEAP_SHARE = 3, 0.4  # Directions added at once, and the last one's promise over the first's.
 _MAX_STARTS = 3
 _SAME_START = 0.9  # The cosine above which two starts would end alike.
 _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
+_SECOND_MOMENTS = (4, 24)  # The fewest and the most signals to take them of.
 _TRIPLE_CELLS, _MAX_TRIPLE_ROWS = 3e5, 5000
 # The share of frequencies near enough to a fast wave's to climb to it halves with each coordinate,
 # so with many coordinates only slower waves are sought. By the most coordinates: the lowest and
@@ -61,6 +65,7 @@ class Residuals:
     def rank(self) -> int:
         return self.span.shape[0] - self.span.shape[1]
 
+    @cached_property
     def scrambled(self) -> "Residuals":
         """With random signs, which leave the signals' tails and nothing to find."""
         signs = np.random.default_rng(0).choice([-1.0, 1.0], self.signals.shape[1])
@@ -73,6 +78,17 @@ class Residuals:
         products = (factors[:, None] * self.signals).reshape(-1, z.shape[1])
         return standardised(products) / sqrt(z.shape[1])
 
+    @cached_property
+    def second_moments(self) -> tuple[Array, Array, Array | None]:
+        """A matrix for each signal, their eigenvalues, and the frame in which they are written."""
+        frame = _krylov_frame(self)
+        unused = self.unused if frame is None else times(frame.T, self.unused)
+        unused = unused.astype(np.float32, copy=False)
+        count = int(np.clip(_SECOND_MOMENT_FLOPS / unused.size / len(unused), *_SECOND_MOMENTS))
+        signals = self.modulated(1)[:count].astype(np.float32)
+        moments = np.array([(unused * signal) @ unused.T for signal in signals])
+        return moments, np.linalg.eigvalsh(moments), frame
+
     def start(self, directions: Array, promise: float) -> Start:
         completed = orthonormal(np.hstack([self.span, directions]))
         return Start(completed[:, self.span.shape[1] :], float(promise))
@@ -84,6 +100,16 @@ Finder = Callable[[Residuals], list[Start]]
 
 def singles(residuals: Residuals) -> list[Start]:
     return best_distinct(_second_moments(residuals, 1) + _first_moments(residuals))
+
+
+def several(residuals: Residuals) -> list[Start]:
+    """Trends of like strength, as many classes or targets show. Each is beyond doubt by itself."""
+    left, values, _ = np.linalg.svd(times(residuals.signals, residuals.unused.T).T, False)
+    if len(values) < LEAP:
+        return []
+    promises = (values**2 - (sqrt(residuals.rank) + sqrt(len(residuals.signals))) ** 2) / 2
+    clear = promises[LEAP - 1] > max(SURE_PROMISE, _LEAP_SHARE * promises[0])
+    return [residuals.start(left[:, :LEAP], promises[:LEAP].sum())] if clear else []
 
 
 def pairs(residuals: Residuals) -> list[Start]:
@@ -136,7 +162,7 @@ def waves(residuals: Residuals) -> list[Start]:
     return [replace(start, detail=Detail.FINE) if len(residuals.features) else start]
 
 
-FINDERS: dict[Finder, int] = {singles: 1, pairs: 2, triples: 3, waves: 1}
+FINDERS: dict[Finder, int] = {several: LEAP, singles: 1, pairs: 2, triples: 3, waves: 1}
 """In the order in which to try them, with the number of directions that each adds."""
 
 
@@ -162,19 +188,13 @@ def _first_moments(residuals: Residuals) -> list[Start]:
 
 
 def _second_moments(residuals: Residuals, count: int) -> list[Start]:
-    signals, frame = residuals.modulated(1), _krylov_frame(residuals)
-    unused = (residuals.unused if frame is None else times(frame.T, residuals.unused)).astype(
-        np.float32
-    )
-    affordable = max(4, int(_SECOND_MOMENT_FLOPS / unused.size / len(unused)))
-    signals = signals[:affordable].astype(np.float32)
-    values, vectors = np.linalg.eigh([(unused * signal) @ unused.T for signal in signals])
+    moments, values, frame = residuals.second_moments
     order = np.argsort(-np.abs(values), axis=1)[:, :count]
     weakest = np.take_along_axis(values, order[:, -1:], axis=1)[:, 0]
     promises = count * (weakest**2 - (2 * sqrt(residuals.rank) + 1 / count) ** 2) / 4
     starts = []
     for best in np.argsort(-promises)[:2]:
-        directions = vectors[best][:, order[best]]
+        directions = np.linalg.eigh(moments[best])[1][:, order[best]]
         directions = directions if frame is None else frame @ directions
         starts.append(residuals.start(directions, promises[best]))
     return starts
