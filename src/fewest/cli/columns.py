@@ -9,15 +9,14 @@ def columns(file: File, reading: Reading) -> None:
     from fewest.cli.status import tell
     from fewest.report.outline import Table
     from fewest.report.terminal import render_table
+    from fewest.tables.files.cells import distinct_values, type_of
 
     table = read(file, reading.for_reader())
     frame = table.pieces[0].read(table.header) if table.pieces else table.frame
     if table.pieces:
         tell(f"The counts are those of the first {frame.height:,} rows.")
-    rows = []
-    for name, kind in table.types.items():
-        values = frame.get_column(name).alias("").drop_nulls()
-        distinct = values.unique(maintain_order=True)
-        examples = ", ".join(map(str, distinct.head(3)))
-        rows.append((name, kind, len(distinct), frame.height - len(values), examples))
+    rows, columns = [], frame.get_columns()
+    for column, values in zip(columns, distinct_values(columns, in_order=True), strict=True):
+        examples = ", ".join(map(str, values.head(3).to_list()))
+        rows.append((column.name, type_of(column), len(values), column.null_count(), examples))
     print(render_table(Table(("Column", "Type", "Distinct", "Missing", "First values"), rows)))

@@ -48,7 +48,7 @@ class Data:
         """The `input` of the stored format."""
         types = self.table.types
         return {
-            "file": self.table.source.path.name,
+            "file": self.table.name,
             "targets": self.y.columns,
             "types": types,
             "excluded": [name for name in self.table.header if name not in types],

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,8 @@ def job_data(
     data = load_data(question, reading, validation)
     if delivery.output:
         check_output_size(delivery.output, data.table)
+    else:  # Nothing is copied from the file, so the job can have the memory of its text.
+        data = replace(data, table=replace(data.table, cells=None))
     with on_cluster(data, question) if data.table.pieces else nullcontext(data) as loaded:
         yield loaded
 

@@ -66,6 +66,6 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
 def test_the_input_is_protected_under_any_name(tmp_path, table, link):
-    link(tmp_path / "alias.csv", table.source.path)
+    link(tmp_path / "alias.csv", tmp_path / "in.csv")
     with pytest.raises(InputError, match="would replace"):
-        check_destination(tmp_path / "alias.csv", [table.source.path])
+        check_destination(tmp_path / "alias.csv", [tmp_path / "in.csv"])

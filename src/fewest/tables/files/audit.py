@@ -40,7 +40,7 @@ class Audit:
         """Whether the columns hold what the text says."""
         floats = [column for column in self.columns if column.dtype.is_float()]
         traces = [partial(_count, ".")] if floats and guess.decimal == "," else []
-        if pl.Int64 in guess.types:
+        if floats or pl.Int64 in guess.types:
             traces += [partial(_count_codes, first, self.separator) for first in "0+"]
         return (
             all(map(_is_exact, floats))

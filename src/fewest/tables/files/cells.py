@@ -25,6 +25,15 @@ class Cells:
     separator: str | None = None
     decimal: str | None = None  # The decimal mark, once some cells have shown it.
     declared: Mapping[str, str] = field(default_factory=dict)  # Types that the file states.
+    # Gives back the text of columns that were typed while they were parsed.
+    reparse: Callable[[list[str]], list[pl.Series]] | None = None
+
+    def as_written(self, names: Sequence[str]) -> list[pl.Series]:
+        """These columns as the file has them."""
+        found = {column.name: column for column in self.columns}
+        if self.reparse and (typed := [name for name in names if found[name].dtype != pl.String]):
+            found |= zip(typed, self.reparse(typed), strict=True)
+        return [found[name] for name in names]
 
 
 def type_of(column: pl.Series) -> str:
@@ -34,6 +43,14 @@ def type_of(column: pl.Series) -> str:
     if column.dtype.is_temporal():
         return "date"
     return "boolean" if column.dtype == pl.Boolean else "text"
+
+
+def distinct_values(columns: Sequence[pl.Series], *, in_order: bool = False) -> list[pl.Series]:
+    """Each column's distinct values, without gaps. One query shares the columns among the cores."""
+    frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
+    lists = frame.select(pl.all().unique(maintain_order=in_order).implode()).get_columns()
+    found = (column[0] for column in lists)
+    return [values.drop_nulls() if values.has_nulls() else values for values in found]
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
@@ -131,9 +148,14 @@ def without_non_data_rows(cells: Cells) -> Cells:
         return cells
     positions = pl.int_range(n_rows, eager=True)
     kept = positions.filter(~positions.is_in(list(dropped)))
+
+    def at_kept(columns: list[pl.Series]) -> list[pl.Series]:
+        return pl.DataFrame(columns)[kept].get_columns()
+
     return replace(
         cells,
-        columns=pl.DataFrame(cells.columns)[kept].get_columns(),
+        columns=at_kept(cells.columns),
+        reparse=cells.reparse and (lambda names: at_kept(cells.as_written(names))),
         place=lambda row: cells.place(kept[row]),
         notes=notes,
     )

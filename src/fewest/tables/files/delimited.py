@@ -12,7 +12,7 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.tables.files.audit import Audit
-from fewest.tables.files.cells import Cells, name_columns
+from fewest.tables.files.cells import Cells, column_names, name_columns
 from fewest.tables.files.guesses import Guess, guesses
 from fewest.tables.files.layout import Layout, find_layout, records
 from fewest.tables.files.numbers import whole_if_possible
@@ -38,9 +38,16 @@ def read_delimited(text: bytes, options: ReadOptions) -> Cells:
         breaks = sum(cells.head(row).str.count_matches("\n").sum() for cells in texts)
         return f"line {layout.lines_above + row + 1 + int(breaks)}"
 
+    def reparse(names: list[str]) -> list[pl.Series]:
+        everyone = enumerate(column_names(layout.header))
+        places = {name: at for at, name in everyone if columns[at].dtype != pl.String}
+        rows = _scan(text, layout, Guess([pl.String] * len(columns)))
+        found = rows.select(pl.nth([places[name] for name in names])).collect()
+        return [column.alias(name) for column, name in zip(found, names, strict=True)]
+
     named = name_columns(layout.header, columns)
     decimal = guess.decimal if any(column.dtype.is_float() for column in named) else None
-    return Cells(named, place, layout.notes, layout.separator, decimal)
+    return Cells(named, place, layout.notes, layout.separator, decimal, reparse=reparse)
 
 
 def _parse_quickly(text: bytes, layout: Layout, guess: Guess) -> list[pl.Series]:
@@ -48,24 +55,31 @@ def _parse_quickly(text: bytes, layout: Layout, guess: Guess) -> list[pl.Series]
     start = sum(map(len, islice(io.BytesIO(text), layout.lines_above)))
     if text.find(f'{layout.separator} "'.encode(), start, start + _HEAD_BYTES) >= 0:
         return []
-    widened = [guess.wary and dtype is pl.Int64 for dtype in guess.types]
-    schema = {str(at): pl.Float64 if widened[at] else dtype for at, dtype in enumerate(guess.types)}
-    gaps = {name: guess.gap for name, t in schema.items() if guess.gap and t is not pl.String}
     try:
-        columns = pl.read_csv(
-            text,
-            has_header=False,
-            skip_lines=layout.lines_above,
-            separator=layout.separator,
-            schema=schema,
-            null_values=gaps or None,
-            decimal_comma=guess.decimal == ",",
-        ).get_columns()
+        columns = _scan(text, layout, guess).collect().get_columns()
     except pl.exceptions.PolarsError:
         return []
     if not Audit(text, start, layout.separator, columns).passes(guess):
         return []
-    return [whole_if_possible(c) if wide else c for c, wide in zip(columns, widened, strict=True)]
+    return [
+        whole_if_possible(column) if guess.wary and dtype is pl.Int64 else column
+        for column, dtype in zip(columns, guess.types, strict=True)
+    ]
+
+
+def _scan(text: bytes, layout: Layout, guess: Guess) -> pl.LazyFrame:
+    types = (pl.Float64 if guess.wary and dtype is pl.Int64 else dtype for dtype in guess.types)
+    schema = {str(at): dtype for at, dtype in enumerate(types)}
+    gaps = {at: guess.gap for at, dtype in schema.items() if guess.gap and dtype is not pl.String}
+    return pl.scan_csv(
+        text,
+        has_header=False,
+        skip_lines=layout.lines_above,
+        separator=layout.separator,
+        schema=schema,
+        null_values=gaps or None,
+        decimal_comma=guess.decimal == ",",
+    )
 
 
 def _parse_carefully(text: bytes, layout: Layout) -> list[pl.Series]:

@@ -23,24 +23,18 @@ _COPIES_IN_A_JOB = 3
 class TableFile:
     """A file's typed table, and what the reader has to say about it."""
 
-    source: Source
-    options: ReadOptions
+    name: str
+    format: str
     header: list[str]  # Every column of the file; `frame` has those that were chosen.
     frame: pl.DataFrame
-    notes: tuple[str, ...]
-    separator: str | None
+    notes: tuple[str, ...] = ()
+    cells: Cells | None = None  # What was read, before typing. Only a writer needs it.
     pieces: tuple[Piece, ...] = ()  # If the rows stay on disk; `frame` then has none.
 
     @property
     def types(self) -> dict[str, str]:
         """How each column was typed."""
         return {column.name: type_of(column) for column in self.frame}
-
-    def as_written(self, names: Sequence[str]) -> list[pl.Series]:
-        """These columns as the file has them, before any typing or tidying."""
-        cells = _read_cells(self.source, replace(self.options, types=dict.fromkeys(names, "text")))
-        by_name = {column.name: column for column in cells.columns}
-        return [by_name[name] for name in names]
 
 
 def read_table(
@@ -135,9 +129,9 @@ def load_table(
         merge_case=[find_column(name, by_name, "--merge-case") for name in options.merge_case],
         labels=[find_column(name, by_name, "--target") for name in options.labels],
     )
-    cells = with_types(replace(cells, columns=[by_name[n] for n in choose(list(by_name))]), named)
-    frame = pl.DataFrame(cells.columns)
-    return TableFile(source, options, list(by_name), frame, cells.notes, cells.separator)
+    typed = with_types(replace(cells, columns=[by_name[n] for n in choose(list(by_name))]), named)
+    frame = pl.DataFrame(typed.columns)
+    return TableFile(source.path.name, source.format, list(by_name), frame, typed.notes, cells)
 
 
 def open_large_table(
@@ -150,8 +144,8 @@ def open_large_table(
     """Parquet that a job could not hold in memory, as stored and unread; else None."""
     if not is_parquet(path):
         return None
-    source = Source(Path(path).expanduser().absolute())
-    parquet = Parquet.at(source.path)
+    location = Path(path).expanduser().absolute()
+    parquet = Parquet.at(location)
     if not any_size and fits_in_memory(_COPIES_IN_A_JOB * parquet.n_bytes):
         return None
     if options.types or options.merge_case or options.missing is not None:
@@ -160,7 +154,7 @@ def open_large_table(
         )
     header = list(parquet.schema)
     frame = pl.DataFrame(schema={name: parquet.schema[name] for name in choose(header)})
-    return TableFile(source, options, header, frame, (), None, parquet.pieces)
+    return TableFile(location.name, "parquet", header, frame, pieces=parquet.pieces)
 
 
 def is_parquet(path: str | PathLike[str]) -> bool:

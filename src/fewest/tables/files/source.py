@@ -40,10 +40,7 @@ _UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _ope
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a folder of Parquet files, that can be read more than once.
-
-    A pipe's bytes are held for that.
-    """
+    """A file, a folder of Parquet files, or the bytes of a pipe."""
 
     path: Path
     piped: bytes | None = None
@@ -91,7 +88,7 @@ class Source:
             # With nothing to sample, the first that decodes the whole text wins. Judging by the
             # look of the words would take UTF-8 with a few symbols for Windows-1252.
             found = charset_normalizer.from_bytes(
-                content, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+                content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
             ).best()
             if found is None:
                 raise InputError(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fewest.tables.files.cells import unguarded
+from fewest.tables.files.cells import distinct_values, unguarded
 from fewest.tables.files.options import ReadOptions
 
 # What programs write for a gap. No category is spelt like this.
@@ -37,12 +37,7 @@ def tidy(cell: str) -> str:
 
 def levels_of(columns: Sequence[pl.Series]) -> list[list[str] | None]:
     """The distinct values of each column, or None where they are too many to be categories."""
-    if not columns:
-        return []
-    frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
-    distinct = pl.concat(frame.select(pl.all().unique().implode()).get_columns())
-    found = distinct.list.drop_nulls().list.head(_MAX_LEVELS + 1).to_list()
-    return [levels if len(levels) <= _MAX_LEVELS else None for levels in found]
+    return [v.to_list() if len(v) <= _MAX_LEVELS else None for v in distinct_values(columns)]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,13 @@ from fewest.core.errors import InputError
 from fewest.tables.files.cells import FORMULA
 from fewest.tables.files.reader import TableFile
 
-_PACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    # The higher levels take many times as long for a few percent. gzip would also store the time
+    # and the draft's name.
+    ".gz": lambda stream: gzip.GzipFile("", "wb", 4, stream, mtime=0),
+    ".bz2": lambda stream: bz2.open(stream, "wb"),
+    ".xz": lambda stream: lzma.open(stream, "wb", preset=1),
+}
 _TEXT = (".csv", ".tsv", ".txt")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _SHEET_DIGITS = 15
@@ -75,7 +81,7 @@ def write_table(
 ) -> None:
     """Write columns of `table`, given by name, and new ones. A stream gets CSV."""
     suffix = table_format(destination) if isinstance(destination, Path) else ".csv"
-    from_text = table.source.format in ("delimited", "arff")
+    from_text = table.format in ("delimited", "arff")
     frame = _gather(table, columns, as_written=suffix in _TEXT or not from_text)
     if not isinstance(destination, Path):
         # Written by polars, a closed pipe would be an error like any other.
@@ -89,7 +95,7 @@ def write_table(
         elif suffix == ".xlsx":
             _write_sheet(frame, stream)
         elif pack := _PACKERS.get(destination.suffix.lower()):
-            with pack(stream, "wb") as packed:
+            with pack(stream) as packed:
                 _write_text(frame, packed, suffix, table)
         else:
             _write_text(frame, stream, suffix, table)
@@ -115,20 +121,21 @@ def write_pieces(
 def _gather(
     table: TableFile, columns: Sequence[str | pl.Series], *, as_written: bool
 ) -> pl.DataFrame:
+    assert table.cells
     names = [column for column in columns if isinstance(column, str)]
     found = {name: table.frame.get_column(name) for name in names}
     # Typed formats take the numbers and dates that were read, but never tidied words.
     untouched = [name for name in names if as_written or found[name].dtype == pl.String]
-    if untouched:
-        found |= zip(untouched, table.as_written(untouched), strict=True)
+    found |= zip(untouched, table.cells.as_written(untouched), strict=True)
     return pl.DataFrame([found[c] if isinstance(c, str) else c for c in columns])
 
 
 def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: TableFile) -> None:
     # Cells copied from a CSV file stay exactly as they were, and so does its separator, which
     # may be what shows that commas are decimal marks.
-    copied = table.source.format == "delimited"
-    separator = "\t" if suffix == ".tsv" else ";" if table.separator == ";" else ","
+    copied = table.format == "delimited"
+    had_semicolons = table.cells and table.cells.separator == ";"
+    separator = "\t" if suffix == ".tsv" else ";" if had_semicolons else ","
     names = _guarded(pl.Series(frame.columns, dtype=pl.String))
     columns = [column.alias("") for column in frame]
     if not copied:
