@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import click
 
 from fewest import __version__
+from fewest.cli import interrupts
 from fewest.cli.apply import apply
 from fewest.cli.columns import columns
 from fewest.cli.declare import as_command
@@ -61,10 +62,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Any name prints in any locale, and long listings are buffered.
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     try:
-        return _overview.main(arguments, prog_name="fewest", standalone_mode=False) or 0
+        with interrupts.never_lost():
+            return _overview.main(arguments, prog_name="fewest", standalone_mode=False) or 0
     except click.Abort:
-        tell("Interrupted.")
-        return 130
+        tell(interrupts.MESSAGE)
+        return interrupts.STATUS
     except click.ClickException as error:
         tell(f"Error: {error.format_message()}")
         return error.exit_code

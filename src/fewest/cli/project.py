@@ -29,7 +29,7 @@ def project(
 
     with (
         job_data(question, reading, delivery, validation) as data,
-        running_job("Projecting") as progress,
+        running_job("Projecting", compiles=False) as progress,
     ):
         from fewest.jobs.project.run import ProjectOptions, run_project
 

@@ -3,9 +3,11 @@
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
+from fewest.cli.interrupts import quitting_if_compiling
+from fewest.core.clock import compilation
 from fewest.core.errors import FewestWarning
 from fewest.core.progress import Progress, silent
 from fewest.report.wording import printable
@@ -30,16 +32,15 @@ def showing_progress(first_step: str) -> Iterator[Progress]:
 
 
 @contextmanager
-def running_job(first_step: str) -> Iterator[Progress]:
+def running_job(first_step: str, *, compiles: bool = True) -> Iterator[Progress]:
     """Show a job's progress, and explain the wait if it has to compile."""
-    from fewest.core.jit import on_compile
-
-    with (
-        showing_progress(first_step) as progress,
-        on_compile(_explain_compiling),
+    with ExitStack() as stack:
+        progress = stack.enter_context(showing_progress(first_step))
         # The headline says all that these warnings do.
-        warnings.catch_warnings(action="ignore", category=FewestWarning),
-    ):
+        stack.enter_context(warnings.catch_warnings(action="ignore", category=FewestWarning))
+        if compiles:
+            stack.enter_context(compilation.observed(_explain_compiling))
+            stack.enter_context(quitting_if_compiling(stack.close))
         yield progress
 
 

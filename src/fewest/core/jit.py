@@ -1,13 +1,14 @@
 """The one way in which Fewest compiles code."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from time import monotonic
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+
+from fewest.core.clock import compilation
+from fewest.core.clock import working_time as working_time
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -42,39 +43,11 @@ def inner_kernel(function: Function) -> Function:
 
 
 class _CompileWatch(event.Listener):  # type: ignore[misc]
-    """Numba compiles under one lock, callees within their callers."""
-
-    def __init__(self) -> None:
-        self.seconds, self.depth, self.since = 0.0, 0, 0.0
-        self.observers: list[Callable[[], None]] = []
-
     def on_start(self, _: object) -> None:
-        if self.depth == 0:
-            self.since = monotonic()
-        self.depth += 1
-        for notify in self.observers:
-            notify()
+        compilation.start()
 
     def on_end(self, _: object) -> None:
-        self.depth -= 1
-        if self.depth == 0:
-            self.seconds += monotonic() - self.since
+        compilation.end()
 
 
-_WATCH = _CompileWatch()
-event.register("numba:compile", _WATCH)
-
-
-def working_time() -> float:
-    """A clock in seconds that stands still during compilation."""
-    return (_WATCH.since if _WATCH.depth else monotonic()) - _WATCH.seconds
-
-
-@contextmanager
-def on_compile(notify: Callable[[], None]) -> Iterator[None]:
-    """Call `notify` whenever a kernel has to be compiled rather than loaded from the cache."""
-    _WATCH.observers.append(notify)
-    try:
-        yield
-    finally:
-        _WATCH.observers.remove(notify)
+event.register("numba:compile", _CompileWatch())
