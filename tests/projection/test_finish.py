@@ -42,7 +42,9 @@ def finished(raw, projection, n_blocks):
     blocks = FarBlocks(
         [raw.take(rows) for rows in np.array_split(np.arange(30_000), n_blocks)], 30_000
     )
-    return finish_projection(projection, blocks, Settings()).components, blocks
+    return finish_projection(
+        projection, raw.take(slice(5000)), blocks, Settings()
+    ).components, blocks
 
 
 def test_all_the_rows_sharpen_a_fit_made_on_a_sample(started):

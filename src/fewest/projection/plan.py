@@ -27,7 +27,21 @@ def sample_rows(targets: Sequence[Target], n_columns: int, seed: int) -> Array:
     rarest = min((count[count > 0].min() for count in counts), default=n_rows)
     for_classes = _SAMPLE_ROWS_PER_CLASS * n_rows / max(rarest, 1)
     wanted = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * n_columns, for_classes)
-    size = int(min(wanted, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS / n_columns))
+    return _drawn(n_rows, int(min(wanted, most_rows(n_columns))), seed)
+
+
+def most_rows(n_columns: int) -> int:
+    """The most that a whole model is fitted to. Further rows only turn its directions."""
+    return int(min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS / n_columns))
+
+
+def model_rows(n_rows: int, n_columns: int, seed: int) -> Array | slice:
+    """The rows to which the finish fits the whole model."""
+    size = most_rows(n_columns)
+    return slice(None) if n_rows <= 1.5 * size else _drawn(n_rows, size, seed)
+
+
+def _drawn(n_rows: int, size: int, seed: int) -> Array:
     if size >= n_rows:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))

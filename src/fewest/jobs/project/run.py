@@ -20,7 +20,7 @@ from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
 from fewest.projection.outcome import Problem, Projection
-from fewest.projection.plan import fold_counts, sample_rows
+from fewest.projection.plan import fold_counts, model_rows, sample_rows
 from fewest.results.projection import ProjectionResult
 from fewest.tables.frames import is_in_parts
 from fewest.tables.matrix import as_matrix, read_columns, text_columns
@@ -68,7 +68,8 @@ def run_project(
     with one_blas_thread(), ended_by_ctrl_c(settings.deadline, allowed=interruptible) as ctrl_c:
         projection = fit_projection(problem, settings)
         if len(problem.units) < blocks.n_rows:
-            projection = finish_projection(projection, blocks, settings)
+            at_hand = raw.take(model_rows(*raw.X.shape, seed_of(options.random_state)))
+            projection = finish_projection(projection, at_hand, blocks, settings)
     if 0 < len(projection.components) < (options.n_components or 0):
         raise InputError(
             f"n_components is {options.n_components}, but X has only {len(projection.components)} "

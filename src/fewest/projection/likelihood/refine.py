@@ -19,7 +19,7 @@ from fewest.projection.likelihood.descent import climb
 from fewest.projection.likelihood.model import Model, Normal, normal_equations
 from fewest.projection.likelihood.posterior import Posterior
 from fewest.projection.likelihood.rows import Rows
-from fewest.projection.likelihood.smoothing import smooth
+from fewest.projection.likelihood.smoothing import Smoothing, smooth
 
 _SCORING_STEPS = (1.0, 0.3, 0.0)
 
@@ -60,6 +60,16 @@ def refine(
             break
         best = latest
     return best
+
+
+def turn(model: Model, rows: Rows, n_steps: int) -> Model:
+    """Improve only the directions, which takes one pass over the rows and one for each step."""
+    posterior = Posterior(model, rows, Smoothing.holding(model), n_held=0)
+    start = posterior.start(model.coefficients)
+    # Chance alone offers half a nat for each loading, so a tenth of that is not worth a pass.
+    least_gain = model.directions.size / 20
+    top = climb(posterior.evaluate, posterior.precondition, start, n_steps, least_gain)
+    return posterior.finished(*top)
 
 
 def principal_axes(model: Model) -> Array:

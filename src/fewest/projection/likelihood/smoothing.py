@@ -8,7 +8,7 @@ from scipy.linalg import get_lapack_funcs
 from fewest.projection.arrays import Array, evenly
 from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.laws import Categorical
-from fewest.projection.likelihood.model import Normal
+from fewest.projection.likelihood.model import Model, Normal
 
 # Above 1, a group must do better than chance to stay in the model.
 _CAUTION, _WIDTH_CAUTION = 1.3, 2.0
@@ -37,6 +37,13 @@ class Smoothing:
     roots: Array
     price: float
     tilt: Array
+
+    @classmethod
+    def holding(cls, model: Model) -> "Smoothing":
+        """One under which the coefficients do not move."""
+        assert model.penalties is not None
+        zeros = np.zeros_like(model.coefficients)
+        return cls(model.penalties, zeros[:, None], 0.0, zeros)
 
     def solve(self, right_sides: Array) -> Array:
         return _solved(self.roots, right_sides)

@@ -92,7 +92,7 @@ class Search:
             skips_limit = finder is several and stage.size < self.limit < stage.size + count
             if stage.size + count > max_size or skips_limit or panel.deadline.expired:
                 continue
-            self.progress(f"Looking for direction {stage.size + count}")
+            self.progress(f"Looking for direction {stage.size + 1}")
             starts = panel.executor.map(finder, residuals)
             promise = self._promise(finder, residuals, starts)
             if finder is singles and stage is holder:
