@@ -23,11 +23,11 @@ def classes(labels):
 
 
 def leaves_of_one_tree(columns, y, least_hessian):
-    grower = boosting._grower(columns, np.arange(1200), 900, Outcome(y[None], is_classes=False))
-    grower = grower._replace(ridge=0.0, least_gain=0.0, least_hessian=least_hessian)
+    pace = boosting._NUMBERS._replace(ridge=0.0, least_gain=0.0, least_hessian=least_hessian)
+    grower = boosting._grower(columns, SPLIT, pace)
     grower.gains[:] = 1  # no column is favoured
-    sketch = y[None, TRAIN].astype(np.float32)
-    trees.grow_tree(grower, trees.set_stats(grower.stats, sketch, np.ones(900, np.float32)))
+    grower.stats[:, 0], grower.stats[:, 1] = 1, y[TRAIN]
+    trees.grow_tree(grower, float(y.var()))
     return grower.leaves
 
 
@@ -80,11 +80,19 @@ def test_the_linear_judge_is_ridge_or_logistic_regression(edges):
     np.testing.assert_allclose(forecast.by_setting[-1], expected, atol=0.02)
 
 
-def test_the_nearest_rows_come_in_order():
-    known, queries = np.random.default_rng(0).normal(size=(2, 60, 3)).astype(np.float32)
-    found = np.zeros((60, 7), dtype=np.intp)
-    neighbours._find_nearest(known.T.copy(), queries, found)
+@pytest.mark.parametrize(("n_known", "n_dimensions"), [(5, 1), (60, 3), (700, 9)])
+def test_the_nearest_rows_come_in_order(n_known, n_dimensions):
+    points = np.random.default_rng(0).normal(size=(n_known + 20, n_dimensions)).astype(np.float32)
+    known, queries = points[:n_known], points[n_known:]
+    found = neighbours.find_nearest(known.T, queries.T, 7)
     assert found.tolist() == [naive.nearest(known, query, 7) for query in queries]
+
+
+def test_among_equal_rows_none_is_counted_twice():
+    known = np.random.default_rng(0).integers(0, 3, (1, 500)).astype(np.float32)
+    (found,) = neighbours.find_nearest(known, np.ones((1, 1), np.float32), 20)
+    assert len(set(found)) == 20
+    assert (known[0, found] == 1).all()
 
 
 def test_a_column_that_others_span_changes_no_distance():

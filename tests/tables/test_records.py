@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import tables as public
 from fewest.tables.records import copied_records
 from fewest.tables.table import as_table
 
@@ -41,13 +42,15 @@ def test_rows_that_repeat_by_chance_are_not_records(X):
     ("records", "differing"),
     [
         *((rng.normal(size=(200, 10)), kinds) for kinds in ("f", "ff", "b", "fb", "bb", "t")),
+        (rng.normal(size=(200, 12)), "fbt"),
+        (rng.integers(0, 2, (300, 40)), "b"),
         (rng.normal(size=(25, 8)), "f"),
         (rng.integers(0, 2, (300, 40)), "f"),
         (rng.integers(0, 5, (300, 20)), "tf"),
     ],
 )
 @pytest.mark.parametrize("copies", [2, 4, 16])
-def test_copies_may_differ_in_a_column_or_two(records, differing, copies):
+def test_copies_may_differ_in_a_few_columns(records, differing, copies):
     frame = pd.DataFrame(np.tile(records, (copies, 1))).add_prefix("x")
     rows = np.arange(len(frame))
     for place, kind in enumerate(differing):
@@ -56,6 +59,22 @@ def test_copies_may_differ_in_a_column_or_two(records, differing, copies):
     for columns in (frame.columns, frame.columns[::-1]):
         ids = copied_records(as_table(frame[columns]))
         np.testing.assert_array_equal(ids, rows % len(records))
+
+
+@pytest.mark.parametrize(("n_levels", "n_edits"), [(2, 1), (5, 1), (5, 3), (1000, 5)])
+def test_each_copy_may_be_edited_in_other_columns(n_levels, n_edits):
+    records = rng.integers(0, n_levels, (300, 40))
+    edited = records.copy()
+    for row in edited:
+        row[rng.choice(40, n_edits, replace=False)] += 1
+    ids = copied_records(as_table(np.vstack([records, edited % n_levels])))
+    assert np.array_equal(ids[:300], np.arange(300))
+    assert np.mean(ids[300:] == ids[:300]) > 0.99
+
+
+@pytest.mark.parametrize("name", ["mushroom", "kr-vs-kp", "nursery", "tic-tac-toe"])
+def test_neighbours_in_a_dense_discrete_table_are_no_copies(tables, name):
+    assert copied_records(as_table(public.load(name)[0])) is None
 
 
 def test_a_few_inexact_copies_are_found_among_single_rows():

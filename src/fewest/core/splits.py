@@ -75,13 +75,21 @@ def units_of(n_rows: int, groups: NDArray[Any] | None, records: NDArray[Any] | N
     ties = [np.unique(ids, return_inverse=True)[1] for ids in (groups, records) if ids is not None]
     if len(ties) < 2:
         return ties[0] if ties else np.arange(n_rows)
+    group_of_row, record_of_row = ties[0], n_rows + ties[1]
+    firsts = first_linked(np.array([group_of_row, record_of_row]), 2 * n_rows)
+    merged = np.unique(firsts[group_of_row], return_inverse=True)
+    # Copies can chain all the groups into one, and then the user's groups must do alone.
+    return merged[1] if len(merged[0]) > 1 else ties[0]
+
+
+def first_linked(pairs: Rows, n_items: int) -> Rows:
+    """For each item, the first to which a chain of `pairs`, of shape (2, n_pairs), leads."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    links = coo_array((np.ones(n_rows), (ties[0], n_rows + ties[1])), shape=(2 * n_rows,) * 2)
-    merged = np.unique(connected_components(links, directed=False)[1][ties[0]], return_inverse=True)
-    # Copies can chain all the groups into one, and then the user's groups must do alone.
-    return merged[1] if len(merged[0]) > 1 else ties[0]
+    links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n_items, n_items))
+    labels = connected_components(links, directed=False)[1]
+    return np.unique(labels, return_index=True)[1][labels]
 
 
 def _deal(target: Target, units: Rows, n_splits: int, seed: int) -> Rows:

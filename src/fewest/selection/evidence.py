@@ -1,5 +1,7 @@
 """What each chosen column adds, which columns could stand in for it, and which look like leaks."""
 
+from functools import partial
+
 import numpy as np
 
 from fewest.selection.judges.panel import Panel
@@ -19,12 +21,19 @@ def contributions(ledger: Ledger) -> dict[int, float]:
     adds: dict[int, float] = {}
     for block in sorted({ledger.rules.block_of(column) for column in chosen.columns}):
         rest = without(chosen.columns, block)
-        if rest in ledger.scores:
-            adds |= dict.fromkeys(block, chosen.score - ledger.scores[rest])
-        elif not ledger.deadline.expired:
-            verdict = ledger.judge(rest, ledger.interactions, chosen.models)
-            adds |= dict.fromkeys(block, chosen.score - verdict.score)
+        score = ledger.scores.get(rest)
+        if score is None:
+            score = ledger.effort.attempt(partial(_score, ledger, rest, chosen.models))
+        if score is not None:
+            adds |= dict.fromkeys(block, chosen.score - score)
     return adds
+
+
+def _score(ledger: Ledger, columns: Columns, models: tuple[str, ...]) -> float:
+    """Unlike the ledger's own methods, this leaves out even a column that the user keeps."""
+    ledger.effort.check_time()
+    ledger.effort.progress("measuring what each column adds")
+    return ledger.judge(columns, ledger.interactions, models).score
 
 
 def stand_ins(trial: Trial, chosen: Columns) -> dict[int, int]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from fewest.core.deadline import Deadline
-from fewest.core.progress import Progress
 from fewest.selection.cells import Interaction
+from fewest.selection.effort import Effort
 from fewest.selection.path import Step, choose
 from fewest.selection.rules import Rules
 from fewest.selection.tolerance import FIRST_PRICE, Prices, automatic_tolerance
@@ -12,15 +11,11 @@ from fewest.selection.trial import Columns
 from fewest.selection.verdict import Judge, Verdict
 
 
-class OutOfTimeError(Exception):
-    """Ends a search, whose ledger then holds the best answer so far."""
-
-
 class Ledger:
     """Asks the judge, and remembers."""
 
-    def __init__(self, judge: Judge, rules: Rules, deadline: Deadline, progress: Progress) -> None:
-        self.judge, self.rules, self.deadline, self.progress = judge, rules, deadline, progress
+    def __init__(self, judge: Judge, rules: Rules, effort: Effort) -> None:
+        self.judge, self.rules, self.effort = judge, rules, effort
         self.interactions: list[Interaction] = []
         self.hidden: set[int] = set()  # columns that showed signal only in an interaction
         self.scores: dict[Columns, float] = {}
@@ -31,16 +26,16 @@ class Ledger:
 
     def for_judge(self, judge: Judge) -> "Ledger":
         """A ledger with no scores, for the same columns under another judge or on other rows."""
-        other = Ledger(judge, self.rules, self.deadline, self.progress)
+        other = Ledger(judge, self.rules, self.effort)
         other.interactions, other.hidden = self.interactions, self.hidden
         return other
 
     def try_out(self, columns: Iterable[int], models: tuple[str, ...] = ()) -> Verdict:
         """Judge a set without entering it. The first set is judged even after the time limit."""
         if len(self.by_size) > 1:
-            self.check_time()
+            self.effort.check_time()
         completed = self.rules.completed(columns)
-        self.progress(f"judging {len(completed):,} columns")
+        self.effort.progress(f"judging {len(completed):,} columns")
         return self.judge(completed, self.interactions, models)
 
     def enter(self, columns: Iterable[int], models: tuple[str, ...] = ()) -> Verdict:
@@ -60,10 +55,6 @@ class Ledger:
         if size not in self.by_size or verdict.score > self.by_size[size].score:
             self.by_size[size] = verdict
         return verdict
-
-    def check_time(self) -> None:
-        if self.deadline.expired:
-            raise OutOfTimeError
 
     @property
     def path(self) -> list[Verdict]:

@@ -5,11 +5,9 @@ judges on. So a column enters the pool on a test that is charged for the whole s
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.executor import Executor
 from fewest.core.splits import Rows
 from fewest.selection.binning import Floats
 from fewest.selection.cells import Interaction
@@ -30,14 +28,6 @@ _CLEARLY = 2.5  # standard errors
 _MAX_CELLS_JUDGED = 4_000_000
 
 
-@dataclass(frozen=True)
-class Searched:
-    """The sets of one order were swept among this many columns."""
-
-    order: int
-    n_columns: int
-
-
 class Pool:
     """The candidates so far, with the verdict on them all together.
 
@@ -45,13 +35,15 @@ class Pool:
     ----------
     has_signal : ndarray of bool
         The columns that passed a test, whether or not there was room for them.
+    searched : dict
+        For each order, the number of columns among which its sets were swept.
     """
 
-    def __init__(self, trial: Trial, ledger: Ledger, executor: Executor, n_offered: int) -> None:
-        self.trial, self.ledger, self.executor = trial, ledger, executor
+    def __init__(self, trial: Trial, ledger: Ledger, n_offered: int) -> None:
+        self.trial, self.ledger, self.effort = trial, ledger, ledger.effort
         self.verdict = ledger.path[0]
         self.has_signal = np.zeros(len(trial.columns), dtype=bool)
-        self.searched: dict[int, Searched] = {}
+        self.searched: dict[int, int] = {}
         self._everything: Verdict | None = None
         self._bar = math.log(max(1, n_offered) / _RISK_OF_SINGLES)
         self._surprises: Floats = np.zeros(len(trial.columns))
@@ -66,7 +58,7 @@ class Pool:
     def promising(self, verdict: Verdict) -> list[int]:
         """The columns outside a set, from the one that best explains its residuals."""
         self._surprises = marginal_surprises(
-            self.trial.columns, self._residuals(verdict), self.trial.units, self.executor
+            self.trial.columns, self._residuals(verdict), self.trial.units, self.effort.executor
         )
         return self._ranked_outside(verdict)
 
@@ -75,13 +67,14 @@ class Pool:
         return [c for c in np.argsort(-self._surprises, kind="stable").tolist() if c not in inside]
 
     def _residuals(self, verdict: Verdict) -> Floats:
-        is_blank = verdict.residuals is None or not verdict.columns
-        return self.trial.deviations if is_blank else verdict.residuals  # type: ignore[return-value]
+        if verdict.residuals is None or not verdict.columns:
+            return self.trial.deviations
+        return verdict.residuals
 
     def _add_singles(self) -> bool:
-        self.ledger.progress(f"testing {len(self.trial.columns):,} columns")
+        self.effort.progress(f"testing {len(self.trial.columns):,} columns")
         ranked = self.promising(self.verdict)
-        self.searched[1] = Searched(1, len(self.trial.columns))
+        self.searched[1] = len(self.trial.columns)
         passed = [column for column in ranked if self._surprises[column] > self._bar]
         self.has_signal[passed] = True
         if passed:
@@ -113,15 +106,15 @@ class Pool:
         """The significant interactions of this order that are not yet known."""
         if (plan := plan_sweep(self.trial.columns, order, ranking)) is None:
             return []
-        self.ledger.progress(f"searching sets of {order} among {len(plan.columns):,} columns")
+        self.effort.progress(f"searching sets of {order} among {len(plan.columns):,} columns")
         found = []
         for residual in residuals:
-            self.ledger.check_time()
+            self.effort.check_time()
             found += find_interactions(
-                self.trial.columns, residual, plan, self.executor, self.ledger.deadline
+                self.trial.columns, residual, plan, self.effort.executor, self.effort.deadline
             )
-        self.ledger.check_time()
-        self.searched[order] = Searched(order, len(plan.columns))
+        self.effort.check_time()
+        self.searched[order] = len(plan.columns)
         bar = math.log(len(residuals) / _RISK_OF_ORDER) + (math.log(4) if order > 4 else 0)
         known = {interaction.columns for interaction in self.ledger.interactions}
         new: dict[tuple[int, ...], Interaction] = {}

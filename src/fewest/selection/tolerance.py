@@ -28,7 +28,7 @@ class Prices:
         """The gain that would justify the larger of two (size, verdict) pairs."""
         sizes = np.arange(small[0], large[0]) + 1
         added = set(large[1].columns).difference(small[1].columns)
-        discount = np.mean([_PRICE_OF_HIDDEN if c in self.hidden else 1 for c in added])
+        discount = sum(_PRICE_OF_HIDDEN if c in self.hidden else 1 for c in added) / len(added)
         price = self.stake * discount * np.minimum(FIRST_PRICE, _PRICE_TIMES_SIZE / sizes).sum()
         return max(float(price), large[1].error_against(small[1]), _ROUNDING)
 
@@ -40,9 +40,12 @@ def automatic_tolerance(by_size: Mapping[int, Verdict], prices: Prices) -> float
     least_refused = np.inf
     for place, small in enumerate(path):
         shortfall = best - small[1].score
-        better = (large for large in path[place + 1 :] if large[1].score > small[1].score)
-        allowances = [best - large[1].score + prices.between(small, large) for large in better]
-        allowance = min(allowances, default=FIRST_PRICE * prices.stake)
+        better = [large for large in path[place + 1 :] if large[1].score > small[1].score]
+        allowance = np.inf if better else FIRST_PRICE * prices.stake
+        for large in better:
+            allowance = min(allowance, best - large[1].score + prices.between(small, large))
+            if allowance < shortfall:
+                break
         if shortfall <= allowance and shortfall < least_refused:
             return max(shortfall, min(allowance, (shortfall + least_refused) / 2))
         least_refused = min(least_refused, shortfall)

@@ -39,9 +39,14 @@ class Outcome:
         """Classes as numbers: their places in order."""
         return Outcome.of(Target(target.values.astype(np.float64)))
 
+    @cached_property
+    def by_row(self) -> Floats:
+        """`values` transposed, from which rows are quicker to gather."""
+        return self.values.T.copy()
+
     def mean(self, weights: Floats, rows: Rows) -> Floats:
         """The best guess from no columns, of shape (n_outputs, 1)."""
-        return (self.values[:, rows] @ weights[rows] / weights[rows].sum())[:, None]
+        return (weights[rows] @ self.by_row.take(rows, axis=0) / weights[rows].sum())[:, None]
 
     def expected(self, raw: Floats) -> Floats:
         """Turn a model's sums into numbers or probabilities."""
@@ -82,6 +87,11 @@ class Trial:
     def times_tested(self) -> NDArray[np.intp]:
         tested = np.concatenate([test for _, test in self.splits])
         return np.bincount(tested, minlength=self.columns.n_rows)
+
+    @cached_property
+    def test_weights(self) -> Floats:
+        """Zero for the rows that no split tests."""
+        return self.weights * (self.times_tested > 0)
 
     @cached_property
     def deviations(self) -> Floats:

@@ -1,10 +1,10 @@
 """A set's cross-validated score, in a form that can be compared with another's."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
-
-import numpy as np
 
 from fewest.selection.binning import Floats
 from fewest.selection.cells import Interaction
@@ -35,23 +35,24 @@ class Verdict:
     residuals: Floats | None = None
     gains: Mapping[int, float] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def score(self) -> float:
         return float(self.parts.sum())
 
-    @property
+    @cached_property
     def error(self) -> float:
         """The standard error of the score."""
         return _error_of_sum(self.parts)
+
+    def gain_of(self, block: Columns) -> float:
+        return sum(self.gains.get(column, 0) for column in block)
 
     def error_against(self, other: "Verdict") -> float:
         """The standard error of the difference, in which the luck that both share cancels."""
         return _error_of_sum(self.parts - other.parts)
 
     def beats(self, other: "Verdict", n_errors: float) -> bool:
-        """The margin widens as Student's t does, since few units misjudge their own spread."""
-        margin = n_errors * (1 + 10 / len(self.parts)) * self.error_against(other)
-        return len(self.parts) >= _LEAST_UNITS and self.score - other.score > margin + 1e-4
+        return is_clearly_positive(self.parts - other.parts, n_errors, 1e-4)
 
 
 class Judge(Protocol):
@@ -66,5 +67,12 @@ class Judge(Protocol):
         ...
 
 
+def is_clearly_positive(parts: Floats, n_errors: float, least: float = 0.0) -> bool:
+    """Of their sum. The margin widens as Student's t does: few units misjudge their spread."""
+    margin = n_errors * (1 + 10 / len(parts)) * _error_of_sum(parts)
+    return len(parts) >= _LEAST_UNITS and bool(parts.sum() > margin + least)
+
+
 def _error_of_sum(parts: Floats) -> float:
-    return float(np.sqrt(len(parts) * parts.var(ddof=1))) if len(parts) > 1 else 0.0
+    centred = parts - parts.sum() / len(parts)
+    return math.sqrt(centred @ centred * len(parts) / max(1, len(parts) - 1))

@@ -8,6 +8,8 @@ from fewest.selection.verdict import Verdict
 
 _MANY_BLOCKS = 32  # above this, several are dropped at once
 _FEW_BLOCKS = 12  # up to this, polishing tries every drop
+_HANDFUL, _N_TRIES, _BLUNDER = 5, 3, 2
+_LUCK = 0.5  # standard errors, within which another try would only chase noise
 _MAX_ROUNDS = 3
 _N_ENTRANTS, _N_LOOKALIKES = 2, 6
 _ALIKE = 0.6  # squared rank correlation
@@ -39,10 +41,15 @@ def _drop_cheapest(
 ) -> Verdict:
     """Costs mostly rise as a set shrinks, so stop once a measured one beats the older ones."""
     slack = 0.1 * max(ledger.negligible, ledger.best.score - current.score)
+    # Sets below the choice only fill in the path, so any drop that is no blunder will do.
+    is_past = ledger.rules.size(current.columns) < ledger.rules.size(ledger.chosen.columns)
+    patience = _BLUNDER if is_past and len(estimates) > _HANDFUL else 1
     best: Verdict | None = None
-    for block in sorted(estimates, key=estimates.__getitem__):
-        if best is not None and current.score - best.score <= max(0, estimates[block]) + slack:
-            break
+    for block in sorted(estimates, key=estimates.__getitem__)[: _N_TRIES if is_past else None]:
+        if best is not None:
+            allowed = patience * (max(0, estimates[block]) + slack)
+            if current.score - best.score <= allowed + _LUCK * best.error_against(current):
+                break
         verdict = ledger.enter(set(current.columns).difference(block), current.models)
         costs[block] = current.score - verdict.score
         if best is None or verdict.score > best.score:
@@ -92,8 +99,7 @@ def _swap_in_promising(ledger: Ledger, pool: Pool, verdict: Verdict) -> None:
         wider = _enter_if_new(ledger, ledger.rules.completed([*verdict.columns, entrant]), verdict)
         blocks = ledger.rules.droppable(verdict.columns)
         if wider and blocks and wider.score > verdict.score + ledger.negligible / 4:
-            gains = wider.gains or pool.verdict.gains
-            for block in sorted(blocks, key=lambda block: gains.get(block[0], 0))[:3]:
+            for block in sorted(blocks, key=(wider if wider.gains else pool.verdict).gain_of)[:3]:
                 _enter_if_new(ledger, without(wider.columns, block), verdict)
 
 

@@ -20,6 +20,7 @@ _MAX_CELLS = 8_000_000  # that a model of all the columns is fitted to
 
 def held_out(selector: Selector, whole: Data) -> HeldOut | None:
     """Holds out the last test sets of the user's `cv`, or else a fifth; None if that is too few."""
+    selector.effort.check_time()
     if whole.n_rows < FEW_ROWS:
         return None
     splits = whole.splits(whole.records())
@@ -34,8 +35,7 @@ def held_out(selector: Selector, whole: Data) -> HeldOut | None:
         inner = whole.cv[:-n_last]
         whole = replace(whole, cv=inner if restrict_splits(inner, train, whole.n_rows) else None)
     selection = selector.select(whole, np.unique(train))
-    if not selection.search.finished:
-        return None
+    selector.effort.check_time()
     selector.effort.progress("scoring on held-out rows")
     return _score(selector, selection, replace(whole, cv=None), (train, test))
 
@@ -58,7 +58,7 @@ def _score(
     train, test = np.split(np.arange(data.n_rows), [len(known.rows)])
     trial = replace(lineup.trial(data), splits=[(train, test)])
     sets = (ledger.chosen.columns, tuple(range(len(lineup.columns))))
-    names = tuple(whole.table.labels[c] for c in sorted(lineup.columns[p] for p in sets[0]))
+    names = tuple(whole.table.labels[column] for column in lineup.columns_at(sets[0]))
     if selector.own_model is not None:
         judge = selector.judge(data, trial, lineup)
         return HeldOut(len(test), names, *(judge(columns, ()).score for columns in sets))

@@ -16,7 +16,7 @@ from fewest.selection.cells import Interaction
 from fewest.selection.trial import Columns, Trial
 from fewest.selection.verdict import Verdict
 from fewest.tables.columns import are_whole
-from fewest.tables.frames import select_columns
+from fewest.tables.frames import as_frame, select_columns, take_rows
 from fewest.tables.table import Table, as_array, is_sparse
 from fewest.tables.target import as_targets
 
@@ -65,12 +65,10 @@ class OwnModel:
 
     def judge(self, data: Data, trial: Trial, columns: list[int], executor: Executor) -> "OwnJudge":
         """`columns` holds the table's position of each of the trial's."""
-        from sklearn.utils import _safe_indexing
-
         X = None
         if self.estimator is not None:
             X = self.X.tocsr() if is_sparse(self.X) else self.X
-            X = _safe_indexing(X if hasattr(X, "shape") else as_array(X), data.origins)
+            X = _rows_of(X if hasattr(X, "shape") else as_array(X), data.origins)
         y = [np.array(t.classes)[t.values] if t.classes else t.values for t in data.targets]
         labels = y[0] if len(y) == 1 else np.column_stack(y)
         is_classes = all(target.classes for target in data.targets)
@@ -78,6 +76,10 @@ class OwnModel:
             labels, is_classes, trial.weights if self.is_weighted else None, self.scoring
         )
         return OwnJudge(self.estimator, X, columns, trial, folds, executor)
+
+
+def _rows_of(X: Any, rows: Rows) -> Any:
+    return X[rows] if as_frame(X) is None else take_rows(X, rows)
 
 
 def _is_no_classes(target: Target) -> bool:
@@ -98,15 +100,12 @@ class _Folds:
         from sklearn.base import clone
         from sklearn.dummy import DummyClassifier, DummyRegressor
         from sklearn.metrics import check_scoring
-        from sklearn.utils import _safe_indexing
 
         train, test = split
-        model = clone(estimator).fit(
-            _safe_indexing(X, train), self.y[train], **self._weighing(train)
-        )
+        model = clone(estimator).fit(_rows_of(X, train), self.y[train], **self._weighing(train))
         scorer = check_scoring(model, self.scoring)
         try:
-            score = scorer(model, _safe_indexing(X, test), self.y[test], **self._weighing(test))
+            score = scorer(model, _rows_of(X, test), self.y[test], **self._weighing(test))
         except (ValueError, AttributeError) as error:
             # With no columns the model is a constant, so only the scoring can be at fault.
             if not (
@@ -154,9 +153,8 @@ class OwnJudge:
         if not columns:
             return getattr(dummy, f"Dummy{kind}")(), np.zeros((self.trial.columns.n_rows, 1))
         if self.estimator is not None:
-            return self.estimator, select_columns(
-                self.X, sorted(self.positions[c] for c in columns)
-            )
+            positions = sorted({self.positions[column] for column in columns})
+            return self.estimator, select_columns(self.X, positions)
         binned = self.trial.columns.take(columns)
         trees = getattr(ensemble, f"HistGradientBoosting{kind}")(
             categorical_features=~binned.ordered & (binned.n_levels < 255), random_state=0

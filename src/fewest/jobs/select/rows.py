@@ -11,12 +11,14 @@ from fewest.core.target import Target
 from fewest.selection.binning import Binned, Floats, bin_columns
 from fewest.selection.sampling import Sample
 from fewest.selection.trial import Outcome, Trial
-from fewest.tables.readings import read_column
+from fewest.tables.readings import Reading
 from fewest.tables.records import copied_records
 from fewest.tables.table import Table
 
 MAX_CLASSES = 200
 _N_PERIODS = 30
+# Three folds take half the time of five, and with ample rows they train nearly as well.
+_AMPLE_ROWS, _COSTLY = 3000, 20_000  # rows, and values to predict
 
 
 @dataclass(frozen=True)
@@ -68,22 +70,24 @@ class Data:
         )
 
     def records(self) -> Rows | None:
-        return copied_records(self.table, self.offered)
+        """None if most classes are a single record each: held out whole, none could be learnt."""
+        ids, target = copied_records(self.table, self.offered), self.stratum
+        if ids is None or target.n_classes <= 2:
+            return ids
+        one_of_each = np.unique(ids, return_index=True)[1]
+        n_records = np.bincount(target.values[one_of_each], minlength=target.n_classes)
+        return None if np.mean(n_records[target.values] == 1) > 0.5 else ids
 
     def splits(self, records: Rows | None) -> list[Split]:
         if self.cv == []:
             raise InputError("No split of cv has usable rows on both sides; give larger splits.")
         ties: dict[str, Any] = {"groups": self.groups, "records": records}
-        return make_splits(self.stratum, cv=self.cv, seed=self.seed, **ties)
+        n_values = self.n_rows * sum(max(1, target.n_classes - 1) for target in self.targets)
+        n_splits = 3 if self.n_rows >= _AMPLE_ROWS and n_values >= _COSTLY else 5
+        return make_splits(self.stratum, cv=self.cv, n_splits=n_splits, seed=self.seed, **ties)
 
-    def binned(self, columns: list[int], identifiers: set[int]) -> Binned:
-        """Of an identifier only the gaps are read."""
-
-        def read(column: int) -> tuple[Floats, bool]:
-            values, ordered = read_column(self.table, column)
-            return (values * 0 if column in identifiers else values), ordered
-
-        return bin_columns(map(read, columns), (len(columns), self.n_rows))
+    def binned(self, readings: list[Reading]) -> Binned:
+        return bin_columns((each.of(self.table) for each in readings), (len(readings), self.n_rows))
 
     def trial(self, columns: Binned) -> Trial:
         records = self.records()

@@ -1,6 +1,5 @@
 """Select the fewest columns of a noisy table: the job behind the estimator and the command."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -18,10 +17,9 @@ from fewest.jobs.select.judge import OwnModel
 from fewest.jobs.select.options import SelectOptions, rules_for
 from fewest.jobs.select.result import Named
 from fewest.jobs.select.rows import MAX_CLASSES, Data
-from fewest.jobs.select.stages import Selection, Selector
+from fewest.jobs.select.stages import Selector
 from fewest.results.selection import SelectionResult
-from fewest.selection.search import Effort
-from fewest.selection.trial import Outcome
+from fewest.selection.effort import Effort
 from fewest.tables.frames import is_in_parts
 from fewest.tables.target import Labelled, as_targets, labelled
 
@@ -42,15 +40,30 @@ def run_select(
 
     If `interruptible`, Ctrl-C during the search ends it as the time limit would.
     """
-    if is_in_parts(X):
-        from fewest.jobs.select.parts import select_in_parts
-        from fewest.tables.parts import Parts
+    if not is_in_parts(X):
+        effort = _effort(options, progress, interruptible=interruptible)
+        return _select(X, labelled(X, y, sample_weight), groups, options, effort)
+    from fewest.core.cluster import cluster_or_threads
+    from fewest.jobs.select.parts import draw_sample, for_all_rows
+    from fewest.tables.parts import Parts
 
-        in_memory = partial(run_select, progress=progress, interruptible=interruptible)
-        return select_in_parts(in_memory, Parts.of(X, y, sample_weight, groups), options, progress)
+    parts = Parts.of(X, y, sample_weight, groups)
+    progress("drawing a sample")
+    drawn, weights = draw_sample(parts, options)
+    options = replace(options, n_jobs=cluster_or_threads(options.n_jobs))
+    effort = _effort(options, progress, interruptible=interruptible)
+    given = labelled(drawn.X, drawn.y, weights)
+    return for_all_rows(_select(drawn.X, given, drawn.groups, options, effort), parts)
+
+
+def _effort(options: SelectOptions, progress: Progress, *, interruptible: bool) -> Effort:
     executor, deadline = executor_for(options.n_jobs), Deadline(options.time_limit)
-    effort = Effort(executor, deadline, progress, interruptible)
-    given = labelled(X, y, sample_weight)
+    return Effort(executor, deadline, progress, interruptible)
+
+
+def _select(
+    X: Any, given: Labelled, groups: Any, options: SelectOptions, effort: Effort
+) -> SelectionResult:
     rules, offered = rules_for(given.table, options)
     own_model = None
     if options.estimator is not None or options.scoring is not None:
@@ -60,35 +73,15 @@ def run_select(
             options = replace(options, task=own_model.task_for(given.y))
     data = _data(given, offered, groups, options)
     selector = Selector(rules, own_model, effort)
-
     with one_blas_thread():
-        selection = selector.select(data, np.arange(data.n_rows))
-        named = Named(selection, data)
-        fates, suspicious = named.fates(), named.suspicious(effort.executor)
-        has_time = options.holdout and not effort.deadline.expired
-        scores = held_out(selector, data) if has_time else None
-    remarks = (*given.notes, *_remarks(selection, data))
+        named = Named(selector.select(data, np.arange(data.n_rows)), data)
+        result = named.result(given.y.labels, own_model.metric if own_model else None)
+        scores = effort.attempt(partial(held_out, selector, data)) if options.holdout else None
+    remarks = (*given.notes, *result.remarks)
     if options.holdout and scores is None:
-        cause = "time ran out" if deadline.expired else "there are too few rows or groups"
+        cause = "time ran out" if effort.deadline.expired else "there are too few rows or groups"
         remarks += (f"There is no held-out score: {cause}.",)
-    return SelectionResult(
-        rows=data.n_rows,
-        targets=given.y.labels,
-        tasks=tuple(target.task for target in data.targets),
-        metric=own_model.metric if own_model else _metric(selection.trial.outcomes),
-        path=named.path(),
-        given_tolerance=rules.tolerance,
-        automatic_tolerance=selection.search.ledger.automatic_tolerance,
-        max_size=rules.max_size,
-        fates=fates,
-        suspicious=suspicious,
-        interactions=named.interactions(),
-        searched=named.searched(),
-        stages=selection.stages,
-        finished=selection.search.finished,
-        held_out=scores,
-        remarks=remarks,
-    )
+    return replace(result, held_out=scores, remarks=remarks)
 
 
 def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
@@ -103,25 +96,3 @@ def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptio
     )
     seed = seed_of(options.random_state)
     return Data(given.table, targets, weights, ids, offered, given.rows, cv, seed)
-
-
-def _metric(outcomes: tuple[Outcome, ...]) -> str:
-    names = dict.fromkeys("Brier skill" if outcome.is_classes else "R²" for outcome in outcomes)
-    return ("mean " if len(outcomes) > 1 else "") + " and ".join(names)
-
-
-def _remarks(selection: Selection, data: Data) -> Iterator[str]:
-    if any(np.ptp(target.values) == 0 for target in data.targets):
-        yield "A target has a single value, so no column can tell anything about it."
-    if selection.lineup.ranked_targets:
-        yield "The order of the classes carries signal, so they were judged as numbers too."
-    units = selection.trial.units
-    if data.groups is None and not isinstance(data.cv, list) and units.max() + 1 < len(units):
-        n_copies = len(units) - units.max() - 1
-        yield f"Found {n_copies:,} copies of other rows, and kept each in its original's fold."
-    if (n_searched := selection.stages["search"]) < data.n_rows:
-        n_others = selection.stages.get("confirm")
-        ending = f", and confirmed on {n_others:,} others." if n_others else "."
-        yield f"Searched a sample of {n_searched:,} rows{ending}"
-    if not selection.search.finished:
-        yield "The search was ended early, so this is the best set so far."

@@ -1,6 +1,7 @@
 """Search a small table whole; search a sample of a large one, and confirm on other rows."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,10 +9,11 @@ from fewest.core.splits import Rows
 from fewest.jobs.select.columns import MAX_CELLS, Lineup, line_up
 from fewest.jobs.select.judge import OwnModel
 from fewest.jobs.select.rows import Data
+from fewest.selection.effort import Effort
 from fewest.selection.judges.panel import Panel
 from fewest.selection.rules import Rules
 from fewest.selection.sampling import Sample, can_confirm, stratified_sample
-from fewest.selection.search import Effort, Search, confirm, search
+from fewest.selection.search import Search, confirm, search
 from fewest.selection.trial import Trial
 from fewest.selection.verdict import Judge
 
@@ -28,7 +30,12 @@ class Selection:
     search: Search
     lineup: Lineup
     trial: Trial
+    sample: Sample
     stages: dict[str, int]
+
+    @property
+    def unfinished(self) -> "Selection":
+        return replace(self, search=replace(self.search, finished=False))
 
 
 @dataclass(frozen=True)
@@ -40,45 +47,57 @@ class Selector:
     effort: Effort
 
     def select(self, data: Data, among: Rows) -> Selection:
-        """Use only the rows `among`. The fainter the signal, the larger the sample grows."""
+        """Use only the rows `among`. The fainter the signal, the larger the sample grows.
+
+        A later stage that is ended early leaves the answer of the stage before.
+        """
         size, most = SAMPLE_ROWS, MAX_CELLS // max(_LEAST_WIDTH, len(data.offered))
-        while True:
-            # Under twice the sample, too few rows would be left to confirm on.
-            size = len(among) if len(among) < 2 * size else size
-            sample = stratified_sample(data.stratum, among, size, data.seed)
-            selection = self._search(data, sample)
+        selection = self._search(data, among, size)
+        while selection.search.finished:
             needed = size * _shortage(selection.search)
-            is_enough = needed <= size or size == len(among) or 2 * size > most
-            if is_enough or self.effort.deadline.expired:
-                return self._confirm(selection, data, sample, among)
+            if needed <= size or len(selection.sample.rows) == len(among) or 2 * size > most:
+                confirmed = self.effort.attempt(partial(self._confirm, selection, data, among))
+                return confirmed or selection.unfinished
             size = int(min(most, 2 * needed))
+            larger = self.effort.attempt(partial(self._search, data, among, size))
+            if larger is None or not (larger.search.finished or _is_blank(selection)):
+                return selection.unfinished
+            selection = larger
+        return selection
 
     def judge(self, data: Data, trial: Trial, lineup: Lineup) -> Judge:
         if self.own_model is None:
             return Panel(trial, self.effort.executor)
         return self.own_model.judge(data, trial, lineup.columns, self.effort.executor)
 
-    def _search(self, whole: Data, sample: Sample) -> Selection:
+    def _search(self, whole: Data, among: Rows, size: int) -> Selection:
+        # Under twice the sample, too few rows would be left to confirm on.
+        size = len(among) if len(among) < 2 * size else size
+        sample = stratified_sample(whole.stratum, among, size, whole.seed)
         data = whole.take(sample)
         lineup, trial = line_up(whole, data, self.rules, self.effort)
         own_judge = self.judge(data, trial, lineup) if self.own_model else None
         found = search(trial, lineup.restate(self.rules), self.effort, lineup.n_offered, own_judge)
-        return Selection(found, lineup, trial, {"search": data.n_rows})
+        return Selection(found, lineup, trial, sample, {"search": data.n_rows})
 
-    def _confirm(
-        self, selection: Selection, whole: Data, searched: Sample, among: Rows
-    ) -> Selection:
-        if not selection.search.finished or len(selection.search.ledger.path) == 1:
+    def _confirm(self, selection: Selection, whole: Data, among: Rows) -> Selection:
+        if _is_blank(selection):
             return selection
+        searched = selection.sample
         unseen = np.setdiff1d(among, searched.rows, assume_unique=True)
         sample = stratified_sample(whole.stratum, unseen, len(searched.rows), whole.seed)
         if not can_confirm(whole.stratum, searched, sample):
             return selection
+        self.effort.check_time()
         self.effort.progress(f"confirming on {len(sample.rows):,} other rows")
         data, lineup = whole.take(sample), selection.lineup
-        found = confirm(selection.search, self.judge(data, lineup.trial(data), lineup), self.effort)
-        stages = selection.stages | ({"confirm": data.n_rows} if found.finished else {})
-        return replace(selection, search=found, stages=stages)
+        found = confirm(selection.search, self.judge(data, lineup.trial(data), lineup))
+        return replace(selection, search=found, stages=selection.stages | {"confirm": data.n_rows})
+
+
+def _is_blank(selection: Selection) -> bool:
+    """Whether no column showed signal."""
+    return len(selection.search.ledger.path) == 1
 
 
 def _shortage(found: Search) -> float:

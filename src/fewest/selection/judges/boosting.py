@@ -1,20 +1,40 @@
 """The judge for any table: gradient-boosted trees that split only where the gain beats noise."""
 
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from fewest.core.splits import Rows, Split
+from fewest.core.splits import Split
 from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges import trees
 from fewest.selection.judges.linear import Linear, curves
-from fewest.selection.judges.model import Forecast
+from fewest.selection.judges.model import Forecast, squared_errors
+from fewest.selection.judges.rounds import Fit, add_trees
 from fewest.selection.trial import Outcome
 
 # The numbers of trees at which test rows are predicted.
 _CHECKPOINTS = (2, 4, 7, 11, 16, 23, 32, 45, 64, 90, 128)
 _SETTLED = 0.002  # a fit ends once a checkpoint gains less than this share of its loss
-_RATE = 0.3
+
+
+class _Pace(NamedTuple):
+    """How fast a kind of target is learnt, and from how little."""
+
+    rate: float
+    longest_step: float
+    ridge: float
+    least_hessian: float
+    least_gain: float  # as a share of what luck would gain
+    settled: float  # a fit also ends on gaining less than this share of all that it has gained
+
+
+_NUMBERS = _Pace(0.3, np.inf, 3.0, 3.0, 1.0, 0.0)
+_TWO_CLASSES = _Pace(0.3, 1.2, 0.5, 0.05, 1.0, 0.002)
+# Long steps overshoot with many classes, and it takes a hundred trees to undo that.
+_MANY_CLASSES = _Pace(0.5, 0.55, 0.3, 0.3, 0.35, 0.025)
 
 
 @dataclass(frozen=True)
@@ -25,22 +45,25 @@ class Boosting:
     start: Linear | None = None
 
     def forecast(self, outcome: Outcome, weights: Floats, split: Split) -> Forecast:
-        train, test = split
-        fit = _Fit(self.columns, outcome, weights, split)
-        if self.start is not None:
-            fit.raw[:] = self.start.sums(outcome, weights, split)
+        (train, test), pace = split, _pace(outcome)
+        fit = _blank_fit(outcome, weights, split)
+        grower = _grower(self.columns, split, pace)
         truth, test_weights = outcome.values[:, test], weights[test]
-        predictions, least_loss = [], np.inf
-        for n_trees in np.diff(_CHECKPOINTS, prepend=0):
-            for _ in range(n_trees):
-                fit.add_tree()
-            predictions.append(outcome.expected(fit.raw[:, len(train) :]))
-            loss = ((truth - predictions[-1]) ** 2).sum(axis=0) @ test_weights
-            is_settled = loss > (1 - _SETTLED) * least_loss or loss < 1e-4 * test_weights.sum()
+        unseen = fit.expected[:, len(train) :]
+        blank_loss, least_loss = squared_errors(truth, unseen) @ test_weights, np.inf
+        if self.start is not None:
+            fit.expected[:] = self.start.fitted(outcome, weights, split)
+        predictions = []
+        for first, last in pairwise((0, *_CHECKPOINTS)):
+            add_trees(fit, grower, _contrasts(len(truth))[first:last])
+            predictions.append(unseen.copy())
+            loss = squared_errors(truth, unseen) @ test_weights
+            worthwhile = max(_SETTLED * loss, pace.settled * (blank_loss - loss))
+            is_settled = least_loss - loss < worthwhile or loss < 1e-4 * test_weights.sum()
             if is_settled and len(predictions) > 2:
                 break
             least_loss = min(least_loss, loss)
-        return Forecast(predictions, fit.grower.gains)
+        return Forecast(predictions, grower.gains)
 
 
 def trees_on_curves(columns: Binned, outcome: Outcome) -> Boosting | None:
@@ -52,37 +75,37 @@ def trees_on_curves(columns: Binned, outcome: Outcome) -> Boosting | None:
     return None if start is None else Boosting(columns, start)
 
 
-class _Fit:
-    """The model so far, as its sums `raw` for the training rows and then the test rows."""
-
-    def __init__(self, columns: Binned, outcome: Outcome, weights: Floats, split: Split) -> None:
-        train, rows = split[0], np.concatenate(split)
-        self.outcome = outcome
-        self.truth, self.weights = outcome.values.take(train, axis=1), weights[train]
-        start = outcome.raw(outcome.mean(weights, train))
-        self.raw = np.tile(start.astype(np.float32), len(rows))
-        self.grower = _grower(columns, rows, len(train), outcome)
-        limit = 4.0 if outcome.is_classes else np.inf
-        self.steps = np.array([_RATE, self.grower.ridge, limit])
-        self.rng = np.random.default_rng(0)
-
-    def add_tree(self) -> None:
-        expected = self.outcome.expected(self.raw[:, : len(self.weights)])
-        gradients = self.weights * (self.truth - expected)
-        hessians = self.weights[None]
-        if self.outcome.is_classes:
-            hessians = hessians * expected * (1 - expected)
-        sketch = gradients
-        if len(gradients) > 1:
-            # All classes share one tree, whose splits are chosen on a few random contrasts.
-            shape = (trees.CHANNELS - 1, len(gradients))
-            sketch = self.rng.standard_normal(shape, dtype=np.float32) @ gradients
-        variance = trees.set_stats(self.grower.stats, sketch, hessians.sum(axis=0))
-        trees.grow_tree(self.grower, variance)
-        trees.add_tree(self.grower.leaves, gradients, hessians, self.raw, self.steps)
+def _pace(outcome: Outcome) -> _Pace:
+    if not outcome.is_classes:
+        return _NUMBERS
+    return _TWO_CLASSES if len(outcome.values) == 1 else _MANY_CLASSES
 
 
-def _grower(columns: Binned, rows: Rows, n_train: int, outcome: Outcome) -> trees.Grower:
+@cache
+def _contrasts(n_outputs: int) -> Floats:
+    """For each tree, the weighted sums of the outputs on which it splits."""
+    shape = (_CHECKPOINTS[-1], trees.CHANNELS - 1, n_outputs)
+    if n_outputs == 1:
+        return np.tile(np.eye(*shape[1:], dtype=np.float32), (shape[0], 1, 1))
+    return np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
+
+
+def _blank_fit(outcome: Outcome, weights: Floats, split: Split) -> Fit:
+    train, n_rows, pace = split[0], sum(map(len, split)), _pace(outcome)
+    return Fit(
+        expected=np.tile(outcome.mean(weights, train).astype(np.float32), n_rows),
+        truth=outcome.values.take(train, axis=1),
+        weights=weights[train],
+        is_classes=outcome.is_classes,
+        rate=pace.rate,
+        longest_step=pace.longest_step,
+        sketch=np.empty((trees.CHANNELS, n_rows), dtype=np.float32),
+        steps=np.empty((2, 2**trees.MAX_DEPTH), dtype=np.float32),
+    )
+
+
+def _grower(columns: Binned, split: Split, pace: _Pace) -> trees.Grower:
+    rows, n_train = np.concatenate(split), len(split[0])
     first_bin = np.append(0, columns.n_bins.cumsum())
     n_bins, n_rows = first_bin[-1], len(rows)
     bins = np.add(columns.codes.T[rows], first_bin[:-1].astype(np.uint32), order="C")
@@ -93,16 +116,16 @@ def _grower(columns: Binned, rows: Rows, n_train: int, outcome: Outcome) -> tree
         first_bin=first_bin,
         ordered=columns.ordered.copy(),  # a read-only array from a cluster would compile anew
         n_train=n_train,
-        ridge=0.5 if outcome.is_classes else 3.0,
-        least_hessian=0.05 if outcome.is_classes else 3.0,
-        least_gain=luck if len(outcome.values) == 1 else luck / 2,
+        ridge=pace.ridge,
+        least_hessian=pace.least_hessian,
+        least_gain=luck * pace.least_gain,
         gains=np.zeros(len(columns)),
         leaves=np.zeros(n_rows, dtype=np.uint32),
         rows=np.zeros((2, n_rows), dtype=np.uint32),
         stats=np.zeros((n_train, trees.CHANNELS)),
         histograms=np.zeros((trees.MAX_DEPTH + 2, n_bins * trees.CHANNELS)),
         nodes=np.zeros((trees.MAX_DEPTH + 2, 5), dtype=np.intp),
-        order=np.arange(n_bins),
+        order=np.arange(n_bins, dtype=np.uint32),
         keys=np.zeros(n_bins),
         goes_left=np.zeros(n_bins, dtype=np.uint8),
     )

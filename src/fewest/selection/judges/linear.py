@@ -14,6 +14,7 @@ _MAX_COEFFICIENTS = 200
 _MAX_NEWTON_WORK = 1e8  # rows times coefficients squared
 _KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # quantiles
 _MAX_MULTIPLIED = 8  # columns
+_NEAR = 0.2  # root mean square change in the log odds
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,10 @@ class Linear:
         unseen = self.design.take(test, axis=1)
         return Forecast([outcome.expected(fit.solve(ridge) @ unseen) for ridge in _RIDGES])
 
-    def sums(self, outcome: Outcome, weights: Floats, split: Split) -> Floats:
-        """The fit's raw values for the training rows and then the test rows."""
+    def fitted(self, outcome: Outcome, weights: Floats, split: Split) -> Floats:
+        """The predictions for the training rows and then the test rows."""
         fit = _Fit(self.design.take(split[0], axis=1), outcome, weights, split)
-        return (fit.solve(_RIDGES[1]) @ self.design)[:, np.concatenate(split)]
+        return outcome.expected(fit.solve(_RIDGES[1]) @ self.design)[:, np.concatenate(split)]
 
 
 def linear(columns: Binned, outcome: Outcome) -> Linear | None:
@@ -95,18 +96,26 @@ class _Fit:
             # With a rare class, a full step can land far beyond the minimum.
             reach = np.sqrt(((step @ self.design) ** 2 * self.spread).sum() / self.spread.sum())
             self.coefficients = self.coefficients + step / max(1.0, reach / 1.5)
-            self._update()
+            self._update(is_far=reach > _NEAR)
         return self.coefficients
 
-    def _update(self) -> None:
+    def _update(self, *, is_far: bool = True) -> None:
+        """The curvature is most of the work, and a short step hardly changes it."""
         design, expected = self.design, self.outcome.expected(self.coefficients @ self.design)
         self.slope = (self.weights * (self.truth - expected)) @ design.T
+        if not is_far:
+            return
         self.spread = self.weights * (expected * (1 - expected) if self.outcome.is_classes else 1)
         if len(expected) == 1:
-            self.curvature = (design * self.spread) @ design.T
+            self.curvature = _gram(design * np.sqrt(self.spread))
             return
-        scaled = (expected[:, None] * design).reshape(-1, design.shape[1])
-        self.curvature = -(scaled * self.weights) @ scaled.T
+        scaled = (expected * np.sqrt(self.weights))[:, None] * design
+        self.curvature = -_gram(scaled.reshape(-1, design.shape[1]))
         for output, spread in enumerate(self.spread):
             block = slice(output * len(design), (output + 1) * len(design))
-            self.curvature[block, block] = (design * spread) @ design.T
+            self.curvature[block, block] = _gram(design * np.sqrt(spread))
+
+
+def _gram(rows: Floats) -> Floats:
+    """NumPy sees that this product is symmetric, and does half the work."""
+    return rows @ rows.T

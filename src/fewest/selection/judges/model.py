@@ -19,7 +19,6 @@ class Forecast:
     Attributes
     ----------
     by_setting : list of ndarray of shape (n_outputs, n_test_rows)
-        If the list ends early, its last entry stands for the remaining settings.
     gains : ndarray or None
         How much the fit leaned on each column, if the model can tell.
     """
@@ -27,11 +26,21 @@ class Forecast:
     by_setting: list[Floats]
     gains: Floats | None = None
 
+    def at(self, setting: int) -> Floats:
+        """If the list ends early, its last entry stands for the remaining settings."""
+        return self.by_setting[min(setting, len(self.by_setting) - 1)]
+
 
 class Model(Protocol):
     """A kind of model, prepared for one set of columns."""
 
     def forecast(self, outcome: Outcome, weights: Floats, split: Split) -> Forecast: ...
+
+
+def squared_errors(truth: Floats, predicted: Floats) -> Floats:
+    """Of each row, over all the outputs."""
+    errors = truth - predicted
+    return np.einsum("or,or->r", errors, errors)
 
 
 def bounded(values: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.jit import float_kernel
-from fewest.core.splits import Split
+from fewest.core.splits import Rows, Split
 from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges.model import Forecast, features, n_features
 from fewest.selection.trial import Outcome
@@ -15,7 +15,9 @@ _MAX_FEATURES = 100
 _MAX_DIMENSIONS = 24
 _MAX_PAIRS = 30_000_000  # of a test row and a training row, in one fold
 _FAINT = 0.003  # directions of less variance fade out instead of being blown up
-_REACHES = (5, 10, 20)  # neighbours, whose votes fall to nothing at the last
+# The weights of the neighbours' votes, which fall to nothing at the 5th, 10th or 20th.
+_SAY = (1 - np.arange(20) / [[5], [10], [20]]).clip(0).astype(np.float32)
+_LANES = 64
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,11 @@ class Neighbours:
         train, test = split
         # Shuffled, because ties go to the first row and the table may be sorted by its target.
         known = np.random.default_rng(0).permutation(train)[: max(2000, _MAX_PAIRS // len(test))]
-        nearest = np.zeros((len(test), min(_REACHES[-1], len(known))), dtype=np.intp)
-        _find_nearest(self.points.take(known, axis=1), self.points.T[test].copy("C"), nearest)
-        voters = known[nearest]
-        strengths = weights[voters]
-        votes, prior = outcome.values[:, voters] * strengths, outcome.mean(weights, train)
-        predictions = []
-        for reach in _REACHES:
-            say = (1 - np.arange(nearest.shape[1], dtype=np.float32) / reach).clip(0)
-            predictions.append((votes @ say + 0.1 * prior) / (strengths @ say + 0.1))
-        return Forecast(predictions)
+        points, queries = self.points.take(known, axis=1), self.points.take(test, axis=1)
+        voters = known[find_nearest(points, queries, len(_SAY[0]))]
+        say = _SAY[:, : voters.shape[1]] * weights[voters][:, None]  # (n_test, n_reaches, n_voters)
+        votes = say @ outcome.by_row.take(voters, axis=0) + 0.1 * outcome.mean(weights, train).T
+        return Forecast(list((votes / (say.sum(axis=2, keepdims=True) + 0.1)).transpose(1, 2, 0)))
 
 
 def neighbours(columns: Binned, _: Outcome) -> Neighbours | None:
@@ -52,26 +49,66 @@ def neighbours(columns: Binned, _: Outcome) -> Neighbours | None:
     return Neighbours((whitening.T @ centred).astype(np.float32))
 
 
+def find_nearest(known: Floats, queries: Floats, count: int) -> Rows:
+    """Each query's `count` nearest points of `known`, the nearest first. Points are columns."""
+    n_dimensions, n_known = known.shape
+    # Whole vectors leave the kernel no ragged ends: dimensions of zeros, and points far away.
+    padded = np.zeros((n_dimensions + -n_dimensions % 4, n_known + -n_known % _LANES), np.float32)
+    padded[:n_dimensions, :n_known], padded[0, n_known:] = known, 1e15
+    origins = np.zeros((queries.shape[1], len(padded)), dtype=np.float32)
+    origins[:, :n_dimensions] = queries.T
+    nearest = np.zeros((len(origins), min(count, n_known)), dtype=np.intp)
+    _fill_nearest(padded, origins, nearest)
+    return nearest
+
+
 @float_kernel
-def _find_nearest(known: Floats, queries: Floats, nearest: NDArray[np.intp]) -> None:
-    """Fill `nearest` with each query's nearest columns of `known`, the nearest first."""
-    n_known, last = known.shape[1], nearest.shape[1] - 1
-    distances, least = np.empty(n_known, np.float32), np.empty(last + 1, np.float32)
-    for query in range(len(queries)):
-        for row in range(n_known):
-            distances[row] = 0
-        for dimension in range(len(known)):
-            coordinates, origin = known[dimension], queries[query, dimension]
-            for row in range(n_known):
-                distances[row] += (coordinates[row] - origin) * (coordinates[row] - origin)
-        found, bound = nearest[query], np.float32(np.inf)
+def _fill_nearest(known: Floats, origins: Floats, nearest: Rows) -> None:
+    """The points are dealt into lanes, and only the lanes with the nearest minima are read."""
+    last = nearest.shape[1] - 1
+    distances, least = np.empty(known.shape[1], np.float32), np.empty(last + 1, np.float32)
+    minima = np.empty(_LANES, np.float32)
+    for query in range(len(origins)):
+        _measure(known, origins[query], distances)
+        bound, found = _bound(distances, minima, last), nearest[query]
         for place in range(last + 1):
             least[place] = bound
-        for row in range(n_known):
-            if distances[row] < bound:
-                place = last
-                while place > 0 and least[place - 1] > distances[row]:
-                    least[place], found[place] = least[place - 1], found[place - 1]
-                    place -= 1
-                least[place], found[place] = distances[row], row
-                bound = least[last]
+        for lane in range(_LANES):
+            for row in range(lane, len(distances) if minima[lane] < bound else 0, _LANES):
+                if distances[row] < bound:
+                    place = last
+                    while place > 0 and least[place - 1] > distances[row]:
+                        least[place], found[place] = least[place - 1], found[place - 1]
+                        place -= 1
+                    least[place], found[place] = distances[row], row
+                    bound = least[last]
+
+
+@float_kernel
+def _measure(known: Floats, origin: Floats, distances: Floats) -> None:
+    for row in range(len(distances)):
+        distances[row] = 0
+    for at in range(0, len(known), 4):
+        first, second, third, fourth = known[at], known[at + 1], known[at + 2], known[at + 3]
+        a, b, c, d = origin[at], origin[at + 1], origin[at + 2], origin[at + 3]
+        for row in range(len(distances)):
+            w, x, y, z = first[row] - a, second[row] - b, third[row] - c, fourth[row] - d
+            distances[row] += w * w + x * x + y * y + z * z
+
+
+@float_kernel
+def _bound(distances: Floats, minima: Floats, n_nearer: int) -> np.float32:
+    """Fill in each lane's minimum, and return a distance that over `n_nearer` of them are under."""
+    for lane in range(len(minima)):
+        minima[lane] = np.inf
+    for start in range(0, len(distances), _LANES):
+        dealt = distances[start:]
+        for lane in range(len(minima)):
+            minima[lane] = dealt[lane] if dealt[lane] < minima[lane] else minima[lane]
+    bound = np.float32(0)
+    for candidate in minima:
+        rank = np.int32(0)
+        for lane in range(len(minima)):
+            rank = np.int32(rank + (minima[lane] < candidate))
+        bound = max(bound, candidate if rank <= n_nearer else np.float32(0))
+    return bound * np.float32(1.0001) + np.float32(1e-30)

@@ -6,7 +6,7 @@ skill for classes. Several targets count equally.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -18,13 +18,14 @@ from fewest.selection.judges.linear import linear, quadratic
 from fewest.selection.judges.lookup import lookup
 from fewest.selection.judges.model import Model
 from fewest.selection.judges.neighbours import neighbours
+from fewest.selection.judges.race import TREES, Prediction, Race
 from fewest.selection.trial import Columns, Outcome, Trial
 from fewest.selection.verdict import Verdict
 
 # With this many rows prices are halved, since few rows flatter the small sets that they chose.
 _FEW_ROWS = 250
 
-TREES, _LOOKUP = "trees", "lookup"
+_LOOKUP = "lookup"
 _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     TREES: lambda columns, _: Boosting(columns),
     "linear": linear,
@@ -32,15 +33,6 @@ _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     "trees on curves": trees_on_curves,
     "neighbours": neighbours,
 }
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """Every tested row's target, from a model that did not see the row."""
-
-    model: str
-    values: Floats
-    gains: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +50,7 @@ class Panel:
             columns,
             parts=np.mean(parts, axis=0),
             models=tuple(prediction.model for prediction in predictions) if columns else (),
-            residuals=np.vstack(errors) * self._weights,
+            residuals=np.vstack(errors) * self.trial.test_weights,
             gains=_credit(columns, _inside(columns, interactions), predictions),
         )
 
@@ -94,21 +86,13 @@ class Panel:
             prepared = prepared or {TREES: Boosting(joined)}
             if table := lookup(plain, outcome):
                 prepared[_LOOKUP] = table
-            predictions.append(self._race(prepared, outcome))
+            predictions.append(Race(self.trial, outcome, self.executor).run(prepared))
         return predictions
 
     @cached_property
     def baselines(self) -> list[Prediction]:
         """The predictions from no columns."""
-        weights, splits = self.trial.weights, self.trial.splits
-        return [
-            Prediction("mean", self._gather([outcome.mean(weights, train) for train, _ in splits]))
-            for outcome in self.trial.outcomes
-        ]
-
-    @cached_property
-    def _weights(self) -> Floats:
-        return self.trial.weights * (self.trial.times_tested > 0)
+        return [Race(self.trial, each, self.executor).blank() for each in self.trial.outcomes]
 
     @cached_property
     def _baseline_losses(self) -> list[Floats]:
@@ -126,34 +110,10 @@ class Panel:
             self._known_cells[interaction] = interaction.cells(self.trial.columns)
         return self._known_cells[interaction]
 
-    def _race(self, models: dict[str, Model], outcome: Outcome) -> Prediction:
-        """The best setting of the best model, with the trees' gains whichever wins."""
-        best, least, gains = None, np.inf, None
-        for name, model in models.items():
-            task = partial(model.forecast, outcome, self.trial.weights)
-            folds = self.executor.map(task, self.trial.splits)
-            if name == TREES:
-                gains = np.sum([fold.gains for fold in folds if fold.gains is not None], axis=0)
-            for setting in range(max(len(fold.by_setting) for fold in folds)):
-                values = self._gather([fold.by_setting[: setting + 1][-1] for fold in folds])
-                loss = ((outcome.values - values) ** 2).sum(axis=0) @ self._weights
-                if loss < least:
-                    best, least = Prediction(name, values, gains), loss
-        assert best is not None
-        return best
-
-    def _gather(self, by_fold: list[Floats]) -> Floats:
-        """Put the folds' predictions in row order; a row tested several times gets their mean."""
-        totals = np.zeros((len(by_fold[0]), self.trial.columns.n_rows), dtype=np.float32)
-        for (_, test), values in zip(self.trial.splits, by_fold, strict=True):
-            totals[:, test] += values
-        totals /= self.trial.times_tested.clip(1)
-        return totals
-
     def _losses(self, errors: Floats) -> Floats:
         """The weighted squared error of each unit that is tested."""
-        losses = sums_by(self.trial.units, (errors**2).sum(axis=0) * self._weights)
-        return losses[np.bincount(self.trial.units, self._weights) > 0]
+        losses = sums_by(self.trial.units, (errors**2).sum(axis=0) * self.trial.test_weights)
+        return losses[np.bincount(self.trial.units, self.trial.test_weights) > 0]
 
     def _parts(self, errors: Floats, baseline: Floats) -> Floats:
         """Linearise the ratio of two sums, so that the parts' spread gives its error."""

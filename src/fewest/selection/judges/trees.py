@@ -1,15 +1,18 @@
-"""Kernels that grow one histogram tree and add it to a boosted model.
+"""Kernels that grow one histogram tree.
 
 Rows come with the training rows first. A histogram holds `CHANNELS` numbers for each bin of each
 column: the summed Hessian, then up to three summed gradients.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from fewest.core.jit import float_kernel, inner_kernel, kernel
+from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.selection.binning import Floats
 
 CHANNELS = 4
@@ -34,9 +37,27 @@ class Grower(NamedTuple):
     stats: Floats  # (n_rows, CHANNELS)
     histograms: Floats  # (MAX_DEPTH + 2, n_bins * CHANNELS), one for each open node
     nodes: NDArray[np.intp]  # (MAX_DEPTH + 2, 5): training range, test range, depth
-    order: NDArray[np.intp]  # (n_bins,), each column's bins in the order to cut
+    order: NDArray[np.uint32]  # (n_bins,), each column's bins in the order to cut
     keys: Floats  # (n_bins,), to sort categories by
     goes_left: NDArray[np.uint8]  # (n_bins,)
+
+
+def _add_cell(_: Any, histogram: Any, place: Any, stats: Any, row: Any) -> Any:
+    """Add a row of `stats` to a bin in one vector instruction, which Numba would not choose."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def cell(at: int) -> Any:
+            data = context.make_array(signature.args[at])(context, builder, args[at]).data
+            cells = builder.bitcast(data, ir.VectorType(ir.DoubleType(), CHANNELS).as_pointer())
+            return builder.gep(cells, [args[at + 1]])
+
+        total = builder.fadd(builder.load(cell(0), align=8), builder.load(cell(2), align=8))
+        builder.store(total, cell(0), align=8)
+
+    return types.void(histogram, types.intp, stats, types.intp), generate
+
+
+add_cell: Any = intrinsic(_add_cell)
 
 
 @inner_kernel
@@ -44,15 +65,13 @@ def _fill(grower: Grower, start: int, stop: int, histogram: Floats) -> None:
     for place in range(len(histogram)):
         histogram[place] = 0.0
     for row in grower.rows[0, start:stop]:
-        stats, bins = grower.stats[row], grower.bins[row]
-        a, b, c, d = stats[0], stats[1], stats[2], stats[3]
+        bins = grower.bins[row]
         for column in range(len(bins)):
-            cell = histogram[CHANNELS * np.intp(bins[column]) :]
-            cell[0], cell[1], cell[2], cell[3] = cell[0] + a, cell[1] + b, cell[2] + c, cell[3] + d
+            add_cell(histogram, bins[column], grower.stats, row)
 
 
 @inner_kernel
-def _sort(order: NDArray[np.intp], keys: Floats) -> None:
+def _sort(order: NDArray[np.uint32], keys: Floats) -> None:
     """Shell sort: NumPy's sorts take seconds to compile."""
     gap = len(order)
     while gap > 1:
@@ -66,20 +85,22 @@ def _sort(order: NDArray[np.intp], keys: Floats) -> None:
 
 
 @inner_kernel
-def _best_cut(grower: Grower, histogram: Floats, column: int, total: Floats) -> tuple[float, int]:
-    """The best fit of two sides, and how many of the column's bins in `order` go left."""
-    first, last = grower.first_bin[column], grower.first_bin[column + 1]
-    best, n_left = 0.0, 0
+def _best_cut(grower: Grower, histogram: Floats, column: int, best: float) -> tuple[float, int]:
+    """The best fit of two sides, and how many bins in `order` go left; 0 if none beats `best`."""
+    order = grower.order[grower.first_bin[column] : grower.first_bin[column + 1] - 1]
+    total, ridge, low, n_left = grower.histograms[-1], grower.ridge, grower.least_hessian, 0
+    all_h, all_a, all_b, all_c = total[0], total[1], total[2], total[3]
     h, a, b, c = 0.0, 0.0, 0.0, 0.0
-    for place in range(first, last - 1):
-        cell = histogram[CHANNELS * grower.order[place] :]
-        h, a, b, c = h + cell[0], a + cell[1], b + cell[2], c + cell[3]
-        if cell[0] > _UNSEEN and grower.least_hessian <= h <= total[0] - grower.least_hessian:
-            left, right = h + grower.ridge, total[0] - h + grower.ridge
-            others = (total[1] - a) ** 2 + (total[2] - b) ** 2 + (total[3] - c) ** 2
-            fit = ((a * a + b * b + c * c) * right + others * left) / (left * right)
-            if fit > best:
-                best, n_left = fit, place + 1 - first
+    for place in range(len(order)):
+        at = CHANNELS * np.intp(order[place])
+        h, a = h + histogram[at], a + histogram[at + 1]
+        b, c = b + histogram[at + 2], c + histogram[at + 3]
+        left, right = h + ridge, all_h - h + ridge
+        others = (all_a - a) ** 2 + (all_b - b) ** 2 + (all_c - c) ** 2
+        fit = (a * a + b * b + c * c) * right + others * left
+        # The first test seldom holds, so most bins cost no division and no missed branch.
+        if fit > best * left * right and histogram[at] > _UNSEEN and low <= h <= all_h - low:
+            best, n_left = fit / (left * right), place + 1
     return best, n_left
 
 
@@ -111,7 +132,7 @@ def _arrange(grower: Grower, histogram: Floats, column: int, total: Floats) -> i
     return max(0, n_seen - 2)
 
 
-@kernel
+@lean_kernel
 def _choose_split(grower: Grower, histogram: Floats, variance: float, least: float) -> int:
     """The column to split on, with its bins marked in `goes_left`; -1 to make a leaf."""
     total = grower.histograms[-1]
@@ -121,13 +142,13 @@ def _choose_split(grower: Grower, histogram: Floats, variance: float, least: flo
             total[channel] += histogram[CHANNELS * place + channel]
     unsplit = (total[1] ** 2 + total[2] ** 2 + total[3] ** 2) / (total[0] + grower.ridge)
     chosen, best, best_left = -1, least, 0
-    for column in range(len(grower.ordered)):
+    for column in range(len(grower.ordered) if total[0] >= 2 * grower.least_hessian else 0):
         cost = _COST_OF_CATEGORY * variance * _arrange(grower, histogram, column, total)
-        fit, n_left = _best_cut(grower, histogram, column, total)
         # Favouring columns already in use gathers the credit of near copies on one of them.
-        gain = (fit - unsplit - cost) * (1.0 if grower.gains[column] > 0 else 0.8)
-        if gain > best:
-            chosen, best, best_left = column, gain, n_left
+        favour = 1.0 if grower.gains[column] > 0 else 0.8
+        fit, n_left = _best_cut(grower, histogram, column, unsplit + cost + best / favour)
+        if n_left:
+            chosen, best, best_left = column, (fit - unsplit - cost) * favour, n_left
     if chosen >= 0:
         grower.gains[chosen] += best
         first = grower.first_bin[chosen]
@@ -151,7 +172,7 @@ def _part(grower: Grower, column: int, start: int, stop: int) -> int:
     return start + int(np.intp(n_left))
 
 
-@kernel
+@lean_kernel
 def grow_tree(grower: Grower, variance: float) -> int:
     """Fit `stats`, write each row's leaf to `leaves`, and return the number of leaves."""
     nodes, histograms, n_rows = grower.nodes, grower.histograms, len(grower.leaves)
@@ -189,39 +210,3 @@ def grow_tree(grower: Grower, variance: float) -> int:
                     grower.leaves[row] = n_leaves
             top, n_leaves = top - 1, n_leaves + 1
     return n_leaves
-
-
-@float_kernel
-def set_stats(stats: Floats, sketch: Floats, hessians: Floats) -> float:
-    """Store each training row's Hessian and gradients; return the gradients' variance."""
-    squares, total = 0.0, 1e-12
-    for row in range(len(hessians)):
-        stats[row, 0] = hessians[row]
-        total += hessians[row]
-    for channel in range(len(sketch)):
-        for row in range(len(hessians)):
-            stats[row, channel + 1] = sketch[channel, row]
-            squares += sketch[channel, row] ** 2
-    return squares / total
-
-
-@kernel
-def add_tree(
-    leaves: NDArray[np.uint32], gradients: Floats, hessians: Floats, raw: Floats, steps: Floats
-) -> None:
-    """Move `raw` by each leaf's Newton step. `steps` holds the rate, the ridge and the limit."""
-    rate, ridge, limit = steps[0], steps[1], steps[2]
-    sums = np.empty((2**MAX_DEPTH, 2))
-    n_leaves = 0
-    for leaf in leaves:
-        n_leaves = max(n_leaves, int(leaf) + 1)
-    for output in range(len(raw)):
-        for leaf in range(n_leaves):
-            sums[leaf, 0], sums[leaf, 1] = 0.0, ridge
-        for row in range(gradients.shape[1]):
-            sums[leaves[row], 0] += gradients[output, row]
-            sums[leaves[row], 1] += hessians[output, row]
-        for leaf in range(n_leaves):
-            sums[leaf, 0] = rate * min(limit, max(-limit, sums[leaf, 0] / sums[leaf, 1]))
-        for row in range(len(leaves)):
-            raw[output, row] += sums[leaves[row], 0]

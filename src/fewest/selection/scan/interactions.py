@@ -115,7 +115,7 @@ def _test(
 ) -> tuple[float, Interaction]:
     members = columns.take(proposal.columns)
     by_waves = _test_waves(members, proposal.waves, residual) - math.log(plan.n_sets)
-    by_table = _test_table(members, residual) - math.log(math.comb(len(plan.columns), plan.order))
+    by_table = _test_table(members, residual, math.log(math.comb(len(plan.columns), plan.order)))
     best = proposal if by_waves > by_table else Interaction(proposal.columns)
     return max(by_waves, by_table) - math.log(2), best
 
@@ -148,15 +148,18 @@ def _test_waves(members: Binned, numbers: tuple[int, ...], residual: Residual) -
     return float(surprise(statistic)) - math.log(1.5)
 
 
-def _test_table(members: Binned, residual: Residual) -> float:
-    """Test that the joint table tells more than it does without its least useful column."""
+def _test_table(members: Binned, residual: Residual, charge: float) -> float:
+    """Test that the joint table tells more than it does without its least useful column.
+
+    Once the surprise cannot pay the `charge`, the other columns are not tried.
+    """
     levels = table_levels(members)
     cells = cells_of(levels)
     inflation = residual.inflation(np.cos(cells))  # any score that sets the cells apart
 
     counts, sums = np.bincount(cells), sums_by(cells, residual.values)
     whole = residual.table_statistic(sums, counts)
-    surprises = []
+    least = np.inf
     for place in range(len(levels)):
         parents = cells_of(np.delete(levels, place, axis=0))
         parent_counts = np.bincount(parents)
@@ -164,8 +167,10 @@ def _test_table(members: Binned, residual: Residual) -> float:
         # Residuals vary more in some cells than in others, as they do along a class boundary.
         local = sums_by(cells, _standardised_within(parents, residual.values)) ** 2 / counts.clip(1)
         freedom = np.count_nonzero(counts) - np.count_nonzero(parent_counts)
-        surprises.append(surprise(min(gain, local.sum()) / inflation, freedom))
-    return float(np.min(surprises))
+        least = min(least, float(surprise(min(gain, local.sum()) / inflation, freedom)))
+        if least < charge:
+            break
+    return least - charge
 
 
 def _standardised_within(cells: Rows, values: Floats) -> Floats:
