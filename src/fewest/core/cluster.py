@@ -11,9 +11,9 @@ from typing import Any, Generic, TypeVar
 import dask
 from distributed import Client, LocalCluster, default_client, rpc
 
+from fewest.core.clock import working_time
 from fewest.core.errors import InputError
 from fewest.core.executor import Executor, executor_for
-from fewest.core.jit import working_time
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

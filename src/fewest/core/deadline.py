@@ -2,8 +2,8 @@
 
 import math
 
+from fewest.core.clock import working_time
 from fewest.core.errors import InputError
-from fewest.core.jit import working_time
 
 
 class Deadline:
