@@ -5,6 +5,8 @@ from typing import Any
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
 from fewest.report.wording import counted, listed, shortened
 
+_BESIDE_A_PLOT = 700  # Characters.
+
 
 def outline(stored: Stored) -> Outline:
     """The proof's bounds, why each column is needed, and other sets as small."""
@@ -46,43 +48,41 @@ def _sets(stored: Stored) -> Section:
     text = "No alternative is listed."
     if others:
         text = f"{counted(len(others), 'other set')} that would do as well; there may be more."
-    return Section("The sets", text, Table(("Set", "Columns"), rows, marked=[0]), wide=False)
+    wide = sum(len(names) for _, names in rows) > _BESIDE_A_PLOT
+    return Section("The sets", text, Table(("Set", "Columns"), rows, marked=[0]), wide=wide)
 
 
 def _reasons(stored: Stored) -> Section:
     """A row for each chosen column or group."""
-    rows: list[tuple[object, ...]]
-    if stored["errors_allowed"] is None:
-        text = (
-            "Each pair of rows differs in the target and, of the chosen columns, only in this one. "
-            "Rows count from 1, below the header."
-        )
-        header: tuple[str, ...] = (
-            "Column",
-            "Only it separates rows",
-            "Their values",
-            "Their targets",
-        )
-        rows = [
-            (
-                _whole(witness["column"]),
-                _pair([row + 1 for row in witness["rows"]]),
-                _pair(witness["values"]),
-                _pair(witness["labels"]),
-            )
-            for witness in stored["witnesses"]
-        ]
-    else:
-        text = "The rows that would differ from their group's majority without each column."
-        header = ("Column", "Errors without it")
-        rows = [
-            (_whole(each["column"]), f"{each['errors']:,}") for each in stored["errors_without"]
-        ]
+    text, table = _witnesses(stored) if stored["errors_allowed"] is None else _errors(stored)
     units = (each["column"] for each in stored["witnesses"] + stored["errors_without"])
     explained = {name for unit in units for name in (unit if isinstance(unit, list) else [unit])}
-    blanks = [""] * (len(header) - 2)
-    rows += [(name, "n/a", *blanks) for name in stored["columns"] if name not in explained]
-    return Section("Why each column is needed", text, Table(header, rows))
+    blanks = [""] * (len(table.header) - 2)
+    others = [(name, "n/a", *blanks) for name in stored["columns"] if name not in explained]
+    return Section("Why each column is needed", text, Table(table.header, [*table.rows, *others]))
+
+
+def _witnesses(stored: Stored) -> tuple[str, Table]:
+    text = (
+        "Each pair of rows differs in the target and, of the chosen columns, only in this one. "
+        "Rows count from 1, below the header."
+    )
+    rows = [
+        (
+            _whole(witness["column"]),
+            _pair([row + 1 for row in witness["rows"]]),
+            _pair(witness["values"]),
+            _pair(witness["labels"]),
+        )
+        for witness in stored["witnesses"]
+    ]
+    return text, Table(("Column", "Only it separates rows", "Their values", "Their targets"), rows)
+
+
+def _errors(stored: Stored) -> tuple[str, Table]:
+    text = "The rows that would differ from their group's majority without each column."
+    rows = [(_whole(each["column"]), f"{each['errors']:,}") for each in stored["errors_without"]]
+    return text, Table(("Column", "Errors without it"), rows)
 
 
 def _whole(value: Any) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
-from fewest.report.wording import counted, figure
+from fewest.report.wording import counted, figure, shortened
 
 _METRICS = {"accuracy": "accuracy", "r2": "R²"}
 _EQUIVALENTS = {
@@ -102,9 +102,9 @@ def _weights(stored: Stored) -> Table:
 def _directions(stored: Stored) -> Table:
     def heaviest(loadings: list[float]) -> str:
         pairs = sorted(zip(loadings, stored["columns"], strict=True), key=lambda p: -abs(p[0]))
-        return ", ".join(
-            f"{weight:+.2f} {name}" for weight, name in pairs[:3] if abs(weight) > 0.005
-        )
+        # Cut here, as a cut through the whole cell would put a weight beside another's name.
+        largest = (f"{w:+.2f} {shortened(name, 26)}" for w, name in pairs[:3] if abs(w) > 0.005)
+        return ", ".join(largest)
 
     added = map(figure, stored["information"], stored["information_errors"])
     loadings = map(heaviest, stored["standardised_loadings"])

@@ -64,3 +64,10 @@ def test_shared_tables_keep_every_distinction(tables):
         assert table.notes == (), path
         assert table.frame["target"].null_count() == 0, path
         assert [c.n_unique() for c in table.frame] == [c.n_unique() for c in written], path
+
+
+def test_a_note_on_every_column_is_cut_short_but_not_for_the_target(load):
+    rows = [[f"gene{at}" for at in range(30)], *([value] * 30 for value in ("AA", "Aa", "b"))]
+    notes = load("\n".join(map(",".join, rows)), labels=["gene29"]).notes
+    assert (len(notes), notes[-1]) == (12, "Notes like these, not shown: 19.")
+    assert "'gene29', values that differ only in case are merged" in notes[0]

@@ -14,6 +14,7 @@ from fewest.tables.files.values import BOOLEANS, ValueReader
 from fewest.tables.files.words import MISSING_AMONG_VALUES, WordReader, levels_of, tidy
 
 _SAMPLE = 60
+_MAX_ASIDES = 10
 
 
 def with_types(file: Cells, options: ReadOptions) -> Cells:
@@ -35,10 +36,14 @@ def with_types(file: Cells, options: ReadOptions) -> Cells:
             if values is not None:
                 columns[name] = values.alias(name)
                 del texts[name]
+    asides: list[str] = []  # On words that stay as they are, which may concern every column.
     for (name, cells), levels in zip(texts.items(), levels_of([*texts.values()]), strict=True):
-        words = WordReader(name, options, notes).read(cells, levels, samples[name])
-        columns[name] = words.alias(name)
-    return replace(file, columns=list(columns.values()), notes=tuple(notes))
+        is_named = name in options.labels or name in options.merge_case
+        reader = WordReader(name, options, notes if is_named else asides)
+        columns[name] = reader.read(cells, levels, samples[name]).alias(name)
+    if len(asides) > _MAX_ASIDES:
+        asides[_MAX_ASIDES:] = [f"Notes like these, not shown: {len(asides) - _MAX_ASIDES:,}."]
+    return replace(file, columns=list(columns.values()), notes=(*notes, *asides))
 
 
 def _as_text_to_retype(column: pl.Series, wanted: str | None) -> pl.Series:

@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,12 +24,13 @@ _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     # The higher levels take many times as long for a few percent. gzip would also store the time
     # and the draft's name.
     ".gz": lambda stream: gzip.GzipFile("", "wb", 4, stream, mtime=0),
-    ".bz2": lambda stream: bz2.open(stream, "wb"),
-    ".xz": lambda stream: lzma.open(stream, "wb", preset=1),
+    ".bz2": partial(bz2.BZ2File, mode="wb"),
+    ".xz": partial(lzma.LZMAFile, mode="wb", preset=1),
 }
 _TEXT = (".csv", ".tsv", ".txt")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _SHEET_DIGITS = 15
+_SHEET_STYLES = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
 
 
 def check_destination(path: Path, protected: Sequence[Path]) -> None:
@@ -93,7 +95,7 @@ def write_table(
         if suffix == ".parquet":
             frame.write_parquet(stream)
         elif suffix == ".xlsx":
-            _write_sheet(frame, stream)
+            stream.write(_as_workbook(frame))
         elif pack := _PACKERS.get(destination.suffix.lower()):
             with pack(stream) as packed:
                 _write_text(frame, packed, suffix, table)
@@ -157,7 +159,7 @@ def _guarded(texts: pl.Series) -> pl.Series:
     return texts.str.replace(f"^({FORMULA})", "'$1")
 
 
-def _write_sheet(frame: pl.DataFrame, stream: IO[bytes]) -> None:
+def _as_workbook(frame: pl.DataFrame) -> bytes:
     import xlsxwriter
 
     if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
@@ -165,18 +167,21 @@ def _write_sheet(frame: pl.DataFrame, stream: IO[bytes]) -> None:
             f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and the table "
             f"has {frame.height:,} and {frame.width:,}; write .parquet or .csv instead."
         )
-    with xlsxwriter.Workbook(stream, {"nan_inf_to_errors": True, "in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        # Left alone, `write` would turn some strings into formulas and links.
-        sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
-        styles = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
-        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
-        for at, column in enumerate(frame):
-            cells = _for_sheet(column.alias(""))
-            if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
-                raise InputError(f"{column.name!r} is too long for a sheet's cells; write .csv.")
-            style = styles.get(cells.dtype.base_type())
-            sheet.write_column(1, at, cells, style and book.add_format({"num_format": style}))
+    # Not a context manager, which would go on to pack the book after Ctrl-C.
+    packed = io.BytesIO()
+    book = xlsxwriter.Workbook(packed, {"nan_inf_to_errors": True, "in_memory": True})
+    sheet = book.add_worksheet()
+    # Left alone, `write` would turn some strings into formulas and links.
+    sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
+    sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+    for at, column in enumerate(frame):
+        cells = _for_sheet(column.alias(""))
+        if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
+            raise InputError(f"{column.name!r} is too long for a sheet's cells; write .csv.")
+        style = _SHEET_STYLES.get(cells.dtype.base_type())
+        sheet.write_column(1, at, cells, style and book.add_format({"num_format": style}))
+    book.close()
+    return packed.getvalue()
 
 
 def _for_sheet(cells: pl.Series) -> pl.Series:
