@@ -10,7 +10,8 @@ from sklearn.model_selection import GroupKFold, LeaveOneOut, TimeSeriesSplit
 
 from benchmarks.suites import projection as suite
 from fewest import InputError
-from fewest.jobs.project.run import ProjectOptions, project_rows, run_project
+from fewest.jobs.project.features import project_rows
+from fewest.jobs.project.run import ProjectOptions, run_project
 
 X, Y, TRUTH = suite.draw(suite.product, 1000, 6, 3)
 

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import decomposition
+from sklearn import config_context, decomposition
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewest.core.errors import InputError
 from fewest.tables.frames import is_in_parts
+
+_GLIMPSE_ROWS, _MOST_OFFSET = 100, 5
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -38,11 +40,16 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not (isinstance(loss, Real) and 0 <= loss < 1):
             raise InputError(f"energy_loss_frac is {loss!r}; give a share from 0 up to under 1.")
         X = self._matrix(X, ensure_min_samples=2)
-        if not np.ptp(X, axis=0).any():
+        glimpse = X[:: len(X) // _GLIMPSE_ROWS + 1]
+        if not np.ptp(glimpse, axis=0).any() and not np.ptp(X, axis=0).any():
             raise InputError("No column of X varies, so it has no components; check the table.")
-        fitted = decomposition.PCA(1 - loss if 1 - loss < 1 else None).fit(X)
+        # scikit-learn may square the cells before centring them, which loses a spread this small.
+        far = np.abs(X[0]).max() > _MOST_OFFSET * np.ptp(glimpse, axis=0).max()
+        with config_context(assume_finite=True):
+            model = decomposition.PCA(1 - loss if 1 - loss < 1 else None)
+            fitted = model.fit(X - X[0] if far else X)
         self.components_: NDArray[Any] = fitted.components_
-        self.mean_: NDArray[Any] = fitted.mean_
+        self.mean_: NDArray[Any] = fitted.mean_ + far * X[0]
         self.n_components_ = self._n_features_out = int(fitted.n_components_)
         self.explained_variance_ratio_ = fitted.explained_variance_ratio_
         return self

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from fewest.core.errors import FewestWarning
 from fewest.core.target import Task
 from fewest.estimators.base import checked_input, lazy_on_dask
-from fewest.jobs.project.run import ProjectOptions, project_rows, run_project
+from fewest.jobs.project.features import project_rows
+from fewest.jobs.project.run import ProjectOptions, run_project
 from fewest.tables.frames import is_in_parts, schema_rows
 
 

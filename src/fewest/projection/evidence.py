@@ -54,10 +54,9 @@ def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> 
     panel, held_out = search.panel, np.concatenate([test for _, test in problem.splits])
     running = [np.zeros(len(held_out))]
     for scores in (_sharp_scores(panel, each) for each in _leading(panel, stage, features)):
-        worth = panel.jury.mean(scores).value
-        # Further directions cannot remove information, and no model can exceed H(y).
-        better = worth > panel.jury.mean(running[-1]).value
-        running.append(scores - max(0.0, worth - panel.entropy) if better else running[-1])
+        # Further directions cannot remove information.
+        better = panel.jury.mean(scores - running[-1]).value > 0
+        running.append(scores if better else running[-1])
     added = [panel.jury.mean(after - before) for before, after in pairwise(running)]
     added = (added + [_NONE] * len(features))[: len(features)]
     outside, conserved = _outside(search, stage)
@@ -69,6 +68,11 @@ def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> 
         _scores(problem, panel, stage, held_out) if stage.size else no_evidence(problem).scores,
         len(np.unique(held_out)),
     )
+
+
+def information(panel: Panel, stage: Stage) -> float:
+    """The stage's held-out nats."""
+    return max(0.0, panel.jury.mean(_sharp_scores(panel, stage)).value)
 
 
 def _leading(panel: Panel, whole: Stage, features: Array) -> Iterator[Stage]:
@@ -92,11 +96,13 @@ def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
 
 
 def _sharp_scores(panel: Panel, stage: Stage) -> Array:
-    if panel.worth(stage) < _SHARP or panel.folds[0].test.n_rows <= FEW_CONTRASTS:
-        return stage.scores
-    n_contrasts = max(2 * FEW_CONTRASTS, _SHARP_CELLS // len(stage.scores))
-    pairs = zip(stage.fits, panel.folds, strict=True)
-    return panel.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
+    """Against enough contrasts for what the stage is worth. No model can exceed H(y)."""
+    scores = stage.scores
+    if panel.worth(stage) >= _SHARP and panel.folds[0].test.n_rows > FEW_CONTRASTS:
+        n_contrasts = max(2 * FEW_CONTRASTS, _SHARP_CELLS // len(scores))
+        pairs = zip(stage.fits, panel.folds, strict=True)
+        scores = panel.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
+    return scores - max(0.0, panel.jury.mean(scores).value - panel.entropy)
 
 
 def _outside(search: Search, stage: Stage) -> tuple[Estimate, bool]:

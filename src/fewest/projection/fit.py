@@ -7,7 +7,7 @@ import numpy as np
 
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import Standardiser, components_from
-from fewest.projection.evidence import entropy, measure, no_evidence
+from fewest.projection.evidence import entropy, information, measure, no_evidence
 from fewest.projection.likelihood.family import candidate_families
 from fewest.projection.likelihood.refine import BRIEF, POLISH, SEARCH
 from fewest.projection.outcome import Evidence, Problem, Projection, Settings, Solution
@@ -45,10 +45,25 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
     return replace(second, set_aside=tuple(np.flatnonzero(idle).tolist()))
 
 
+def total_information(problem: Problem, settings: Settings) -> float:
+    """The held-out nats of all the directions together, which takes no refit and no order."""
+    standardiser = Standardiser.of(problem.raw)
+    if _is_constant(problem, standardiser):
+        return 0.0
+    fitter = _Fitter(problem, settings, standardiser)
+    return information(fitter.panel, fitter.best_search().stage)
+
+
+def _is_constant(problem: Problem, standardiser: Standardiser) -> bool:
+    return not (
+        np.isfinite(standardiser.spreads).any() and np.ptp(problem.raw.targets, axis=1).any()
+    )
+
+
 def _fitted(problem: Problem, settings: Settings, standardiser: Standardiser) -> Projection:
     components = np.empty((0, len(standardiser.means)))
     nothing = Projection(components, standardiser, no_evidence(problem), WHOLE, False, None)
-    if not np.isfinite(standardiser.spreads).any() or not np.ptp(problem.raw.targets, axis=1).any():
+    if _is_constant(problem, standardiser):
         return nothing
     fitter = _Fitter(problem, settings, standardiser)
     found = fitter.best_search()

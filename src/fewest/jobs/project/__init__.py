@@ -1,1 +1,1 @@
-"""The projection job: `run` fits the directions, and `result` names them."""
+"""The projection job: `run` reads the `inputs`, fits the directions, and names the `result`."""

@@ -3,12 +3,16 @@
 from typing import Any
 
 from fewest.core.target import Task
-from fewest.jobs.project.run import ProjectOptions, run_project
+from fewest.jobs.arguments import one_blas_thread
+from fewest.jobs.project.inputs import read_inputs
+from fewest.jobs.project.options import ProjectOptions
 from fewest.projection.equivalents import (
     fano_accuracy,
     gaussian_equivalent_r2,
     gaussian_equivalent_rmse,
 )
+from fewest.projection.fit import total_information
+from fewest.projection.outcome import Settings
 from fewest.tables.table import Table, as_table
 from fewest.tables.target import target_table
 
@@ -44,8 +48,9 @@ def mutual_information(
         As for `PFS`.
     """
     options = ProjectOptions(cv=cv, task=task, random_state=random_state)
-    result = run_project(_as_columns(X), y, options, sample_weight=sample_weight, groups=groups)
-    return result.total_information
+    inputs = read_inputs(_as_columns(X), y, sample_weight, groups, options)
+    with one_blas_thread():
+        return total_information(inputs.problem, Settings())
 
 
 def _as_columns(X: Any) -> Table:

@@ -1,59 +1,40 @@
-"""Put names to the projection engine's answer, and apply stored directions to new rows."""
+"""Put names to the projection engine's answer."""
 
 from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from fewest.core.target import Target
+from fewest.jobs.project.features import project_rows
+from fewest.jobs.project.inputs import Inputs
 from fewest.projection.arrays import unit_rows
 from fewest.projection.equivalents import (
     fano_accuracy,
     gaussian_equivalent_r2,
     gaussian_equivalent_rmse,
 )
-from fewest.projection.outcome import Problem, Projection, Score
-from fewest.projection.plan import row_slices
+from fewest.projection.outcome import Projection, Score
 from fewest.results.projection import ProjectionResult, TargetScore
-from fewest.tables.matrix import as_matrix, name_columns
-from fewest.tables.table import as_table
+from fewest.tables.matrix import name_columns
 
 _PLOT_ROWS, _PLOT_FEATURES = 1000, 3
 
 
-def project_rows(X: Any, components: ArrayLike, fill_values: ArrayLike) -> NDArray[Any]:
-    """`X @ components.T`, with each gap filled first. Only float32 stays float32."""
-    matrix = as_matrix(as_table(X))
-    weights = np.asarray(components, float).reshape(-1, matrix.shape[1]).T
-    features = np.empty((len(matrix), weights.shape[1]), matrix.dtype)
-    for rows in row_slices(*matrix.shape):
-        block = matrix[rows]
-        gaps = np.isnan(block)
-        features[rows] = (np.where(gaps, fill_values, block) if gaps.any() else block) @ weights
-    return features
-
-
-def name_projection(
-    projection: Projection,
-    problem: Problem,
-    columns: tuple[Hashable, ...],
-    target_names: tuple[Hashable, ...],
-) -> ProjectionResult:
-    """The engine's answer with names, as if the searched rows were all the rows."""
-    evidence, components, scales = (
-        projection.evidence,
-        projection.components,
-        projection.standardiser,
-    )
+def name_projection(projection: Projection, inputs: Inputs, n_rows: int) -> ProjectionResult:
+    """`n_rows` counts the whole table, of which `inputs` may hold a sample."""
+    problem, evidence = inputs.problem, projection.evidence
+    components, scales = projection.components, projection.standardiser
     loadings = components * np.nan_to_num(scales.spreads, posinf=0)
-    n_rows, outside = len(problem.units), evidence.outside
-    shown = problem.raw.take(np.random.default_rng(0).permutation(n_rows)[:_PLOT_ROWS])
-    scored = zip(target_names, problem.targets, evidence.scores, strict=True)
+    n_searched, outside = len(problem.units), evidence.outside
+    shown = problem.raw.take(np.random.default_rng(0).permutation(n_searched)[:_PLOT_ROWS])
+    scored = zip(inputs.target_names, problem.targets, evidence.scores, strict=True)
     alone = evidence.total.value if len(problem.targets) == 1 else None
     return ProjectionResult(
         rows=n_rows,
-        columns=columns,
+        columns=inputs.columns,
         components=components,
         standardised_loadings=unit_rows(loadings),
         fill_values=scales.means,
@@ -67,18 +48,24 @@ def name_projection(
         targets=tuple(_target_score(*each, alone, problem.raw.weights) for each in scored),
         shrinkage=projection.shrinkage,
         timed_out=projection.timed_out,
-        rows_searched=n_rows,
+        rows_searched=n_searched,
         rows_held_out=evidence.n_rows,
-        left_out=(),
+        left_out=inputs.left_out,
         sample_features=project_rows(shown.X, components[:_PLOT_FEATURES], scales.means),
         sample_targets=shown.targets.T,
-        notes=tuple(_notes(projection, problem, columns)),
+        notes=(*inputs.notes, *_notes(projection, inputs, n_rows)),
     )
 
 
-def _notes(
-    projection: Projection, problem: Problem, columns: tuple[Hashable, ...]
-) -> Iterator[str]:
+def _notes(projection: Projection, inputs: Inputs, n_rows: int) -> Iterator[str]:
+    problem = inputs.problem
+    if inputs.left_out:
+        yield f"Left out the columns of text: {', '.join(map(str, inputs.left_out))}."
+    if not np.ptp(problem.raw.targets, axis=1).all():
+        yield "A target has a single value, so no direction can tell anything about it."
+    if len(problem.units) < n_rows:
+        ending = ", then refitted the directions on all the rows" * projection.finished
+        yield f"Searched and measured on a sample of {len(problem.units):,} rows{ending}."
     gaps = np.count_nonzero(np.isnan(problem.raw.X), axis=0)
     empty = gaps == len(problem.units)
     remarks: dict[str, Collection[int]] = {
@@ -88,7 +75,7 @@ def _notes(
     }
     for remark, positions in remarks.items():
         if len(positions):
-            yield f"{remark} {name_columns([columns[j] for j in positions])}."
+            yield f"{remark} {name_columns([inputs.columns[j] for j in positions])}."
     if projection.solution and (n_spare := projection.solution.spare.shape[1]):
         yield (
             f"The last {n_spare} direction(s) add no information, so they are those with the least "
@@ -101,26 +88,16 @@ def _target_score(
 ) -> TargetScore:
     """`nats` is the information about this very target, if that is known."""
     if target.classes is not None:
-        bound = None if nats is None else fano_accuracy(nats, np.bincount(target.values, weights))
-        return TargetScore(
-            name,
-            target.task,
-            target.classes,
-            "accuracy",
-            score.value,
-            score.baseline,
-            fano_accuracy=bound,
+        named = TargetScore(
+            name, target.task, target.classes, "accuracy", score.value, score.baseline
         )
-    return TargetScore(
-        name,
-        target.task,
-        None,
-        "r2",
-        score.value,
-        0.0,
-        held_out_rmse=score.rmse,
-        gaussian_equivalent_r2=None if nats is None else gaussian_equivalent_r2(nats),
-        gaussian_equivalent_rmse=None
-        if nats is None
-        else gaussian_equivalent_rmse(nats, score.baseline),
-    )
+        if nats is None:
+            return named
+        return replace(
+            named, fano_accuracy=fano_accuracy(nats, np.bincount(target.values, weights))
+        )
+    named = TargetScore(name, target.task, None, "r2", score.value, 0.0, score.rmse)
+    if nats is None:
+        return named
+    r2, rmse = gaussian_equivalent_r2(nats), gaussian_equivalent_rmse(nats, score.baseline)
+    return replace(named, gaussian_equivalent_r2=r2, gaussian_equivalent_rmse=rmse)

@@ -37,6 +37,7 @@ class Effort:
 
 GLANCE = Effort(n_rounds=1, n_steps=4, least_gain=10.0, rough=True)
 SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=6.0)
+ONE_ROUND = replace(SEARCH, n_rounds=1)
 BRIEF = Effort(n_rounds=3, n_steps=4, least_gain=12.0)
 POLISH = Effort(n_rounds=12, n_steps=10, least_gain=0.5)
 

@@ -1,16 +1,15 @@
 """Decide how many directions there are, and which model describes the targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from fewest.core.progress import Progress
 from fewest.projection.likelihood.refine import BRIEF, SEARCH
-from fewest.projection.search.heldout import FEW_CONTRASTS
 from fewest.projection.search.moves import Fit
 from fewest.projection.search.review import other_families, sees_more, with_enough_detail
-from fewest.projection.search.stages import NEGLIGIBLE_SHARE, Panel, Stage
+from fewest.projection.search.stages import Panel, Stage
 from fewest.projection.search.starts import (
     FINDERS,
     LEAP,
@@ -25,7 +24,6 @@ from fewest.projection.search.starts import (
 _CLEAR_PROMISE = 3.0  # Nats on the training rows that deserve full effort.
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3
-_SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
 
 
 class Search:
@@ -38,24 +36,13 @@ class Search:
         self._unmet = 0.0  # The promise of the last single direction tried.
 
     def run(self, earlier: Stage | None = None) -> Stage:
-        """Grow until nothing more is found, trying other models whenever that happens.
-
-        Many directions are dear to find again, so those of an `earlier` space are carried over.
-        """
-        stage, reviewed = self.best[0], set()
-        max_size = min(self.limit + _LOOKAHEAD, self.room)
-        if earlier and LEAP < earlier.size <= min(self.limit, self.room):
-            moves = [partial(Fit.moved_to, space=blank.space) for blank in stage.fits]
-            carried = self.remember(
-                self.panel.moved(
-                    self.panel.judged(earlier, moves), partial(Fit.refined, effort=BRIEF)
-                )
-            )
-            stage = carried if self.panel.beats(carried, stage) else stage
+        """Grow until nothing more is found, trying other models whenever that happens."""
+        stage, reviewed = self._first_stage(earlier), set()
+        max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.panel.is_open
         while True:
-            while self._open(stage) and (larger := self._grown(stage, stage, max_size)):
+            while is_open(stage) and (larger := self._grown(stage, stage, max_size)):
                 stage = larger
-            if stage.size in reviewed or not self._open(stage):
+            if stage.size in reviewed or not is_open(stage):
                 break
             reviewed.add(stage.size)
             if (other := self._reviewed(stage, max_size)) is stage:
@@ -75,42 +62,45 @@ class Search:
         self.best[stage.size] = max(stage, self.best.get(stage.size, stage), key=self.panel.worth)
         return self.best[stage.size]
 
-    def _open(self, stage: Stage) -> bool:
-        """Whether there is time left, and information that could still be measured."""
-        panel, n_contrasts = (
-            self.panel,
-            min(FEW_CONTRASTS, max(f.test.n_rows for f in self.panel.folds)),
-        )
-        ceiling = panel.entropy if np.isfinite(panel.entropy) else np.log(n_contrasts) - _SATURATION
-        return not panel.deadline.expired and panel.worth(stage) * (1 + NEGLIGIBLE_SHARE) < ceiling
+    def _first_stage(self, earlier: Stage | None) -> Stage:
+        """Many directions are dear to find again, so those of an `earlier` space carry over."""
+        blank = self.best[0]
+        if not earlier or not LEAP < earlier.size <= min(self.limit, self.room):
+            return blank
+        moves = [partial(Fit.moved_to, space=fit.space, effort=BRIEF) for fit in blank.fits]
+        carried = self.remember(self.panel.judged(earlier, moves))
+        return carried if self.panel.beats(carried, blank) else blank
 
     def _grown(self, stage: Stage, holder: Stage, max_size: int) -> Stage | None:
-        """Add one direction, or else two or three that may act only together."""
-        panel = self.panel
-        residuals = [fit.residuals for fit in stage.fits] if stage.size < max_size else []
-        for finder, count in FINDERS.items():
-            skips_limit = finder is several and stage.size < self.limit < stage.size + count
-            if stage.size + count > max_size or skips_limit or panel.deadline.expired:
-                continue
-            self.progress(f"Looking for direction {stage.size + 1}")
+        """With the directions of the first finder whose starts lead to enough of a gain."""
+        if stage.size >= max_size:
+            return None
+        self.progress(f"Looking for direction {stage.size + 1}")
+        panel, residuals = self.panel, [fit.residuals for fit in stage.fits]
+        for finder in self._finders(holder, max_size):
             starts = panel.executor.map(finder, residuals)
             promise = self._promise(finder, residuals, starts)
             if finder is singles and stage is holder:
                 self._unmet = promise
             # One direction always gets a short try, which also measures what is left outside.
             if promise > 0 or finder is singles:
-                effort, n_raced = (
-                    SEARCH if promise > _CLEAR_PROMISE else BRIEF,
-                    None if promise > 0 else 1,
-                )
-                moves = [
-                    partial(Fit.extended, starts=own[:n_raced], effort=effort) for own in starts
-                ]
-                larger = panel.judged(stage, moves)
-                self.remember(larger)
+                effort = SEARCH if promise > _CLEAR_PROMISE else BRIEF
+                raced = starts if promise > 0 else [own[:1] for own in starts]
+                moves = [partial(Fit.extended, starts=own, effort=effort) for own in raced]
+                self.remember(larger := panel.judged(stage, moves))
                 if panel.beats(larger, holder):
                     return larger
         return None
+
+    def _finders(self, stage: Stage, max_size: int) -> Iterator[Finder]:
+        """Those for whose directions there is room, time, and enough left to explain."""
+        panel = self.panel
+        for finder, count in FINDERS.items():
+            size = stage.size + count
+            fits = size <= max_size and not (finder is several and stage.size < self.limit < size)
+            may_gain = panel.worth(stage) + panel.needed(stage, count) < panel.entropy
+            if fits and (may_gain or finder is singles) and not panel.deadline.expired:
+                yield finder
 
     def _promise(
         self, finder: Finder, residuals: list[Residuals], starts: list[list[Start]]
@@ -136,13 +126,11 @@ class Search:
             self.remember(best)
             return best
         # A family that is further behind than the promise could make up is not worth growing.
-        reach = panel.worth(stage) - 2 * max(_CLEAR_PROMISE, self._unmet) / len(
-            panel.folds[0].train
-        )
+        n_rows = len(panel.folds[0].train)
+        reach = panel.worth(stage) - 2 * max(_CLEAR_PROMISE, self._unmet) / n_rows
         for other in others:
-            keener = panel.worth(other) >= reach and sees_more(
-                other.family, stage.family, hidden=hidden
-            )
+            near = panel.worth(other) >= reach
+            keener = near and sees_more(other.family, stage.family, hidden=hidden)
             if keener and (larger := self._grown(other, stage, min(max_size, stage.size + 1))):
                 return larger
         return stage

@@ -88,11 +88,12 @@ def _contrast_totals(
     family: Family, heads: Array, response: Response, weights: Array
 ) -> tuple[Array, Array]:
     """Each y's largest log-density, and its tempered densities' weighted sums relative to that."""
-    step, tops, totals = max(1, _CELLS_AT_ONCE // len(weights)), [], []
+    # Each step works through all the heads, so it takes at least as many values of y.
+    step, tops, totals = max(len(heads), _CELLS_AT_ONCE // len(weights)), [], []
     for start in range(0, len(response[0]), step):
         logs = family.log_densities(heads, [y[start : start + step] for y in response])
         tops.append(logs.max(axis=1))
-        logs = np.maximum(logs - tops[-1][:, None], -80)
+        logs = (logs - tops[-1][:, None]).clip(-80, 0)
         totals.append(np.exp(_TEMPERS[:, None, None] * logs) @ weights.astype(np.float32))
     return np.concatenate(tops), np.hstack(totals)
 

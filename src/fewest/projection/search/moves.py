@@ -14,6 +14,7 @@ from fewest.projection.likelihood.model import Model, constant_model
 from fewest.projection.likelihood.refine import (
     BRIEF,
     GLANCE,
+    ONE_ROUND,
     SEARCH,
     Effort,
     principal_axes,
@@ -83,10 +84,11 @@ class Fit:
             space.source.block.project(self.space.axes @ self.model.directions)
         )
 
-    def moved_to(self, space: Space) -> "Fit":
-        """The same model in that space, after one round of fitting there."""
-        carried = replace(self.model, directions=self.directions_in(space))
-        return Fit(carried, space, self.deadline).refined(replace(SEARCH, n_rounds=1))
+    def moved_to(self, space: Space, effort: Effort = ONE_ROUND) -> "Fit":
+        """The same model, fitted in that space."""
+        # Its evidence is that of other rows or coordinates, and says nothing of a gain there.
+        carried = replace(self.model, directions=self.directions_in(space), evidence=-np.inf)
+        return Fit(carried, space, self.deadline).refined(effort)
 
     def thinned(self, effort: Effort) -> "Fit":
         """Refitted on only the columns that it needs."""

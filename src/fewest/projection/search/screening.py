@@ -20,8 +20,11 @@ def screen(block: Block, responses: Array, least_size: int, deadline: Deadline) 
 
     A few picks that do not beat it are allowed, since each clears away noise that hid the next.
     """
-    columns = standardised(np.clip(block.inputs, -3, 3, dtype=np.float32))
-    curved, n_columns = standardised(columns**2), len(columns)
+    n_columns = len(block.inputs)
+    columns, curved = np.empty((2, *block.inputs.shape), np.float32)
+    for part in row_slices(*columns.shape):
+        columns[part] = standardised(np.clip(block.inputs[part], -3, 3, dtype=np.float32))
+        curved[part] = standardised(columns[part] ** 2)
     room = min(n_columns, max(least_size, min(_MAX_COLUMNS, block.n_rows // _ROWS_PER_COLUMN)))
     chosen: list[int] = []
     n_kept, debt = least_size, 0.0

@@ -6,12 +6,13 @@ points, so the evidence accounts for the search, however hard that was.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import isfinite, log
 
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.family import Family
-from fewest.projection.search.heldout import Fold, Jury, row_scores
+from fewest.projection.search.heldout import FEW_CONTRASTS, Fold, Jury, row_scores
 from fewest.projection.search.moves import Fit
 
 # More directions must gain this many standard errors, and this many nats over all the held-out
@@ -22,7 +23,8 @@ _FIRST_NATS, _FIRST_NATS_ROWS = 2.5, 40
 # What a model of the same size must gain to replace another, in standard errors and nats per row.
 _SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
 _FREEDOM_NATS = 2.0  # Over all the held-out rows.
-NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
+_NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
+_SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
 
 Move = Callable[[Fit], Fit]
 
@@ -85,13 +87,20 @@ class Panel:
         gain = self.jury.mean(challenger.scores - holder.scores)
         if extra < 0:
             return gain.value > 0
-        tolerance = (
-            NEGLIGIBLE_SHARE * self.worth(holder) if self.tolerance is None else self.tolerance
-        )
-        n_rows = len(self.jury.weights)
+        return gain.value > max(self.needed(holder, extra), _LEAST_ERRORS * gain.error)
+
+    def needed(self, holder: Stage, extra: int) -> float:
+        """The least nats per row that this many more directions must add."""
+        usual, n_rows = _NEGLIGIBLE_SHARE * self.worth(holder), len(self.jury.weights)
         first = holder.size == 0 and n_rows >= _FIRST_NATS_ROWS
         chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra + _FIRST_NATS * first) / n_rows
-        return gain.value > max(tolerance, chance, _LEAST_ERRORS * gain.error)
+        return max(chance, usual if self.tolerance is None else self.tolerance)
+
+    def is_open(self, stage: Stage) -> bool:
+        """Whether there is time left, and information that could still be measured."""
+        n_contrasts = min(FEW_CONTRASTS, max(fold.test.n_rows for fold in self.folds))
+        ceiling = self.entropy if isfinite(self.entropy) else log(n_contrasts) - _SATURATION
+        return not self.deadline.expired and self.worth(stage) * (1 + _NEGLIGIBLE_SHARE) < ceiling
 
 
 def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:
