@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 
 import fewest
-from benchmarks.measure import once, warm
+from benchmarks.measure import SEED, once, warm
 from benchmarks.tables import TABLES
 from fewest.jobs.exact.run import ExactOptions, run_exact
 from fewest.jobs.project.run import ProjectOptions, run_project
@@ -40,7 +40,7 @@ def command(*arguments, **environment):
     subprocess.run(line, check=True, capture_output=True, env=os.environ | environment)
 
 
-def mixed_table(n_rows, seed=0):
+def mixed_table(n_rows, seed=SEED):
     """Measurements, counts and categories, of which three decide the target."""
     rng = np.random.default_rng(seed)
     colours = pl.Series(["red", "green", "blue", "dark yellow"])
@@ -68,28 +68,51 @@ def start_up(folder, quick):
         yield row(f"fewest {job}, first run, compiling", once(cold)[0])
 
 
-def reading(folder, n_rows):
-    table, rng = mixed_table(n_rows), np.random.default_rng(1)
-    european = {"separator": ";", "decimal_comma": True}
-    table.write_csv(folder / "mixed.csv")
-    table.write_csv(folder / "european.csv", **european)
-    table.write_parquet(folder / "mixed.parquet")
-    table.head(n_rows // 25).write_excel(folder / "mixed.xlsx")
-    pl.DataFrame(rng.integers(0, 300, (n_rows, 40))).write_csv(folder / "integers.csv")
-    pl.DataFrame(rng.normal(size=(500, n_rows // 50)).round(4)).write_csv(folder / "wide.csv")
-    genotypes = rng.choice(["AA", "AG", "GG"], (500, n_rows // 100))
-    pl.DataFrame(genotypes).write_csv(folder / "wide-text.csv")
-    peers = dict.fromkeys(
-        ("mixed.csv", "integers.csv", "wide.csv", "wide-text.csv"), (pl.read_csv, pd.read_csv)
-    ) | {
-        "european.csv": (
-            partial(pl.read_csv, **european),
-            partial(pd.read_csv, sep=";", decimal=","),
+def write_files(folder, n_rows):
+    """Each file's name, with polars and pandas as they are told to read it."""
+    table, rng = mixed_table(n_rows), np.random.default_rng(SEED + 1)
+    times = pl.Series(rng.integers(10**9, 2 * 10**9, n_rows) * 10**6).cast(pl.Datetime("us"))
+    words = np.array(["the", "café", "was", "quiet,", "and", "then", "it", "closed"])
+    plain = {
+        "mixed.csv": table,
+        "integers.csv": pl.DataFrame(rng.integers(0, 300, (n_rows, 40))),
+        "wide.csv": pl.DataFrame(rng.normal(size=(500, n_rows // 50)).round(4)),
+        "wide-text.csv": pl.DataFrame(rng.choice(["AA", "AG", "GG"], (500, n_rows // 100))),
+        "free-text.csv": table[: n_rows // 5, :4].with_columns(
+            text=pl.Series(map(" ".join, rng.choice(words, (n_rows // 5, 60)).tolist()))
         ),
-        "mixed.parquet": (pl.read_parquet, pd.read_parquet),
-        "mixed.xlsx": (pl.read_excel, None),
     }
-    for name, readers in peers.items():
+    for name, frame in plain.items():
+        frame.write_csv(folder / name)
+        yield name, pl.read_csv, pd.read_csv
+
+    european = {"separator": ";", "decimal_comma": True}
+    table.write_csv(folder / "european.csv", **european)
+    yield (
+        "european.csv",
+        partial(pl.read_csv, **european),
+        partial(pd.read_csv, sep=";", decimal=","),
+    )
+    holes = (c.scatter(np.flatnonzero(rng.random(n_rows) < 0.05), None) for c in table.clone())
+    pl.DataFrame(list(holes)).write_csv(folder / "gaps.csv", null_value="NA")
+    yield "gaps.csv", partial(pl.read_csv, null_values="NA"), pd.read_csv
+    dated = table[:, 10:14].with_columns(time=times, day=times.dt.date())
+    dated.write_csv(folder / "dates.csv", datetime_format="%Y-%m-%d %H:%M:%S")
+    yield (
+        "dates.csv",
+        partial(pl.read_csv, try_parse_dates=True),
+        partial(pd.read_csv, parse_dates=["time", "day"]),
+    )
+    table.write_csv(folder / "mixed.csv.gz", compression="gzip")
+    yield "mixed.csv.gz", pl.read_csv, pd.read_csv
+    table.write_parquet(folder / "mixed.parquet")
+    yield "mixed.parquet", pl.read_parquet, pd.read_parquet
+    table.head(n_rows // 25).write_excel(folder / "mixed.xlsx")
+    yield "mixed.xlsx", pl.read_excel, None
+
+
+def reading(folder, n_rows):
+    for name, *readers in write_files(folder, n_rows):
         ours, frame = warm(partial(fewest.read_table, folder / name))
         polars, pandas = (read and warm(partial(read, folder / name))[0] for read in readers)
         yield {

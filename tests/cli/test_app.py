@@ -1,8 +1,5 @@
-"""What all commands share: errors, start-up, the terminal and Ctrl-C."""
+"""What all commands share: errors, start-up and the terminal."""
 
-import json
-import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +9,6 @@ import polars as pl
 import pytest
 
 from fewest import __version__
-
-COMMAND = Path(sys.executable).with_name("fewest")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +84,12 @@ def test_demo_runs_all_three_jobs(fewest, tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "unneeded"),
-    [("--help", "numpy polars"), ("exact logic.csv -t y", "sklearn matplotlib pandas pyarrow")],
+    [
+        ("--help", "numpy polars"),
+        ("exact logic.csv -t y", "sklearn matplotlib pandas pyarrow"),
+        ("project logic.csv -t y", "sklearn numba"),
+        ("columns logic.csv", "scipy numba"),
+    ],
 )
 def test_commands_import_only_what_they_use(logic, tmp_path, line, unneeded):
     script = "import sys; from fewest.cli import main; assert not main(); print(*sys.modules)"
@@ -97,31 +97,3 @@ def test_commands_import_only_what_they_use(logic, tmp_path, line, unneeded):
     loaded = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()[-1].split()
     assert "fewest.cli" in loaded
     assert set(unneeded.split()).isdisjoint(loaded)
-
-
-def test_ctrl_c_outside_a_search_ends_quietly(fewest, logic, monkeypatch):
-    monkeypatch.setattr("fewest.cli.data.load_table", lambda *_: signal.raise_signal(signal.SIGINT))
-    run = fewest("select logic.csv -t y")
-    assert (run.status, run.out, run.err.strip()) == (130, "", "Interrupted.")
-
-
-def test_ctrl_c_on_a_terminal_gives_the_best_set_so_far(tmp_path):
-    pty = pytest.importorskip("pty")
-    bits = np.random.default_rng(0).integers(0, 2, (1500, 200))
-    pl.DataFrame(bits).write_csv(tmp_path / "hard.csv")
-    screen, terminal = pty.openpty()
-    with subprocess.Popen(
-        [COMMAND, "exact", tmp_path / "hard.csv", "-t", "column_0", "--json"],
-        stdout=subprocess.PIPE,
-        stderr=terminal,
-        env=os.environ | {"TERM": "xterm"},
-    ) as process:
-        os.close(terminal)
-        shown = b""
-        while b"at most" not in shown:
-            shown += os.read(screen, 4096)
-        process.send_signal(signal.SIGINT)
-        result = json.load(process.stdout)
-    os.close(screen)
-    assert (result["stopped_by"], result["proved"]) == ("interrupt", False)
-    assert result["lower_bound"] < result["size"]

@@ -1,6 +1,7 @@
 """Pages, plots and terminal text, from results whose names try to be markup."""
 
 import base64
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -114,3 +115,10 @@ def test_every_row_is_a_point_whatever_the_target(n_classes, n_components):
 def test_a_plot_refuses_another_jobs_result(results):
     with pytest.raises(InputError, match="'select'"):
         plots.plot_path(results["exact"])
+
+
+def test_each_loading_stays_beside_its_own_long_name(X):
+    wordy = X.rename(lambda name: "long " * 40 + name)
+    y = 3 * X["z"] + X["[red]"] + np.random.default_rng(1).normal(0, 0.1, 400)
+    text = render_text(run_project(wordy, y, ProjectOptions(n_components=1)).to_dict())
+    assert re.search(r"\+0\.\d+ [long …]+z, \+0\.\d+ [long …]+\[red]", text)

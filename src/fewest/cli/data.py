@@ -12,7 +12,7 @@ from fewest.cli.status import showing_progress, tell
 from fewest.core.errors import InputError
 from fewest.report.wording import counted
 from fewest.tables.files import ReadOptions, TableFile, load_table
-from fewest.tables.files.cells import find_column
+from fewest.tables.files.header import find_column
 from fewest.tables.files.reader import open_large_table
 
 

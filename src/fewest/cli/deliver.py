@@ -18,13 +18,8 @@ from fewest.jobs.apply import reduced_columns
 from fewest.report.terminal import render_text
 from fewest.results.base import Result
 from fewest.tables.files import TableFile
-from fewest.tables.files.writer import (
-    check_destination,
-    replacing,
-    table_format,
-    write_pieces,
-    write_table,
-)
+from fewest.tables.files.destination import check_destination, replacing
+from fewest.tables.files.writer import table_format, write_pieces, write_table
 
 
 def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:

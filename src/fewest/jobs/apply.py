@@ -10,7 +10,8 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.results.base import FORMAT_VERSION
-from fewest.tables.files.cells import find_column, type_of
+from fewest.tables.files.cells import type_of
+from fewest.tables.files.header import find_column
 
 _REMEDY = "make one with the --json option of fewest select, exact or project"
 
@@ -65,7 +66,7 @@ def reduced_columns(stored: dict[str, Any], frame: pl.DataFrame) -> list[str | p
     if clash := set(targets).intersection(stored["feature_names"]):
         raise InputError(f"The target {min(clash)!r} has a projected feature's name; rename it.")
 
-    from fewest.jobs.project.result import project_rows
+    from fewest.jobs.project.features import project_rows
 
     types = stored.get("input", {}).get("types", {})
     were = [types.get(stored["columns"][at]) for at in used]

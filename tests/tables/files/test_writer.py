@@ -8,7 +8,8 @@ from polars.testing import assert_frame_equal
 
 from fewest.core.errors import InputError
 from fewest.tables.files import ReadOptions, load_table
-from fewest.tables.files.writer import check_destination, replacing, write_table
+from fewest.tables.files.destination import check_destination, replacing
+from fewest.tables.files.writer import write_table
 
 TEXT = (
     "code;price;day;serial;=1+1;label\n"

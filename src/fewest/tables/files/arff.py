@@ -5,7 +5,8 @@ import re
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.tables.files.cells import Cells, name_columns
+from fewest.tables.files.cells import Cells
+from fewest.tables.files.header import name_columns
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

@@ -7,8 +7,9 @@ import fastexcel
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.tables.files.cells import HEAD_ROWS, Cells, find_header, header_notes, name_columns
-from fewest.tables.files.numbers import whole_if_possible
+from fewest.tables.files.cells import Cells
+from fewest.tables.files.column_types.numbers import whole_if_possible
+from fewest.tables.files.header import HEAD_ROWS, find_header, header_notes, name_columns
 from fewest.tables.files.options import ReadOptions
 
 # fastexcel renames repeated and missing headers; this mark, which no cell holds, undoes that.

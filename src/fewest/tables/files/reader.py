@@ -10,8 +10,9 @@ import polars as pl
 
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.memory import fits_in_memory, require_memory
-from fewest.tables.files.cells import Cells, find_column, type_of, without_non_data_rows
-from fewest.tables.files.column_types import with_types
+from fewest.tables.files.cells import Cells, type_of, without_non_data_rows
+from fewest.tables.files.column_types.decide import with_types
+from fewest.tables.files.header import find_column
 from fewest.tables.files.options import ReadOptions
 from fewest.tables.files.parquet import Parquet, Piece
 from fewest.tables.files.source import Source
@@ -177,7 +178,7 @@ def _read_cells(source: Source, options: ReadOptions) -> Cells:
 
         cells = read_arff(text)
     else:
-        from fewest.tables.files.delimited import read_delimited
+        from fewest.tables.files.delimited.parse import read_delimited
 
         cells = read_delimited(text, options)
     return without_non_data_rows(replace(cells, notes=notes + cells.notes))

@@ -1,13 +1,10 @@
-"""Write a file whole or not at all."""
+"""Write a table as text, Parquet or a workbook, with its cells as the input had them."""
 
 import bz2
 import gzip
 import io
 import lzma
-import os
-import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +15,7 @@ from polars.io.plugins import register_io_source
 
 from fewest.core.errors import InputError
 from fewest.tables.files.cells import FORMULA
+from fewest.tables.files.destination import replacing
 from fewest.tables.files.reader import TableFile
 
 _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -33,22 +31,6 @@ _SHEET_DIGITS = 15
 _SHEET_STYLES = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
 
 
-def check_destination(path: Path, protected: Sequence[Path]) -> None:
-    """Refuse, before any work is done, a path that cannot or must not be written."""
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {str(path.parent)!r}; create it first.")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{str(path)!r} is not a regular file; name a file to write.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"{str(path)!r} is not writable; choose another path.")
-    for other in protected:
-        if other.is_dir() and path.resolve().is_relative_to(other.resolve()):
-            raise InputError(f"{str(path)!r} is inside the folder that is read; write elsewhere.")
-        exist = path.exists() and other.exists()
-        if path.samefile(other) if exist else path.resolve() == other.resolve():
-            raise InputError(f"Writing {str(path)!r} would replace a file in use; name another.")
-
-
 def table_format(path: Path) -> str:
     """The suffix that says how to write a table to this path."""
     name = Path(path.name.lower())
@@ -59,23 +41,6 @@ def table_format(path: Path) -> str:
     raise InputError(
         f"Cannot write {path.name!r}; end it in .csv, .tsv, .csv.gz, .parquet or .xlsx."
     )
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the path's place only once it is complete."""
-    path = path.resolve()
-    draft = path.with_name(f".fewest-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as stream:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_table(
@@ -138,14 +103,15 @@ def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: Tabl
     copied = table.format == "delimited"
     had_semicolons = table.cells and table.cells.separator == ";"
     separator = "\t" if suffix == ".tsv" else ";" if had_semicolons else ","
+    for column in frame:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+            raise InputError(
+                f"Text cannot hold the column {column.name!r}; write .parquet instead."
+            )
     names = _guarded(pl.Series(frame.columns, dtype=pl.String))
     columns = [column.alias("") for column in frame]
     if not copied:
         columns = [_guarded(c.cast(pl.String)) if _is_text(c) else c for c in columns]
-    if nested := [
-        c.name for c in frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Duration)
-    ]:
-        raise InputError(f"Text cannot hold the column {nested[0]!r}; write .parquet instead.")
     guarded = pl.DataFrame([c.alias(name) for c, name in zip(columns, names, strict=True)])
     # A lone missing cell would be an empty line, which readers skip.
     guarded.write_csv(stream, separator=separator, null_value='""' if frame.width == 1 else "")

@@ -8,11 +8,11 @@ from itertools import chain, islice
 
 import polars as pl
 
-from fewest.tables.files.cells import column_names, folded
-from fewest.tables.files.layout import Layout
-from fewest.tables.files.numbers import decimal_mark_in
+from fewest.tables.files.column_types.numbers import decimal_mark_in
+from fewest.tables.files.column_types.words import MISSING_AMONG_VALUES
+from fewest.tables.files.delimited.layout import Layout
+from fewest.tables.files.header import column_names, folded
 from fewest.tables.files.options import ReadOptions
-from fewest.tables.files.words import MISSING_AMONG_VALUES
 
 _MARK_CELLS = 1000
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"

@@ -9,7 +9,7 @@ from itertools import islice
 import clevercsv
 
 from fewest.core.errors import InputError
-from fewest.tables.files.cells import HEAD_ROWS, find_header, header_notes
+from fewest.tables.files.header import HEAD_ROWS, find_header, header_notes
 from fewest.tables.files.options import ReadOptions
 
 _SNIFF_BYTES = 2**12

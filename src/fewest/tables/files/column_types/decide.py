@@ -7,11 +7,11 @@ from functools import cache
 import polars as pl
 
 from fewest.tables.files.cells import Cells, type_of
-from fewest.tables.files.dates import date_format
-from fewest.tables.files.numbers import decimal_mark_in, find_style
+from fewest.tables.files.column_types.dates import date_format
+from fewest.tables.files.column_types.numbers import decimal_mark_in, find_style
+from fewest.tables.files.column_types.values import BOOLEANS, ValueReader
+from fewest.tables.files.column_types.words import MISSING_AMONG_VALUES, WordReader, levels_of, tidy
 from fewest.tables.files.options import ReadOptions
-from fewest.tables.files.values import BOOLEANS, ValueReader
-from fewest.tables.files.words import MISSING_AMONG_VALUES, WordReader, levels_of, tidy
 
 _SAMPLE = 60
 _MAX_ASIDES = 10

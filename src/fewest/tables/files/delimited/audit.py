@@ -17,7 +17,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fewest.tables.files.cells import empty_rows
-from fewest.tables.files.guesses import Guess
+from fewest.tables.files.delimited.guesses import Guess
 
 _PIECE_BYTES = 2**17  # Stays in the processor's cache through several passes.
 _PIECE_CELLS = 2**18

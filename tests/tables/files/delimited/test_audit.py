@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from fewest.core.errors import InputError
-from fewest.tables.files.guesses import Guess
+from fewest.tables.files.delimited.guesses import Guess
 
 USUAL = [
     ["1", "20", "-3", "0"],
@@ -52,7 +52,7 @@ def test_guessing_changes_nothing(load, monkeypatch, seed):
     for text, separator in (surprising_text(rng) for _ in range(60)):
         quick = outcome(text, separator)
         with monkeypatch.context() as patch:
-            patch.setattr("fewest.tables.files.delimited.guesses", as_text)
+            patch.setattr("fewest.tables.files.delimited.parse.guesses", as_text)
             assert quick == outcome(text, separator), text
 
 

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin.
+"""Split a text into cells.
 
 polars parses a well-formed file, and types its plain columns on the way. It names no line in its
 errors, so a file that it rejects or may have padded goes through the slower `csv` module.
@@ -11,11 +11,12 @@ from itertools import islice
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.tables.files.audit import Audit
-from fewest.tables.files.cells import Cells, column_names, name_columns
-from fewest.tables.files.guesses import Guess, guesses
-from fewest.tables.files.layout import Layout, find_layout, records
-from fewest.tables.files.numbers import whole_if_possible
+from fewest.tables.files.cells import Cells
+from fewest.tables.files.column_types.numbers import whole_if_possible
+from fewest.tables.files.delimited.audit import Audit
+from fewest.tables.files.delimited.guesses import Guess, guesses
+from fewest.tables.files.delimited.layout import Layout, find_layout, records
+from fewest.tables.files.header import column_names, name_columns
 from fewest.tables.files.options import ReadOptions
 
 _HEAD_BYTES = 2**17

@@ -11,16 +11,16 @@ import polars as pl
 
 from fewest.core.errors import InputError
 from fewest.tables.files.cells import Cells, type_of
-from fewest.tables.files.dates import date_format, parse_dates
-from fewest.tables.files.numbers import (
+from fewest.tables.files.column_types.dates import date_format, parse_dates
+from fewest.tables.files.column_types.numbers import (
     NumberStyle,
     are_codes,
     find_style,
     mixed_symbols,
     reads_either_way,
 )
+from fewest.tables.files.column_types.words import MISSING_AMONG_VALUES
 from fewest.tables.files.options import ReadOptions
-from fewest.tables.files.words import MISSING_AMONG_VALUES
 
 BOOLEANS = {"true": True, "false": False}
 _LAST_LIKELY_YEAR = 2039
