@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import polars as pl
 
@@ -37,7 +38,17 @@ def tidy(cell: str) -> str:
 
 def levels_of(columns: Sequence[pl.Series]) -> list[list[str] | None]:
     """The distinct values of each column, or None where they are too many to be categories."""
-    return [v.to_list() if len(v) <= _MAX_LEVELS else None for v in distinct_values(columns)]
+    if not columns:
+        return []
+    if len(columns[0]) <= _MAX_LEVELS:
+        # As one array, thousands of short columns take one call.
+        stacked = pl.concat(columns, rechunk=True).reshape((len(columns), -1))
+        return stacked.arr.unique().list.drop_nulls().to_list()
+    # The first rows show free text, whose values would be costly to collect.
+    few = [column.head(2 * _MAX_LEVELS).n_unique() <= _MAX_LEVELS + 1 for column in columns]
+    found = iter(distinct_values(list(compress(columns, few))))
+    distinct = (next(found) if has_few else None for has_few in few)
+    return [None if v is None or len(v) > _MAX_LEVELS else v.to_list() for v in distinct]
 
 
 @dataclass(frozen=True)
