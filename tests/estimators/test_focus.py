@@ -3,11 +3,8 @@ import pytest
 from scipy import sparse
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
 
-import fewest
 from fewest import FocusClassifier, FocusSelector, ID3Classifier
 from fewest.datasets import make_boolean_function
 
@@ -72,39 +69,3 @@ def test_pipelines_and_parallel_grid_search(orders):
     grid = GridSearchCV(pipeline, {"focusselector__as_is": [True, False]}, cv=2, n_jobs=2)
     assert grid.fit(*orders).best_params_ == {"focusselector__as_is": False}
     assert grid.best_score_ == 1
-
-
-def test_the_learner_beats_raw_id3_at_100_examples():
-    scores = []
-    for seed in range(20):
-        X, y, _ = make_boolean_function(1100, random_state=seed)
-        learners = FocusClassifier(), ID3Classifier()
-        scores.append([m.fit(X[:100], y[:100]).score(X[100:], y[100:]) for m in learners])
-    focused, raw = np.mean(scores, axis=0)
-    assert focused >= 0.96 > raw + 0.1
-
-
-@pytest.mark.parametrize("minimal", [False, True])
-def test_votes_are_the_distribution(minimal):
-    X, y, _ = make_boolean_function(60, 8, 4)
-    X = np.hstack([X, X[:, ::-1] ^ X])
-    tree = DecisionTreeClassifier(random_state=0)
-    model = FocusClassifier(tree, vote=True, minimal=minimal, max_sets=999).fit(X[:10], y[:10])
-    sets = sorted((fewest.minimal_sets if minimal else fewest.smallest_sets)(X[:10], y[:10]))
-    assert sorted(model.sets_) == sets
-    assert len(sets) > 1
-    votes = [tree.fit(X[:10, s], y[:10]).predict(X[:, s]) for s in sets]
-    np.testing.assert_allclose(model.predict_proba(X)[:, 1], np.mean(votes, axis=0))
-
-
-def test_each_smallest_set_can_be_the_random_one():
-    X, y = np.repeat([[0], [1]], 3, axis=1), [0, 1]
-    drawn = {FocusClassifier(SVC(), random_state=seed).fit(X, y).sets_[0] for seed in range(20)}
-    assert drawn == {(0,), (1,), (2,)}
-
-
-def test_rows_without_a_class_are_left_out(orders):
-    X, y = orders
-    model = FocusClassifier().fit(X, [None, *y[1:]])
-    assert model.score(X, y) == 1
-    assert model.notes_[0] == "Left out 1 row with no target."

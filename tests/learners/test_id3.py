@@ -5,10 +5,13 @@ from fewest import ID3Classifier
 from tests.naive.id3 import label_counts
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_equals_the_textbook_tree_on_seen_and_unseen_levels(seed):
-    rng = np.random.default_rng(seed)
-    X, y, queries = rng.integers(0, 3, (60, 4)), np.arange(60) % 3, rng.integers(0, 4, (70, 4))
+    rng, n_levels = np.random.default_rng(seed), [3, 3, 12][seed % 3]
+    X, y = rng.integers(0, n_levels, (120, 4)), np.arange(120) % 3
+    queries = rng.integers(0, n_levels + 1, (70, 4))
+    if seed % 2:  # columns that are mostly 0 are counted in another way
+        X, queries = (each * (rng.random(each.shape) < 0.12) for each in (X, queries))
     counts = [label_counts(X.tolist(), y.tolist(), query) for query in queries.tolist()]
     expected = [[each[label] / each.total() for label in range(3)] for each in counts]
     tree = ID3Classifier().fit(X, y)

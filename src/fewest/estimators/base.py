@@ -19,7 +19,7 @@ from fewest.tables.frames import (
     schema_rows,
     select_columns,
 )
-from fewest.tables.table import Table, as_array, as_table, is_sparse
+from fewest.tables.table import ArrayTable, Table, as_array, as_table, is_sparse
 
 Transformer = TypeVar("Transformer")
 
@@ -27,16 +27,17 @@ Transformer = TypeVar("Transformer")
 def checked_table(estimator: Any, X: Any, *, reset: bool) -> Table:
     """View X as a table, and either remember its columns or compare them with those of `fit`."""
     table = as_table(X)
-    names = list(table.labels) if table.named else None
-    if reset or (names, table.n_columns) != (estimator._fitted_names, estimator.n_features_in_):
-        _check_columns(estimator, X if table.named or is_sparse(X) else as_array(X), reset=reset)
+    shaped = table.array if isinstance(table, ArrayTable) and not table.named else X
+    _check_columns(estimator, shaped, list(table.labels) if table.named else None, reset=reset)
     return table
 
 
-def _check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
+def _check_columns(estimator: Any, X: Any, names: list[Any] | None, *, reset: bool) -> None:
+    # scikit-learn's check costs more than a small prediction, so it sees only what has changed.
+    if not reset and (names, X.shape[1]) == (estimator._fitted_names, estimator.n_features_in_):
+        return
     validate_data(estimator, X, skip_check_array=True, reset=reset)
-    # scikit-learn compares only names that are text, and would let reordered numbers through.
-    names = column_names(X)
+    # It compares only names that are text, and would let reordered numbers through.
     if reset:
         estimator._fitted_names = names
     elif None not in (names, estimator._fitted_names) and names != estimator._fitted_names:
@@ -80,13 +81,14 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """Keep the chosen columns, in X's own type, with their dtypes and index."""
         positions = self.get_support(indices=True).tolist()
-        if column_names(X) is None and not is_sparse(X):
+        names = column_names(X)
+        if names is None and not is_sparse(X):
             X = as_array(X)
             if X.ndim != 2:
                 raise InputError("X is not a table. Reshape your data to rows by columns.")
-        _check_columns(self, schema_rows(X), reset=False)
+        _check_columns(self, schema_rows(X), names, reset=False)
         chosen = select_columns(X, positions)
-        if self._fitted_names is None and column_names(X) is not None:
+        if self._fitted_names is None and names is not None:
             return rename_columns(chosen, self.get_feature_names_out().tolist())
         return chosen
 

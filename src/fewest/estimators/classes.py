@@ -15,18 +15,21 @@ from fewest.tables.target import Labelled, labelled
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier of raw tables. Subclasses give `fit` and `predict_proba`."""
+    """A classifier of raw tables. Subclasses give `fit`, `predict` and `predict_proba`."""
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class of each row."""
-        most_probable = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[most_probable]
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a class."""
+        predicted, data = self.predict(X), _with_one_target(X, y, sample_weight)
+        coded = data.y.codes(0)
+        is_text = [{isinstance(c, str) for c in each} for each in (coded.levels, self.classes_)]
+        if set.isdisjoint(*is_text):
+            raise InputError("y has changed between text and numbers; give it as in fit.")
+        right = coded.levels[coded.codes] == predicted[data.rows]
+        return float(np.average(right, weights=data.weights))
 
     def _read_classes(self, X: Any, y: Any) -> tuple[Labelled, NDArray[np.int64]]:
         """Set `classes_`, and return the rows that have a class with their places in it."""
-        data = labelled(checked_table(self, X, reset=True), y)
-        if data.y.n_columns > 1:
-            raise InputError(f"y has {data.y.n_columns} columns; give one class per row.")
+        data = _with_one_target(checked_table(self, X, reset=True), y)
         if len(getattr(y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
@@ -41,3 +44,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         return with_raw_input(super().__sklearn_tags__())
+
+
+def _with_one_target(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
+    data = labelled(X, y, sample_weight)
+    if data.y.n_columns > 1:
+        raise InputError(f"y has {data.y.n_columns} columns; give one class per row.")
+    return data

@@ -9,11 +9,10 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.deadline import Deadline
 from fewest.core.errors import FewestWarning, InputError
 from fewest.core.target import Task
 from fewest.estimators.base import ColumnSelector, checked_input, checked_table
-from fewest.jobs.exact.run import ExactOptions, run_exact
+from fewest.jobs.exact.run import ExactOptions, run_exact, search_in_memory
 from fewest.jobs.exact.stream import Stream
 from fewest.results.exact import ExactResult
 from fewest.tables.frames import is_in_parts, schema_rows
@@ -80,17 +79,18 @@ class FocusSelector(ColumnSelector):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search X, a frame, Dask frame, array or sparse matrix, forgetting any earlier rows."""
-        deadline, given = Deadline(self.time_limit), checked_input(self, X, reset=True)
-        options = ExactOptions(**self.get_params())
-        stream = None if is_in_parts(given) else Stream(given, y, options)
-        result = run_exact(given, y, options) if stream is None else stream.solve(deadline)
+        given, options = checked_input(self, X, reset=True), ExactOptions(**self.get_params())
+        if is_in_parts(given):
+            result, coded = run_exact(given, y, options), None
+        else:
+            result, coded = search_in_memory(given, y, options)
         if result.columns is None:
             raise InputError(
                 f"{result.headline} Raise {'time_limit' if result.stopped_by else 'max_size'}."
             )
         if not (result.proved and result.columns):
             warnings.warn(result.headline, FewestWarning, stacklevel=2)
-        self._begin(stream)
+        self._begin(coded and Stream(*coded, result))
         self._fit_result = result
         return self._select(as_table(schema_rows(given)).positions(result.columns, "columns"))
 
@@ -139,12 +139,15 @@ class FocusSelector(ColumnSelector):
             self._n_skipped = n_skipped + table.n_rows
             return False
         options = replace(ExactOptions(**self.get_params()), as_is=True)
-        self._begin(Stream(table, y, options, n_skipped))
+        self._begin(Stream.starting_with(table, y, options, n_skipped))
         return True
 
     def _rows(self) -> Stream:
         if self._stream is None:
-            raise InputError("The rows of a Dask frame are not kept; fit on rows in memory.")
+            raise InputError(
+                "fit kept no rows, as they were on Dask or it ended before reading them; fit on "
+                "rows in memory, with time enough."
+            )
         return self._stream
 
     def _select(self, positions: list[int]) -> Self:

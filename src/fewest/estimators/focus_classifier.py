@@ -14,10 +14,13 @@ from fewest.core.errors import FewestWarning, InputError
 from fewest.estimators.base import checked_table
 from fewest.estimators.classes import TableClassifier
 from fewest.estimators.id3 import ID3Classifier
+from fewest.jobs.exact.result import every_column
 from fewest.jobs.exact.run import ExactOptions
 from fewest.jobs.exact.sets import Determinations
 from fewest.tables.frames import select_columns, take_rows
 from fewest.tables.table import ArrayTable, SparseTable, Table
+from fewest.tables.target import Labelled
+from fewest.tables.values import Values
 
 
 class FocusClassifier(TableClassifier):
@@ -84,7 +87,7 @@ class FocusClassifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Find the sets, and fit a classifier on each."""
         data, labels = self._read_classes(X, y)
-        self._positions = self._draw_sets(data.table, data.y, data.notes)
+        self._positions = self._draw_sets(data)
         self.sets_ = [tuple(data.table.labels[c] for c in columns) for columns in self._positions]
         if data.table.named and len(data.rows) < data.n_rows_given:
             X = take_rows(X, data.rows)
@@ -97,32 +100,52 @@ class FocusClassifier(TableClassifier):
         ]
         return self
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row."""
+        check_is_fitted(self, "estimators_")
+        first, *others = self.estimators_
+        # Other classifiers, such as SVC, may predict a class that is not their most probable.
+        if isinstance(first, ID3Classifier) and not others:
+            table = checked_table(self, X, reset=False)
+            return first.predict(_columns(X, table, self._positions[0]))
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[most_probable]
+
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes; with one set, its classifier's own probabilities."""
         check_is_fitted(self, "estimators_")
         table = checked_table(self, X, reset=False)
         if len(self.estimators_) == 1 and hasattr(self.estimators_[0], "predict_proba"):
             return self.estimators_[0].predict_proba(_columns(X, table, self._positions[0]))
-        votes = np.zeros((table.n_rows, len(self.classes_)))
+        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        votes, rows = np.zeros((table.n_rows, len(places))), np.arange(table.n_rows)
         for estimator, columns in zip(self.estimators_, self._positions, strict=True):
-            votes += (
-                np.asarray(estimator.predict(_columns(X, table, columns)))[:, None] == self.classes_
-            )
+            voted = Values.of(np.asarray(estimator.predict(_columns(X, table, columns)))).coded
+            votes[
+                rows, np.take([places[label] for label in voted.levels.tolist()], voted.codes)
+            ] += 1
         return votes / len(self.estimators_)
 
-    def _draw_sets(self, table: Table, y: Table, notes: tuple[str, ...]) -> list[list[int]]:
+    def _draw_sets(self, data: Labelled) -> list[list[int]]:
         if not self.max_sets >= 1:
             raise InputError(f"max_sets is {self.max_sets!r}; give a whole number from 1 up.")
         shared = self.get_params(deep=False).keys() & ExactOptions.__dataclass_fields__.keys()
         options = ExactOptions(task="classification", **{n: getattr(self, n) for n in shared})
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        determinations = Determinations(table, y, options)
-        self.notes_ = (*notes, *determinations.notes)
         n_sets = self.max_sets if self.vote else 1
-        sets, complete = determinations.sample(n_sets, rng, minimal=self.minimal)
+        try:
+            determinations = Determinations(data.table, data.y, options)
+        except TimeoutError:
+            result = every_column(data, options, interrupted=False)
+            self.notes_, complete = result.notes, False
+            sets = [data.table.positions(result.columns, "columns")] if result.columns else []
+        else:
+            self.notes_ = (*data.notes, *determinations.notes)
+            sets, complete = determinations.sample(n_sets, rng, minimal=self.minimal)
         if not sets:
+            remedy = "max_size" if complete else "time_limit"
             raise InputError(
-                f"No set of at most {self.max_size} columns was found; raise max_size."
+                f"No set of at most {self.max_size} columns was found; raise {remedy}."
             )
         if not complete:
             message = "The time limit passed, so the sets are drawn from the best found by then."

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.errors import InputError
+from fewest.core.memory import require_memory
 from fewest.estimators.base import checked_table
 from fewest.estimators.classes import TableClassifier
-from fewest.learners.id3 import grow_tree
+from fewest.learners.growth import grow_tree
 from fewest.tables.coder import Coder
 from fewest.tables.table import Table
 
@@ -37,21 +38,23 @@ class ID3Classifier(TableClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Grow the tree on a frame, array or sparse matrix."""
         data, labels = self._read_classes(X, y)
+        remedy = "select columns first, or give fewer rows"
+        require_memory(2 * data.table.n_rows * data.table.n_columns, remedy)
         self._coder = Coder([(c,) for c in range(data.table.n_columns)], as_is=self.as_is)
-        self.tree_ = grow_tree(np.hstack(list(self._coder.learn(data.table))), labels)
+        self.tree_ = grow_tree(list(self._coder.learn(data.table)), labels)
         self._names = [str(c) if data.table.named else f"x{c}" for c in data.table.labels]
         self._is_text = [data.table.kind(c) == "text" for c in range(data.table.n_columns)]
         return self
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The commonest class among the training rows at the node that each row reaches."""
+        nodes = self._nodes_of(X)
+        return self.classes_.take(self.tree_.majorities.take(nodes))
+
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The shares of `classes_` among the training rows at the node that each row reaches."""
-        check_is_fitted(self, "tree_")
-        table = checked_table(self, X, reset=False)
-        codes = self._coder.encode(table, grow=False)
-        for place in np.flatnonzero((codes < 0).all(axis=0)):
-            self._check_kind(table, self._coder.units[place][0])
-        counts = self.tree_.counts[self.tree_.nodes_of(codes)]
-        return counts / counts.sum(axis=1, keepdims=True)
+        nodes = self._nodes_of(X)
+        return self.tree_.shares(nodes)
 
     def rules(self) -> str:
         """The tree as text, one rule for each leaf."""
@@ -62,6 +65,15 @@ class ID3Classifier(TableClassifier):
             verdict = f"{self.classes_[counts.argmax()]} ({counts.max()} of {counts.sum()})"
             lines.append(f"if {condition} then {verdict}" if tests else f"always {verdict}")
         return "\n".join(lines)
+
+    def _nodes_of(self, X: Any) -> NDArray[np.int64]:
+        check_is_fitted(self, "tree_")
+        table, places = checked_table(self, X, reset=False), self.tree_.columns_used
+        codes = self._coder.encode(table, grow=False, places=places)
+        for suspect in np.flatnonzero(codes[0] < 0):
+            if (codes[:, suspect] < 0).all():
+                self._check_kind(table, self._coder.units[places[suspect]][0])
+        return self.tree_.nodes_of(codes)
 
     def _check_kind(self, table: Table, column: int) -> None:
         """Numbers given as text would all pass for unseen levels."""

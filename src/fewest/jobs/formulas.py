@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
 from fewest.learners.formulas import learn_terms
+from fewest.tables.narrow import as_narrow
 from fewest.tables.table import Table, as_table
 from fewest.tables.target import labelled
 
 Form = Literal["dnf", "cnf"]
+
+_BITS = np.arange(2)
 
 
 @dataclass(frozen=True)
@@ -85,13 +88,17 @@ def _learn(form: Form, X: Any, y: Any, k: int) -> Formula:
 
 
 def _truth_values(table: Table, columns: Sequence[int]) -> NDArray[np.bool_]:
-    values = np.empty((table.n_rows, len(columns)), dtype=bool)
+    narrow = as_narrow(table, columns)
+    if narrow is not None and narrow.fits(_BITS) and not narrow.has_gaps:
+        return narrow.codes(_BITS).view(bool)
+    values = np.empty((table.n_rows, len(columns)), dtype=bool, order="F")
     for place, column in enumerate(columns):
-        if table.kind(column) == "text" or not np.isin(table.numbers(column), (0, 1)).all():
+        numbers = np.nan if table.kind(column) == "text" else table.numbers(column)
+        values[:, place] = numbers == 1
+        if (values[:, place] != numbers).any():
             raise InputError(
                 f"Column {table.labels[column]!r} is not Boolean; code it as 0 and 1, with no gaps."
             )
-        values[:, place] = table.numbers(column)
     return values
 
 

@@ -69,16 +69,16 @@ class ExactResult(Result):
     stopped_by: str | None
     offered: int
     max_size: int | None
-    witnesses: tuple[Witness, ...] = field(repr=False)
-    errors_without: dict[Hashable, int] = field(repr=False)
-    errors: int
-    errors_allowed: int | None
-    contradictory_rows: int
-    memorised_rows: int
-    set_aside: tuple[Hashable, ...]
-    binned: tuple[Hashable, ...] = field(repr=False)
-    alternatives: tuple[tuple[Hashable, ...], ...] = field(repr=False)
-    notes: tuple[str, ...] = field(repr=False)
+    witnesses: tuple[Witness, ...] = field(default=(), repr=False)
+    errors_without: dict[Hashable, int] = field(default_factory=dict, repr=False)
+    errors: int = 0
+    errors_allowed: int | None = None
+    contradictory_rows: int = 0
+    memorised_rows: int = 0
+    set_aside: tuple[Hashable, ...] = ()
+    binned: tuple[Hashable, ...] = field(default=(), repr=False)
+    alternatives: tuple[tuple[Hashable, ...], ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def headline(self) -> str:

@@ -71,19 +71,19 @@ class Coder:
     def encode(
         self, table: Table, *, grow: bool, places: Sequence[int] | None = None
     ) -> NDArray[Any]:
-        """Code later rows, in the units at these ascending `places` or else in all.
+        """Code later rows, in the units at these `places` or else in all.
 
         An unseen value gets a new code if `grow`, and is otherwise `UNSEEN`.
         """
         units = self.units if places is None else [self.units[place] for place in places]
-        cells = table.cells() if table.n_rows <= _FEW_ROWS else None
-        if cells is None and (levels := self._shared_levels) is not None:
+        rows = table.rows() if table.n_rows <= _FEW_ROWS else None
+        if rows is None and (levels := self._shared_levels) is not None:
             narrow = as_narrow(table, [column for (column,) in units])
             if narrow is not None and narrow.fits(levels):
                 return narrow.codes(levels)
         codes = np.zeros((max(1, len(units)), table.n_rows), dtype=np.int32)
         for place, unit in enumerate(units):
-            parts = [self._encode_column(table, column, cells, grow) for column in unit]
+            parts = [self._encode_column(table, column, rows, grow) for column in unit]
             if len(unit) > 1:
                 parts = [self._vocabulary(unit).codes(list(zip(*parts, strict=True)), grow)]
             codes[place] = parts[0]
@@ -149,14 +149,14 @@ class Coder:
         return values.coded.codes.astype(np.min_scalar_type(len(values.coded.levels)))
 
     def _encode_column(
-        self, table: Table, column: int, cells: list[Sequence[Any]] | None, grow: bool
+        self, table: Table, column: int, rows: Sequence[Sequence[Any]] | None, grow: bool
     ) -> Any:
         if column in self._edges:
             return self._encode_bins(table, column)
         vocabulary, levels = self._vocabulary(column), self._levels[column]
         # Libraries hand out times as different Python types, so those take the long way.
-        if cells is not None and levels.dtype.kind not in "mM":
-            codes = vocabulary.codes(cells[column], grow)
+        if rows is not None and levels.dtype.kind not in "mM":
+            codes = vocabulary.codes([row[column] for row in rows], grow)
             if UNSEEN not in codes or levels.dtype.kind != "f":
                 return codes
         coded = table.codes(column)
@@ -167,13 +167,13 @@ class Coder:
 
     def _encode_bins(self, table: Table, column: int) -> NDArray[Any]:
         values, edges = table.values(column), self._edges[column]
+        if values.kind != "text" and are_comparable(values.measures, edges):
+            return bin_values(values, edges)
         if values.gaps.all():  # whose type says nothing
             return np.full(table.n_rows, len(edges) + 1)
-        if values.kind == "text" or not are_comparable(values.measures, edges):
-            raise InputError(
-                f"Column {table.labels[column]!r} has changed type; give it as it was at first."
-            )
-        return bin_values(values, edges)
+        raise InputError(
+            f"Column {table.labels[column]!r} has changed type; give it as it was at first."
+        )
 
     def _vocabulary(self, key: int | Unit) -> "_Vocabulary":
         if key not in self._vocabularies:

@@ -70,7 +70,9 @@ def number_objects(objects: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:
 
 
 def count_exceeded(values: NDArray[Any], thresholds: NDArray[Any]) -> NDArray[np.uint8]:
-    """For each value, the thresholds below it. For a few, far quicker than a binary search."""
+    """For each value, the sorted thresholds below it. On many rows, comparing beats searching."""
+    if len(values) < _ROWS_PER_COMPARISON:
+        return thresholds.searchsorted(values).astype(np.uint8)
     counts = np.zeros(len(values), dtype=np.uint8)
     for threshold in thresholds:
         counts += (values > threshold).view(np.uint8)
@@ -129,7 +131,7 @@ def _code_by_counting(values: NDArray[Any]) -> Coded | None:
         whole -= int(low)
     used = np.zeros(int(high - low) + 1, dtype=bool)
     used[whole[:_FIRST_ROWS]] = True
-    if not used.all():
+    if np.count_nonzero(used) < len(used):
         used[whole] = True
     levels = (used.nonzero()[0] + int(low)).astype(values.dtype)
     return Coded(whole if len(levels) == len(used) else (used.cumsum() - 1).take(whole), levels)

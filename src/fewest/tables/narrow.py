@@ -46,8 +46,8 @@ class Narrow:
 def as_narrow(
     table: Table, columns: Sequence[int], check_time: Callable[[], None] = lambda: None
 ) -> Narrow | None:
-    """These ascending columns, if the table is an array or a sparse matrix and they are such."""
-    chosen = np.asarray(columns, np.intp) if len(columns) < table.n_columns else None
+    """These columns, if the table is an array or a sparse matrix and they are such."""
+    chosen = None if list(columns) == list(range(table.n_columns)) else np.array(columns, np.intp)
     if isinstance(table, ArrayTable):
         return _narrowed(table.array, chosen, check_time)
     if not isinstance(table, SparseTable):

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_into_series, is_pandas_series
+from narwhals.dependencies import is_into_series, is_pandas_series, is_polars_series
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError
@@ -98,11 +98,11 @@ def target_table(y: Any) -> Table:
         raise InputError(f"y is the name {y!r}; give that column's values, and X without it.")
     if is_pandas_series(y):
         return PandasTable(y, [str(y.name or "y")])
+    if not isinstance(y, np.ndarray) and is_into_series(y):
+        y = y if is_polars_series(y) else nw.from_native(y, series_only=True).to_polars()
+        return as_table(y.to_frame(y.name or "y"), "y")
     if isinstance(y, Table) or as_frame(y) is not None or is_sparse(y):
         return as_table(y, "y")
-    if not isinstance(y, np.ndarray) and is_into_series(y):
-        series = nw.from_native(y, series_only=True)
-        return as_table(series.alias(str(series.name or "y")).to_frame().to_native(), "y")
     values = as_array(y)
     return ArrayTable(values[:, None], ["y"]) if values.ndim == 1 else as_table(values, "y")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -50,7 +51,8 @@ class Values:
     @staticmethod
     def with_gaps(present: NDArray[Any], gaps: NDArray[np.bool_]) -> "Values":
         """From numbers whose type has no missing value, which floats could not all hold."""
-        return Values(KINDS[present.dtype.kind], present, _places_around(gaps))
+        places = _places_around(gaps) if len(present) < len(gaps) else None
+        return Values(KINDS[present.dtype.kind], present, places)
 
     @staticmethod
     def of_categories(keys: NDArray[Any], look_up: Callable[[Any], Any]) -> "Values":
@@ -71,6 +73,11 @@ class Values:
     def gaps(self) -> NDArray[np.bool_]:
         return self.spread(self.stored != self.stored, True)
 
+    def any_infinite(self) -> bool:
+        if self.stored.dtype == object:  # which floats may not hold
+            return self.kind == "number" and any(abs(each) == np.inf for each in self.stored)
+        return self.stored.dtype.kind == "f" and bool(np.isinf(self.stored).any())
+
     @cached_property
     def coded(self) -> Coded:
         code = code_distinct_objects if self.stored.dtype == object else code_values
@@ -83,7 +90,7 @@ class Values:
         if self.stored.dtype != object:
             return self.stored
         if self.kind == "date":
-            return self.stored.astype("datetime64[us]")
+            return np.array(list(map(_without_zone, self.stored)), "datetime64[us]")
         whole = all(isinstance(each, Integral) and abs(int(each)) < 2**63 for each in self.stored)
         return self.stored.astype(np.int64 if whole else np.float64)
 
@@ -116,6 +123,10 @@ def _places_around(gaps: NDArray[np.bool_]) -> NDArray[np.intp]:
     places = (~gaps).cumsum() - 1
     places[gaps] = -1
     return places
+
+
+def _without_zone(time: Any) -> Any:
+    return time.astimezone(UTC).replace(tzinfo=None) if getattr(time, "tzinfo", None) else time
 
 
 def _as_floats(measures: NDArray[Any]) -> NDArray[np.float64]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fewest.core.bitsets import bitset_of
-from fewest.exact.conflicts import clashing_pair, new_checker
+from fewest.jobs.exact.check import separates_as_all_do
 from fewest.jobs.exact.run import run_exact
 from fewest.jobs.exact.sets import Determinations
-from fewest.jobs.exact.setup import ExactOptions, Names, set_up
+from fewest.jobs.exact.setup import ExactOptions, Names
 from fewest.results.exact import ExactResult
 from fewest.tables.target import labelled
 
@@ -73,9 +72,7 @@ def smallest_set(
 def determines(X: Any, y: Any, columns: Any) -> bool:
     """Whether `columns` separate every pair of differently labelled rows that X separates."""
     data = labelled(X, y)
-    chosen = bitset_of(data.table.positions(columns, "columns"), data.table.n_columns)
-    _, problem = set_up(data, ExactOptions(as_is=True))
-    return clashing_pair(new_checker(problem.merged.distinct), chosen) is None
+    return separates_as_all_do(data, data.table.positions(columns, "columns"))
 
 
 def smallest_sets(X: Any, y: Any, **options: Any) -> Iterator[Names]:

@@ -12,8 +12,15 @@ from fewest.core.progress import Progress, silent
 from fewest.exact.problem import Solution
 from fewest.exact.rows import Rows
 from fewest.exact.search import Run
-from fewest.jobs.exact.setup import Setup
+from fewest.jobs.exact.constraints import kept_units, offered_units, read_max_size, read_prices
+from fewest.jobs.exact.setup import ExactOptions, Setup
 from fewest.results.exact import ExactResult, Witness
+from fewest.tables.target import Labelled
+
+_NOTHING_COUNTED = (
+    "The search ended before the table was read through, so no column was set aside, and errors "
+    "and contradictory rows were not counted."
+)
 
 
 def new_run(setup: Setup, progress: Progress = silent, deadline: Deadline | None = None) -> Run:
@@ -51,6 +58,30 @@ def describe(setup: Setup, rows: Rows, solution: Solution) -> ExactResult:
         binned=tuple(setup.labels[column] for column in setup.coder.binned),
         alternatives=tuple(map(setup.names, solution.alternatives)),
         notes=(*setup.notes(), *_cautions(solution, n_rows)),
+    )
+
+
+def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) -> ExactResult:
+    """The answer if coding is cut short: all the columns determine the target by definition."""
+    table = data.table
+    units, kept_columns = offered_units(
+        table, options.keep, options.exclude, options.feature_groups
+    )
+    kept, prices = kept_units(units, kept_columns), read_prices(table, units, options.costs)
+    fits = read_max_size(options.max_size, len(kept), len(units)) >= len(units) - len(kept)
+    priced = options.costs is not None
+    positions = sorted(column for unit in units for column in unit)
+    return ExactResult(
+        rows=table.n_rows,
+        columns=tuple(table.labels[column] for column in positions) if fits else None,
+        size=len(units) if fits else None,
+        cost=_rounded(prices.sum()) if fits and priced else None,
+        lower_bound=_rounded(prices[list(kept)].sum()) if priced else len(kept),
+        proved=False,
+        stopped_by="interrupt" if interrupted else "time_limit",
+        offered=len(positions),
+        max_size=None if options.max_size is None else int(options.max_size),
+        notes=(*data.notes, _NOTHING_COUNTED),
     )
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from fewest.core.deadline import Deadline
 from fewest.core.progress import Progress, silent
-from fewest.exact.problem import solve
-from fewest.jobs.exact.result import describe, new_run
-from fewest.jobs.exact.setup import ExactOptions, set_up
+from fewest.exact.problem import Problem, solve
+from fewest.jobs.exact.result import describe, every_column, new_run
+from fewest.jobs.exact.setup import ExactOptions, Setup, set_up
 from fewest.results.exact import ExactResult
 from fewest.tables.frames import is_in_parts
 from fewest.tables.target import labelled
 
-__all__ = ["ExactOptions", "run_exact"]
+__all__ = ["ExactOptions", "run_exact", "search_in_memory"]
 
 
 def run_exact(X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent) -> ExactResult:
@@ -20,8 +20,19 @@ def run_exact(X: Any, y: Any, options: ExactOptions, *, progress: Progress = sil
         from fewest.jobs.exact.parts import run_exact_in_parts
 
         return run_exact_in_parts(X, y, options, progress)
+    return search_in_memory(X, y, options, progress)[0]
+
+
+def search_in_memory(
+    X: Any, y: Any, options: ExactOptions, progress: Progress = silent
+) -> tuple[ExactResult, tuple[Setup, Problem] | None]:
+    """The result, and the coded table unless the search ended before it was coded."""
     deadline = Deadline(options.time_limit)
-    progress("Coding the columns")
-    setup, problem = set_up(labelled(X, y), options)
+    data = labelled(X, y)
+    try:
+        progress("Coding the columns")
+        setup, problem = set_up(data, options, deadline)
+    except (TimeoutError, KeyboardInterrupt) as stop:
+        return every_column(data, options, interrupted=isinstance(stop, KeyboardInterrupt)), None
     solution = solve(problem, new_run(setup, progress, deadline), options.alternatives)
-    return describe(setup, problem.rows, solution)
+    return describe(setup, problem.rows, solution), (setup, problem)

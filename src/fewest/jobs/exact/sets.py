@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewest.core.bitsets import Bits, members_of
+from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.progress import Progress, silent
 from fewest.exact.minimal import count_minimal_sets, minimal_sets
@@ -19,7 +20,7 @@ from fewest.tables.target import labelled
 
 
 class Determinations:
-    """The sets that determine a target. Past the time limit, each method raises TimeoutError.
+    """The sets that determine a target. Past the time limit, any step raises TimeoutError.
 
     Attributes
     ----------
@@ -34,9 +35,11 @@ class Determinations:
     ) -> None:
         if is_in_parts(X):
             raise InputError("Only one smallest set can be found on Dask; list sets in memory.")
-        self.setup, self._problem = set_up(labelled(X, y), options)
+        deadline = Deadline(options.time_limit)
+        with explained_timeout():
+            self.setup, self._problem = set_up(labelled(X, y), options, deadline)
         self.rows, self.notes = self.setup.n_rows, tuple(self.setup.notes())
-        self._run = new_run(self.setup, progress)
+        self._run = new_run(self.setup, progress, deadline)
 
     def smallest(self) -> Iterator[Names]:
         return self._named(cheapest_sets(self._problem.search(self._run)))

@@ -1,29 +1,36 @@
 """From a table and options to the exact engine's problem, and from its sets back to names."""
 
-import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, bit_planes, bitset_of, join_planes, members_of, unpack
+from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.executor import Executor
 from fewest.core.memory import require_memory
 from fewest.core.target import Task
 from fewest.exact.problem import Problem
 from fewest.exact.rows import Rows
-from fewest.tables.coder import N_BINS, Coder, Unit
-from fewest.tables.groups import grouped_columns, kept_and_excluded
+from fewest.jobs.exact.constraints import (
+    kept_units,
+    offered_units,
+    read_max_errors,
+    read_max_size,
+    read_prices,
+    whole_costs,
+)
+from fewest.tables.coder import N_BINS, Coder
 from fewest.tables.table import Table
 from fewest.tables.target import Labelled, as_targets, unlabelled_notes
 
 Names = tuple[Hashable, ...]
 
 MAX_ROWS = 10**9
+_GRACE_SECONDS = 0.2  # for coding past the time limit, since any search beats keeping every column
 
 
 @dataclass(frozen=True)
@@ -104,35 +111,41 @@ class Setup:
         return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
 
 
-def set_up(data: Labelled, options: ExactOptions) -> tuple[Setup, Problem]:
-    table = data.table
-    units, kept_columns = _units(table, options)
+def set_up(
+    data: Labelled, options: ExactOptions, deadline: Deadline | None = None
+) -> tuple[Setup, Problem]:
+    """Code the table. Raises TimeoutError if that would long outlast the deadline."""
+    table, check_time = data.table, _time_check(deadline or Deadline())
+    units, kept_columns = offered_units(
+        table, options.keep, options.exclude, options.feature_groups
+    )
     if table.n_rows > MAX_ROWS:
         raise InputError(f"The limit in memory is {MAX_ROWS:,} rows; pass a Dask frame.")
     # At the least: the planes twice over and the hash tables or, with errors, two arrays of codes.
     require_memory(table.n_rows * (64 + len(units) * (8 if options.max_errors else 0.5)))
-    coder = Coder(units, as_is=options.as_is, kept=kept_columns)
-    planes = join_planes([bit_planes(codes) for codes in coder.learn(table)])
+    extra_errors = read_max_errors(options.max_errors, table.n_rows)
     target_coder, labels = _code_target(data.y, options)
-    kept = tuple(i for i, unit in enumerate(coder.units) if kept_columns.intersection(unit))
-    prices = _prices(table, coder.units, options.costs)
-    costs, cost_unit = _whole_costs(prices)
-    problem = Problem(
-        Rows(planes, labels, bitset_of(kept, len(costs))),
-        costs,
-        _max_size(options.max_size, len(kept), len(costs)),
-        _extra_errors(options.max_errors, table.n_rows),
-    )
+    coder = Coder(units, as_is=options.as_is, kept=kept_columns)
+    planes = join_planes([bit_planes(codes) for codes in coder.learn(table, check_time)])
+    kept = kept_units(coder.units, kept_columns)
+    prices = read_prices(table, coder.units, options.costs)
+    costs, cost_unit = whole_costs(prices)
+    rows = Rows(planes, labels, bitset_of(kept, len(costs)))
+    max_size = read_max_size(options.max_size, len(kept), len(costs))
     counts = (table.n_rows, data.n_rows_given - table.n_rows)
     coded = (coder, target_coder, kept, prices, cost_unit)
-    return Setup(options, table.labels, *coded, data.rows, *counts), problem
+    setup = Setup(options, table.labels, *coded, data.rows, *counts)
+    return setup, Problem(rows, costs, max_size, extra_errors)
 
 
-def _units(table: Table, options: ExactOptions) -> tuple[list[Unit], set[int]]:
-    kept, excluded = kept_and_excluded(table, options.keep, options.exclude)
-    grouped = grouped_columns(table, options.feature_groups, excluded)
-    units = (grouped.get(c, (c,)) for c in range(table.n_columns) if c not in excluded)
-    return list(dict.fromkeys(units)), kept
+def _time_check(deadline: Deadline) -> Callable[[], None]:
+    later = Deadline(deadline.remaining + _GRACE_SECONDS)
+
+    def check_time() -> None:
+        if later.expired:
+            raise TimeoutError
+
+    return check_time
 
 
 def _code_target(y: Table, options: ExactOptions) -> tuple[Coder, NDArray[np.int64]]:
@@ -145,52 +158,3 @@ def _code_target(y: Table, options: ExactOptions) -> tuple[Coder, NDArray[np.int
     columns = tuple(range(y.n_columns))
     coder = Coder([columns], as_is=as_is, kept=columns)
     return coder, next(coder.learn(y))[:, 0].astype(np.int64)
-
-
-def _prices(table: Table, units: list[Unit], costs: Any) -> NDArray[np.float64]:
-    """A unit costs the sum of the costs given for its columns, or 1 if none is given."""
-    if costs is None or not units:
-        return np.ones(max(1, len(units)))
-    if isinstance(costs, Mapping) or (table.named and hasattr(costs, "items")):
-        given = {table.positions([name], "costs")[0]: cost for name, cost in costs.items()}
-    else:
-        given = dict(enumerate(costs if isinstance(costs, Iterable) else [costs]))
-        if len(given) != table.n_columns:
-            raise InputError(
-                f"costs has {len(given)} entries for {table.n_columns} columns; give one for "
-                "each, or a dictionary by name."
-            )
-    for column, cost in given.items():
-        if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf):
-            name = table.labels[column]
-            raise InputError(f"The cost of {name!r} is {cost!r}; give a finite number from 0 up.")
-    listed = ([given[column] for column in unit if column in given] for unit in units)
-    return np.array([sum(prices) if prices else 1 for prices in listed], dtype=float)
-
-
-def _whole_costs(prices: NDArray[np.float64]) -> tuple[NDArray[np.int64], float]:
-    """Costs to 15 significant digits of their total, so that 0.1 + 0.2 ties with 0.3."""
-    scale = 10.0 ** (14 - math.floor(math.log10(prices.sum() or 1)))
-    costs = np.round(prices * scale).astype(np.int64)
-    divisor = int(np.gcd.reduce(costs)) or 1
-    return costs // divisor, divisor / scale
-
-
-def _max_size(max_size: Any, n_kept: int, n_units: int) -> int:
-    if max_size is None:
-        return n_units
-    if not isinstance(max_size, Integral) or int(max_size) < 0:
-        raise InputError(f"max_size is {max_size!r}; give a whole number from 0 up, or None.")
-    if int(max_size) < n_kept:
-        raise InputError(f"keep has {n_kept} columns, above max_size={max_size}; raise max_size.")
-    return min(int(max_size) - n_kept, n_units)
-
-
-def _extra_errors(max_errors: Any, n_rows: int) -> int | None:
-    if isinstance(max_errors, Integral) and int(max_errors) >= 0:
-        return min(int(max_errors), n_rows) or None
-    if isinstance(max_errors, Real) and 0 <= float(max_errors) < 1:
-        return math.floor(float(max_errors) * n_rows + 1e-9) if max_errors else None
-    raise InputError(
-        f"max_errors is {max_errors!r}; give a whole number of rows, or a share below 1."
-    )

@@ -2,39 +2,41 @@
 
 from array import array
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fewest.core.bitsets import members_of
-from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.exact.online import OnlineList
-from fewest.exact.problem import cheapest_sets, explain_cheapest, solve
+from fewest.exact.problem import Problem, cheapest_sets, explain_cheapest, solve
 from fewest.jobs.exact.result import describe, new_run
 from fewest.jobs.exact.sets import explained_timeout
-from fewest.jobs.exact.setup import ExactOptions, Names, set_up
+from fewest.jobs.exact.setup import ExactOptions, Names, Setup, set_up
 from fewest.results.exact import ExactResult
 from fewest.tables.table import Table
-from fewest.tables.target import labelled, matching_targets
+from fewest.tables.target import labelled, matching_targets, rows_without_target
 
 
 class Stream:
     """The coded rows so far. Whatever takes a pass over them is worked out only on demand."""
 
-    def __init__(self, table: Table, y: Any, options: ExactOptions, n_skipped: int = 0) -> None:
-        """`n_skipped` rows with no target came before these."""
-        setup, self._first_problem = set_up(labelled(table, y), options)
-        self._setup = replace(setup, row_positions=setup.row_positions + n_skipped)
-        self._n_given, self._later_positions = n_skipped + table.n_rows, array("q")
-        self._list: OnlineList | None = None
-        self._result: ExactResult | None = None
+    _real_labels: frozenset[int] = frozenset()  # codes known to be no gaps, which spares a look
 
-    def solve(self, deadline: Deadline) -> ExactResult:
-        """Search the first rows for one smallest set, which is quicker than for all of them."""
-        solution = solve(self._first_problem, new_run(self._setup, deadline=deadline))
-        self._result = describe(self._setup, self._first_problem.rows, solution)
-        return self._result
+    def __init__(self, setup: Setup, problem: Problem, result: ExactResult | None = None) -> None:
+        """Start from these rows, and their result if it is known."""
+        self._setup, self._first_problem, self._result = setup, problem, result
+        self._n_given, self._later_positions = setup.n_rows + setup.n_unlabelled, array("q")
+        self._list: OnlineList | None = None
+
+    @classmethod
+    def starting_with(cls, table: Table, y: Any, options: ExactOptions, n_skipped: int) -> Self:
+        """`n_skipped` rows with no target came before these."""
+        setup, problem = set_up(labelled(table, y), options)
+        n_unlabelled = setup.n_unlabelled + n_skipped
+        return cls(
+            setup.for_rows(setup.row_positions + n_skipped, setup.n_rows, n_unlabelled), problem
+        )
 
     def add(self, table: Table, y: Any) -> None:
         """Take in more rows. Bad input changes nothing."""
@@ -43,8 +45,10 @@ class Stream:
             raise InputError(f"y has {targets.n_columns} columns; give {n_targets}, as before.")
         codes = self._setup.coder.encode(table, grow=True)
         labels = target_coder.encode(targets, grow=True)[:, 0]
-        gaps = [code for code in set(labels.tolist()) if self._is_gap(code)]
-        rows = np.flatnonzero(~np.isin(labels, gaps)) if gaps else np.arange(len(labels))
+        rows = np.arange(len(labels))
+        if not self._real_labels.issuperset(labels.tolist()):
+            rows = rows[~rows_without_target(targets)]
+            self._real_labels |= set(labels[rows].tolist())
         if len(rows):
             self._online().add(codes[rows], labels[rows])
         self._later_positions.extend((rows + self._n_given).tolist())
@@ -81,11 +85,6 @@ class Stream:
                 solution = solve(problem, new_run(setup))
             self._result = describe(setup, problem.rows, solution)
         return self._result
-
-    def _is_gap(self, code: int) -> bool:
-        coder = self._setup.target_coder
-        label = coder.decode(coder.units[0], code)
-        return label is None or (len(coder.units[0]) > 1 and None in label)
 
     def _online(self) -> OnlineList:
         self._list = self._list or OnlineList(self._first_problem)

@@ -25,8 +25,8 @@ class ArrayTable(Table):
     def take(self, rows: NDArray[Any]) -> Table:
         return ArrayTable(self.array[rows], self.labels if self.named else None)
 
-    def cells(self) -> list[Sequence[Any]]:
-        return self.array.T.tolist()
+    def rows(self) -> Sequence[Sequence[Any]]:
+        return self.array.tolist()
 
     def kind(self, column: int) -> Kind:
         if self.array.dtype != object or isinstance(self.array[0, column], str):
@@ -50,8 +50,8 @@ class SparseTable(Table):
     def take(self, rows: NDArray[Any]) -> Table:
         return SparseTable(self.matrix[rows])
 
-    def cells(self) -> list[Sequence[Any]]:
-        return self.matrix.toarray().T.tolist()
+    def rows(self) -> Sequence[Sequence[Any]]:
+        return self.matrix.toarray().tolist()
 
     def kind(self, column: int) -> Kind:
         return KINDS[self.matrix.dtype.kind]
@@ -62,7 +62,10 @@ class SparseTable(Table):
 
     def _read(self, column: int) -> Values:
         matrix = self._by_column
-        stored = slice(*matrix.indptr[column : column + 2])
-        values = np.zeros(self.n_rows, dtype=matrix.dtype)
-        values[matrix.indices[stored]] = matrix.data[stored]
-        return Values.of(values)
+        span = slice(*matrix.indptr[column : column + 2])
+        rows, stored = matrix.indices[span], matrix.data[span]
+        places = np.full(self.n_rows, len(rows))
+        places[rows] = np.arange(len(rows))
+        if len(rows) < self.n_rows:
+            stored = np.concatenate([stored, np.zeros(1, stored.dtype)])
+        return Values(self.kind(column), stored, places)

@@ -35,8 +35,8 @@ class Table(ABC):
         """The table of just the rows at these positions."""
 
     @abstractmethod
-    def cells(self) -> list[Sequence[Any]]:
-        """Every column as Python values: the quick way to read a few rows."""
+    def rows(self) -> Sequence[Sequence[Any]]:
+        """Python values: the quick way to read a few rows."""
 
     @abstractmethod
     def kind(self, column: int) -> Kind:
@@ -48,8 +48,7 @@ class Table(ABC):
     def values(self, column: int) -> Values:
         """The column without loss. Do not write to it."""
         values = self._read(column)
-        may_be_infinite = values.kind == "number" and values.stored.dtype.kind in "fO"
-        if may_be_infinite and np.isinf(values.measures).any():
+        if values.any_infinite():
             raise infinite_values(self.labels[column])
         return values
 

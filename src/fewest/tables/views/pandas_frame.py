@@ -33,36 +33,38 @@ class PandasTable(Table):
     def take(self, rows: NDArray[Any]) -> Table:
         return PandasTable(self._frame.iloc[rows], self.labels)
 
-    def cells(self) -> list[Sequence[Any]]:
+    def rows(self) -> Sequence[Sequence[Any]]:
         # pandas reads one row in a third of the time, but without text it makes floats of integers.
         if self.n_rows == 1 < self.n_columns and (row := self._frame.iloc[0]).dtype.kind == "O":
-            return list(zip(row.tolist()))
-        return self._frame.to_numpy(dtype=object).reshape(self.n_rows, -1).T.tolist()
+            return [row.tolist()]
+        return self._frame.to_numpy(dtype=object).reshape(self.n_rows, -1).tolist()
 
     def kind(self, column: int) -> Kind:
-        array = self._arrays[column]
-        if array.dtype.kind in KINDS:
-            return KINDS[array.dtype.kind]
-        if array.dtype.name == "category" or array.dtype.type is str or isinstance(array[0], str):
+        dtype = self._dtypes[column]
+        if dtype.kind in KINDS:
+            return KINDS[dtype.kind]
+        if dtype.type is str or dtype.name == "category" or isinstance(self._array(column)[0], str):
             return "text"
         return self._read(column).kind
 
     @cached_property
-    def _arrays(self) -> list[Any]:
-        if self._frame.ndim == 1:
-            return [self._frame.array]
-        return [series.array for _, series in self._frame.items()]
+    def _dtypes(self) -> list[Any]:
+        return [self._frame.dtype] if self._frame.ndim == 1 else self._frame.dtypes.tolist()
+
+    def _array(self, column: int) -> Any:
+        return (self._frame if self._frame.ndim == 1 else self._frame[self.labels[column]]).array
 
     def _read(self, column: int) -> Values:
-        array = self._arrays[column]
+        array = self._array(column)
         dtype = array.dtype
         if dtype.type is str:
             places, words = array.factorize()
             return Values("text", np.asarray(words, dtype=object), places)
-        if dtype.kind in "mM":  # without its zone, a time is in UTC
-            return Values.of(array.to_numpy(getattr(dtype, "numpy_dtype", None) or dtype.base))
-        if dtype.kind in "biu" and (gaps := np.asarray(array.isna())).any():
-            return Values.with_gaps(np.asarray(array[~gaps]), gaps)
+        if dtype.kind in "biumM" and not isinstance(self._dtypes[column], np.dtype):
+            # Without its zone, a time is in UTC.
+            plain = dtype.base if hasattr(dtype, "tz") else getattr(dtype, "numpy_dtype", None)
+            gaps = np.asarray(array.isna())
+            return Values.with_gaps(array[~gaps].to_numpy(plain), gaps)
         if hasattr(array, "categories"):
-            return Values.of_categories(array.codes, lambda used: array.categories.array[used])
+            return Values.of_categories(array.codes, array.categories.to_numpy(object).take)
         return Values.of(np.asarray(array, dtype=None if dtype.kind in KINDS else object))

@@ -1,8 +1,9 @@
-"""A polars frame as a table."""
+"""A polars frame as a table, read through polars' own dictionaries of text."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,11 +27,8 @@ _KINDS: dict[Any, Kind] = {
 _CELLS_PER_BATCH = 2**16
 
 
-class _Batch(NamedTuple):
-    """Neighbouring columns of text, as places among the words of them all."""
-
-    keys: dict[int, NDArray[Any]]
-    words: NDArray[Any]
+_Keyed = tuple[NDArray[Any], Callable[[Any], Any]]
+"""A column of text, as `Values.of_categories` takes it."""
 
 
 def view_polars(frame: pl.DataFrame) -> Table:
@@ -47,13 +45,14 @@ class PolarsTable(Table):
 
     def __init__(self, frame: pl.DataFrame) -> None:
         super().__init__(frame.shape, frame.columns)
-        self._frame, self._batch = frame, _Batch({}, np.empty(0))
+        self._frame = frame
+        self._batch: dict[int, _Keyed] = {}
 
     def take(self, rows: NDArray[Any]) -> Table:
         return PolarsTable(self._frame[rows])
 
-    def cells(self) -> list[Sequence[Any]]:
-        return list(zip(*self._frame.rows(), strict=True))
+    def rows(self) -> Sequence[Sequence[Any]]:
+        return self._frame.rows()
 
     def kind(self, column: int) -> Kind:
         return _KINDS.get(self._types[column]) or self._read(column).kind
@@ -73,32 +72,45 @@ class PolarsTable(Table):
 
     def _read(self, column: int) -> Values:
         of_type = self._types[column]
-        if of_type is pl.String:
-            batch = self._batch_with(column)
-            return Values.of_categories(batch.keys[column], batch.words.take)
+        if _KINDS.get(of_type) == "text":
+            return Values.of_categories(*self._batch_with(column)[column])
         series = self._series(column)
-        if isinstance(dtype := series.dtype, pl.Categorical | pl.Enum):
-            words = dtype.categories
-            return Values.of_categories(_keys(series), lambda used: (words[int(k)] for k in used))
         if series.has_nulls() and (of_type in _INTEGERS or of_type is pl.Boolean):
             return Values.with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
         if of_type in _KINDS and of_type not in (pl.Decimal, pl.Int128):
             return Values.of(series.to_numpy())
         return Values.of(np.fromiter(series.to_list(), dtype=object))
 
-    def _batch_with(self, column: int) -> _Batch:
-        batch = self._batch  # which another thread may replace
-        if column not in batch.keys:
-            width = max(1, _CELLS_PER_BATCH // self.n_rows)
-            nearby = range(self.n_columns)[column - column % width :][:width]
-            columns = [each for each in nearby if self._types[each] is pl.String]
-            categories = pl.Categories.random()
-            text = pl.concat(map(self._series, columns)).cast(pl.Categorical(categories))
-            keys = dict(zip(columns, _keys(text).reshape(len(columns), -1), strict=True))
-            batch = self._batch = _Batch(keys, categories.to_series().to_numpy())
+    def _batch_with(self, column: int) -> dict[int, _Keyed]:
+        if column in (batch := self._batch):  # which another thread may replace
+            return batch
+        width = max(1, _CELLS_PER_BATCH // self.n_rows)
+        alike: dict[Any, dict[int, pl.Series]] = defaultdict(dict)
+        for each in range(self.n_columns)[column - column % width :][:width]:
+            if _KINDS.get(self._types[each]) == "text":
+                series = self._series(each)
+                alike[series.dtype][each] = series
+        batch = {}
+        for columns in alike.values():
+            keys, look_up = _keyed(pl.concat(columns.values()))
+            by_column = zip(columns, keys.reshape(len(columns), -1), strict=True)
+            batch |= {each: (its_keys, look_up) for each, its_keys in by_column}
+        self._batch = batch
         return batch
 
 
-def _keys(categorical: pl.Series) -> NDArray[Any]:
-    keys = categorical.to_physical()
-    return (keys.cast(pl.Int64).fill_null(-1) if keys.has_nulls() else keys).to_numpy()
+def _keyed(text: pl.Series) -> _Keyed:
+    look_up: Callable[[Any], Any]
+    if isinstance(dtype := text.dtype, pl.Categorical | pl.Enum):
+        # Its categories may be those of every frame in the process, so they are not listed.
+        look_up = partial(_words_at, dtype.categories)
+    else:
+        categories = pl.Categories.random()
+        text = text.cast(pl.Categorical(categories))
+        look_up = categories.to_series().to_numpy().take
+    keys = text.to_physical()
+    return (keys.cast(pl.Int64).fill_null(-1) if keys.has_nulls() else keys).to_numpy(), look_up
+
+
+def _words_at(categories: Any, keys: NDArray[Any]) -> list[str]:
+    return [categories[key] for key in keys.tolist()]
