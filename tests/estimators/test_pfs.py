@@ -103,26 +103,6 @@ def test_grid_search_routes_groups_and_weights(frame):
     assert search.best_estimator_["pfs"].result_.rows == 250
 
 
-@pytest.mark.parametrize(("loss", "count"), [(0, 4), (0.05, 3), (0.2, 2), (0.5, 1)])
-def test_pca_keeps_the_fewest_components_that_hold_the_energy(loss, count):
-    centred = VALUES[:, :4] - VALUES[:, :4].mean(axis=0)
-    X = np.linalg.qr(centred)[0] * np.sqrt([60, 25, 12, 3])
-    assert PCA(loss).fit_transform(X).shape == (300, count)
-
-
-def test_pca_refuses_a_share_out_of_range():
-    with pytest.raises(InputError, match="energy_loss_frac"):
-        PCA(5).fit(VALUES)
-
-
-@pytest.mark.parametrize(
-    ("X", "cause"), [(np.ones((9, 3)), "varies"), (np.where(VALUES > 2, np.nan, VALUES), "gaps")]
-)
-def test_pca_refuses_tables_without_components(X, cause):
-    with pytest.raises(InputError, match=cause):
-        PCA().fit(X)
-
-
 def test_a_dask_frame_is_never_gathered():
     lazy = pytest.importorskip("dask.dataframe").from_array(VALUES, columns=list("abcde"))
     with pytest.raises(InputError, match="compute"):

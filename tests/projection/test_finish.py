@@ -11,8 +11,8 @@ from fewest.jobs.project.run import ProjectOptions, run_project
 from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
-from fewest.projection.outcome import Problem, Settings
 from fewest.projection.plan import sample_rows
+from fewest.projection.problem import Problem, Settings
 
 
 @dataclass

@@ -137,3 +137,16 @@ def test_separate_classes_on_few_rows_get_their_discriminant():
     result = project(rng.normal(size=(120, 8)) + 2.0 * y[:, None], y)
     assert result.shrinkage == "discriminant"
     assert suite.subspace_error(np.ones((1, 8)), result.components) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "size", "n_columns"), [(30, 2, 10), (20, 4, 10), (20, 4, 60)]
+)
+def test_many_classes(n_classes, size, n_columns):
+    rng = np.random.default_rng(SEED)
+    y, X = rng.integers(n_classes, size=1500), rng.normal(size=(1500, n_columns))
+    X[:, :size] += 2 * rng.normal(size=(n_classes, size))[y]
+    result = project(X, y.astype(str))
+    assert result.n_components == size
+    assert suite.subspace_error(np.eye(size, n_columns), result.components) < 0.5
+    assert result.information.argmax() == 0

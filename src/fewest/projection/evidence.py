@@ -11,32 +11,17 @@ from scipy.linalg import norm
 from fewest.core.target import Target
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.refine import BRIEF
-from fewest.projection.outcome import Evidence, Problem, Score
+from fewest.projection.outcome import Evidence, Score
+from fewest.projection.problem import Problem
+from fewest.projection.search.contest import Found
 from fewest.projection.search.dimension import Search
-from fewest.projection.search.heldout import (
-    FEW_CONTRASTS,
-    Estimate,
-    predictions,
-    row_scores,
-)
+from fewest.projection.search.heldout import FEW_CONTRASTS, Estimate, predictions, row_scores
 from fewest.projection.search.moves import Fit
 from fewest.projection.search.stages import Panel, Stage
 
 _NONE = Estimate(0.0, 0.0)
 # Above this many nats, few contrasts would understate the information.
 _SHARP, _SHARP_CELLS = 1.8, 6_000_000
-
-
-def entropy(problem: Problem) -> float:
-    """H(y) in nats if all the targets are classes, and otherwise infinity."""
-    if any(target.classes is None for target in problem.targets):
-        return np.inf
-    joint = np.zeros(len(problem.units), dtype=np.intp)
-    for target in problem.targets:
-        joint = np.unique(joint * target.n_classes + target.values, return_inverse=True)[1]
-    totals = np.bincount(joint, problem.raw.weights)
-    shares = totals / totals.sum()
-    return float(shares @ np.log(1 / shares))
 
 
 def no_evidence(problem: Problem) -> Evidence:
@@ -46,12 +31,14 @@ def no_evidence(problem: Problem) -> Evidence:
     return Evidence((), _NONE, _NONE, True, scores, 0)
 
 
-def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> Evidence:
+def measure(problem: Problem, found: Found, features: Array, *, cut_short: bool) -> Evidence:
     """`features` are those of the final, ordered directions, with a column for each row.
 
-    They only say how to share the total among the directions: each fold keeps its own span.
+    They only say how to share the total among the directions: each fold keeps its own span. A
+    search that was `cut_short` cannot vouch that nothing is left outside.
     """
-    panel, held_out = search.panel, np.concatenate([test for _, test in problem.splits])
+    panel, stage = found.search.panel, found.stage
+    held_out = np.concatenate([test for _, test in problem.splits])
     running = [np.zeros(len(held_out))]
     for scores in (_sharp_scores(panel, each) for each in _leading(panel, stage, features)):
         # Further directions cannot remove information.
@@ -59,12 +46,13 @@ def measure(problem: Problem, search: Search, stage: Stage, features: Array) -> 
         running.append(scores if better else running[-1])
     added = [panel.jury.mean(after - before) for before, after in pairwise(running)]
     added = (added + [_NONE] * len(features))[: len(features)]
-    outside, conserved = _outside(search, stage)
+    outside, conserved = _outside(found.search, stage)
+    unsure = cut_short and conserved
     return Evidence(
         tuple(added),
         panel.jury.mean(running[-1]),
-        outside,
-        conserved,
+        None if unsure else outside,
+        None if unsure else conserved,
         _scores(problem, panel, stage, held_out) if stage.size else no_evidence(problem).scores,
         len(np.unique(held_out)),
     )
@@ -92,6 +80,7 @@ def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
     effort = replace(BRIEF, n_held=len(features))
     if last is whole or not last.is_heavy:
         return whole.restarted(whole.model.family, directions, effort)
+    # The model of one direction fewer is close, and far cheaper to go on from.
     return last.refined(replace(effort, n_rounds=1), directions)
 
 

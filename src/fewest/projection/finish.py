@@ -8,10 +8,11 @@ from typing import TypeVar
 from fewest.core.blocks import RowBlocks, added_up
 from fewest.core.deadline import Deadline
 from fewest.projection.arrays import Array, orthonormal
-from fewest.projection.columns import RawBlock, Standardiser, components_from
+from fewest.projection.columns import RawBlock, Standardiser
 from fewest.projection.likelihood.refine import Effort, refine, turn
 from fewest.projection.likelihood.rows import Block, Rows, Sums
-from fewest.projection.outcome import Projection, Settings
+from fewest.projection.outcome import Projection
+from fewest.projection.problem import Settings
 
 Answer = TypeVar("Answer")
 
@@ -43,9 +44,7 @@ def finish_projection(
         span = orthonormal(model.directions)
         ordered = span @ orthonormal(span.T @ solution.ordered)
         solution = replace(solution, model=model, ordered=ordered)
-        components = components_from(
-            solution.loadings, standardiser, blocks, follow_target=solution.follow_target
-        )
+        components = solution.components(standardiser, blocks)
     except _OutOfTimeError:
         return replace(projection, timed_out=True)
     return replace(projection, components=components, solution=solution, finished=True)

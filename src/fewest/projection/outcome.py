@@ -1,40 +1,15 @@
-"""What the engine is asked, and what it answers."""
+"""What the engine answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.deadline import Deadline
-from fewest.core.executor import Executor, Threads
-from fewest.core.progress import Progress, silent
-from fewest.core.splits import Split
-from fewest.core.target import Target
+from fewest.core.blocks import RowBlocks
 from fewest.projection.arrays import Array
-from fewest.projection.columns import RawBlock, Standardiser
+from fewest.projection.columns import RawBlock, Standardiser, components_from
 from fewest.projection.likelihood.model import Model
 from fewest.projection.search.heldout import Estimate
 from fewest.projection.search.spaces import Space
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Rows in memory, their folds, and an id shared by rows that are not independent."""
-
-    raw: RawBlock
-    targets: tuple[Target, ...]
-    splits: list[Split]
-    units: Array
-
-
-@dataclass(frozen=True)
-class Settings:
-    n_components: int | None = None
-    max_components: int | None = None
-    tolerance: float | None = None
-    sparse: bool = False
-    deadline: Deadline = field(default_factory=Deadline)
-    executor: Executor = field(default_factory=Threads)
-    progress: Progress = silent
 
 
 @dataclass(frozen=True)
@@ -78,10 +53,10 @@ class Solution:
     spare: Array  # Loadings that make up `n_components`, and that the model does not use.
     follow_target: bool
 
-    @property
-    def loadings(self) -> Array:
-        """On the standardised columns, with a column for each direction."""
-        return np.hstack([self.space.axes @ self.ordered, self.spare])
+    def components(self, standardiser: Standardiser, blocks: RowBlocks[RawBlock]) -> Array:
+        """In the units of X, with features that are uncorrelated over these blocks."""
+        loadings = np.hstack([self.space.axes @ self.ordered, self.spare])
+        return components_from(loadings, standardiser, blocks, follow_target=self.follow_target)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from fewest.projection.equivalents import (
     gaussian_equivalent_rmse,
 )
 from fewest.projection.fit import total_information
-from fewest.projection.outcome import Settings
+from fewest.projection.problem import Settings
 from fewest.tables.table import Table, as_table
 from fewest.tables.target import target_table
 

@@ -14,8 +14,8 @@ from fewest.core.target import Target
 from fewest.jobs.arguments import check_class_counts, group_ids, seed_of
 from fewest.jobs.project.options import ProjectOptions
 from fewest.projection.columns import RawBlock
-from fewest.projection.outcome import Problem
 from fewest.projection.plan import fold_counts, sample_rows
+from fewest.projection.problem import Problem
 from fewest.tables.matrix import as_matrix, read_columns, text_columns
 from fewest.tables.records import copied_records
 from fewest.tables.table import ArrayTable, Table

@@ -11,7 +11,7 @@ from fewest.core.errors import InputError
 from fewest.core.executor import executor_for
 from fewest.core.progress import Progress
 from fewest.core.target import Task
-from fewest.projection.outcome import Settings
+from fewest.projection.problem import Settings
 
 
 @dataclass(frozen=True)

@@ -77,13 +77,12 @@ class Basis:
     def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
         """The derivative of `sum(scores * (coefficients @ terms))` by each entry of `features`."""
         z, (k, n_monomials, n_lower) = _tamed(features), self.monomials.derivatives.shape
-        slopes, lower = coefficients[:, :n_monomials] @ self.monomials.derivatives, terms[:n_lower]
+        slopes = coefficients[:, :n_monomials] @ self.monomials.derivatives
+        first, second = terms[:n_lower], scores
         if len(scores) > n_lower:  # The same sum, in the order that leaves the smaller array.
-            slopes, lower, outer = slopes.transpose(0, 2, 1), scores, lower
-        else:
-            outer = scores
-        inner = times(slopes.reshape(-1, len(lower)), lower) if k else lower[:0]
-        gradient = np.einsum("khn,hn->kn", inner.reshape(k, *outer.shape), outer).astype(float)
+            slopes, first, second = slopes.transpose(0, 2, 1), second, first
+        halfway = times(slopes.reshape(k * len(second), len(first)), first)
+        gradient = np.einsum("khn,hn->kn", halfway.reshape(k, *second.shape), second).astype(float)
         pull = times(coefficients[:, n_monomials:].T, scores)
         pull *= terms[n_monomials:]
         parts = self.exponents[:, 1:].T @ pull
@@ -100,7 +99,8 @@ def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) ->
     max_cubic = _MAX_CUBIC if family.n_heads <= FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
     along, across = (table[detail][: k + 1][-1] for table in (_AXIS_BUMPS, _JOINT_BUMPS))
-    along = () if family.many_classes and k > _MAX_CUBIC_MANY_HEADS else along
+    if family.many_classes and k > max_cubic:  # Each class has a region, which no axis marks out.
+        along = ()
     bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in along]
     bumps += [_joint_bumps(z, count) for count in across]
     first = monomials.degrees[-1] + 1

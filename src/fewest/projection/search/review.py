@@ -97,9 +97,8 @@ def _roughness(fit: Fit) -> float:
     nearness -= (z * z).sum(axis=0) / 2
     np.fill_diagonal(nearness, -np.inf)
     pairs = zip(fit.model.family.laws, _signals(fit), strict=True)
-    signals = np.vstack([own[:1] if isinstance(law, Mixture) else own for law, own in pairs])[
-        :, rows
-    ]
+    firsts = [own[:1] if isinstance(law, Mixture) else own for law, own in pairs]
+    signals = np.vstack(firsts)[:, rows]
     products = (signals * signals[:, nearness.argmax(axis=1)]).sum(axis=0)
     return float(products.sum() / (np.linalg.norm(products) + 1e-12))
 

@@ -18,7 +18,8 @@ from fewest.projection.likelihood.model import Model
 from fewest.projection.likelihood.rows import Block
 
 SURE_PROMISE = 80.0  # Nats on the training rows that no chance could give.
-LEAP, _LEAP_SHARE = 3, 0.4  # Directions added at once, and the last one's promise over the first's.
+# Trends that are added at once, and the least that the last may promise as a share of the first.
+LEAP, _LEAP_SHARE = 3, 0.4
 _MAX_STARTS = 3
 _SAME_START = 0.9  # The cosine above which two starts would end alike.
 _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
@@ -104,9 +105,10 @@ def singles(residuals: Residuals) -> list[Start]:
 
 def several(residuals: Residuals) -> list[Start]:
     """Trends of like strength, as many classes or targets show. Each is beyond doubt by itself."""
-    left, values, _ = np.linalg.svd(times(residuals.signals, residuals.unused.T).T, False)
-    if len(values) < LEAP:
+    moments = times(residuals.signals, residuals.unused.T).T
+    if min(moments.shape) < LEAP:
         return []
+    left, values, _ = np.linalg.svd(moments, full_matrices=False)
     promises = (values**2 - (sqrt(residuals.rank) + sqrt(len(residuals.signals))) ** 2) / 2
     clear = promises[LEAP - 1] > max(SURE_PROMISE, _LEAP_SHARE * promises[0])
     return [residuals.start(left[:, :LEAP], promises[:LEAP].sum())] if clear else []
@@ -148,9 +150,8 @@ def waves(residuals: Residuals) -> list[Start]:
     signal = (standardised(residuals.signals[0, rows]) / sqrt(unused.shape[1])).astype(np.float32)
     sums = np.vstack([signal, signal * unused]).T
     points = rng.standard_normal((n_tries, len(unused)), np.float32)
-    points *= rng.uniform(lowest, highest, (n_tries, 1)) / np.linalg.norm(
-        points, axis=1, keepdims=True
-    )
+    frequencies = rng.uniform(lowest, highest, (n_tries, 1))
+    points *= frequencies / np.linalg.norm(points, axis=1, keepdims=True)
     for _ in range(8):
         phases = points @ unused
         cosines, sines = np.cos(phases) @ sums, np.sin(phases) @ sums

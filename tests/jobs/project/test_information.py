@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import entropy
 
 from fewest import (
+    PFS,
     InputError,
     fano_accuracy,
     gaussian_equivalent_r2,
@@ -16,6 +17,13 @@ from fewest import (
 def test_mutual_information_of_two_gaussians(form):
     x, noise = np.random.default_rng(0).normal(size=(2, 3000))
     assert mutual_information(form(x), x + noise) == pytest.approx(np.log(2) / 2, abs=0.05)
+
+
+def test_it_is_the_total_that_pfs_reports():
+    X = np.random.default_rng(0).normal(size=(600, 4))
+    y = X[:, 0] * X[:, 1] + 0.3 * X[:, 2]
+    X = X[:, [0, 1, 3]]
+    assert mutual_information(X, y) == pytest.approx(PFS().fit(X, y).result_.total_information)
 
 
 def test_columns_count_together():

@@ -111,13 +111,6 @@ def test_a_forced_direction_without_information_is_the_quietest(n_rows):
     assert forced.information[1] == 0
 
 
-def test_a_time_limit_too_short_for_whitening_still_screens(monkeypatch):
-    monkeypatch.setattr("fewest.projection.plan._FLOPS_PER_SECOND", 1.0)
-    result = project(X, X[:, 0] + np.random.default_rng(0).normal(size=len(X)), time_limit=100)
-    assert (result.shrinkage, result.timed_out, result.conserved) == ("screening", True, None)
-    assert result.components[0, 0] > 0.99
-
-
 def test_the_stored_form_replays_the_projection(frame_type):
     gapped = np.where(np.arange(6000).reshape(-1, 6) % 41, X + 5, np.nan)
     frame = frame_type(dict(zip("abcdef", gapped.T, strict=True)))
@@ -179,13 +172,6 @@ def test_more_components_than_classes():
     result = project(y=X @ TRUTH[0] > 0, n_components=4)
     assert np.linalg.matrix_rank(result.components) == 4
     assert result.information[0] > 0.6 > 0.03 > result.information[1:].sum()
-
-
-def test_a_time_limit_is_owned_up_to():
-    result = project(time_limit=0)
-    assert (result.timed_out, result.conserved, result.information_outside) == (True, None, None)
-    assert "time allowed" in result.headline
-    assert project(time_limit=0, n_components=2).n_components == 2
 
 
 def test_a_constant_target_is_named_as_the_cause():

@@ -1,0 +1,30 @@
+"""Small random models under each kind of law."""
+
+import numpy as np
+
+from fewest.projection.likelihood.basis import basis_for
+from fewest.projection.likelihood.family import Family
+from fewest.projection.likelihood.laws import Categorical, Mixture
+from fewest.projection.likelihood.model import Model
+from fewest.projection.likelihood.rows import Block
+from fewest.projection.likelihood.scales import Codes, Standard
+
+AS_IS = Standard(0.0, 1.0)
+LAWS = {
+    "one mode": Mixture(AS_IS, tail=3.0),
+    "three modes": Mixture(AS_IS, 3),
+    "two classes": Categorical(Codes(), np.array([0.3, 0.7])),
+    "nine classes": Categorical(Codes(), np.full(9, 1 / 9)),
+    "four classes": Categorical(Codes(), np.array([0.1, 0.2, 0.3, 0.4])),
+}
+
+
+def random_model(law, size, n_rows=40):
+    rng = np.random.default_rng(size)
+    classes = isinstance(law, Categorical)
+    y = rng.integers(len(law.shares), size=n_rows) if classes else rng.normal(size=n_rows)
+    block = Block(rng.normal(size=(4, n_rows)), y[None] * 1.0, rng.uniform(0.5, 2, n_rows))
+    directions = np.linalg.qr(rng.normal(size=(4, size)))[0]
+    basis = basis_for(block.project(directions), Family((law,)))
+    coefficients = 0.03 * rng.normal(size=(law.n_heads, len(basis.groups)))
+    return Model(directions, basis, coefficients, Family((law,))), block
