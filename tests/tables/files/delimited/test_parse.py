@@ -68,3 +68,8 @@ def test_doubtful_readings_are_noted(tmp_path, text, note):
 def test_no_row_of_data_is_taken_for_a_header_or_a_total(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
     assert read_table(tmp_path / "a.csv")["y"].len() == 3
+
+
+def test_commas_in_a_long_header_are_not_taken_for_the_separator(load):
+    rows = [[f"weight {at}, kg" for at in range(900)], *[["1.5"] * 900] * 3]
+    assert load("\n".join(map(";".join, rows))).frame.shape == (3, 900)
