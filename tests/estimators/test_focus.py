@@ -69,3 +69,10 @@ def test_pipelines_and_parallel_grid_search(orders):
     grid = GridSearchCV(pipeline, {"focusselector__as_is": [True, False]}, cv=2, n_jobs=2)
     assert grid.fit(*orders).best_params_ == {"focusselector__as_is": False}
     assert grid.best_score_ == 1
+
+
+def test_nanosecond_stamps_are_binned_apart_as_columns_and_as_a_target():
+    stamps = 2**60 + 3 * np.arange(40)
+    result = FocusSelector().fit(np.column_stack([stamps % 2, stamps]), stamps).result_
+    assert (result.columns, result.binned, result.errors) == ((1,), (1,), 0)
+    assert "target is continuous" in result.notes[1]

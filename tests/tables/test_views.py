@@ -93,7 +93,7 @@ def test_polars_text_that_is_read_together_keeps_each_columns_own_levels(n_rows)
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64", "datetime64[ns]"])
 def test_offsets_keep_the_differences_of_long_values(dtype):
-    offsets = as_table((2**60 + np.array([[2], [0], [1]])).astype(dtype)).offsets(0)
+    offsets = as_table((2**60 + np.array([[2], [0], [1]])).astype(dtype)).values(0).offsets()
     assert (offsets / offsets[2]).tolist() == [2, 0, 1]
 
 
@@ -101,3 +101,10 @@ def test_one_row_of_a_mixed_frame_keeps_its_long_integers(frame_type):
     for other in (0.5, "a"):
         [row] = as_table(frame_type({"id": [2**60 + 1], "other": [other]})).rows()
         assert (int(row[0]), row[1]) == (2**60 + 1, other)
+
+
+def test_many_words_are_coded_in_order(frame_type):
+    words = [*map(str, np.random.default_rng(0).permutation(1500).tolist()), "é", "Z"]
+    coded = as_table(frame_type({"a": [None, *words]})).codes(0)
+    assert coded.levels.tolist() == sorted(words)
+    assert (coded.codes[0], coded.levels[coded.codes[1:]].tolist()) == (len(words), words)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.tables.levels import count_exceeded, starts_of_runs
+from fewest.tables.levels import count_exceeded, shown, starts_of_runs
 from fewest.tables.values import Values
 
 
@@ -55,6 +55,6 @@ def _edge_texts(edges: NDArray[Any]) -> list[str]:
     if edges.dtype.kind == "M":
         return np.datetime_as_string(edges, unit="auto").tolist()
     if edges.dtype.kind != "f":
-        return list(map(str, edges))
+        return [str(shown(edge)) for edge in edges]
     choices = ([f"{edge:.{digits}g}" for edge in edges] for digits in range(6, 18))
     return next(texts for texts in choices if len(set(texts)) == len(texts))

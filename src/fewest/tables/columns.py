@@ -25,9 +25,12 @@ def nature_of(column: Coded, kind: Kind) -> Nature:
 
 
 def judge_values(values: Values) -> Nature:
-    """As `nature_of`. Numbers that seldom repeat are only sorted, far quicker than coding them."""
+    """As `nature_of`. It spares coding text and measurements, which is slow with many levels."""
     if values.kind == "text":
-        return nature_of(values.coded, values.kind)
+        few = len(values.stored) <= FEW_LEVELS
+        return (
+            "discrete" if few else _nature_of_many(values.stored, int((~values.gaps).sum()), "text")
+        )
     glance = values.measures[:: max(1, len(values.measures) // _GLANCE)]
     if len(set(glance[glance == glance].tolist())) <= _GLANCE // 2:
         return nature_of(values.coded, values.kind)
@@ -44,10 +47,9 @@ def are_whole(levels: NDArray[Any]) -> bool:
     """Whether numbers of any dtype are all whole."""
     if levels.dtype.kind in "biu":
         return True
-    if levels.dtype.kind not in "fO":
-        return False
-    numbers = levels.astype(float, copy=False)
-    return bool((np.floor(numbers) == numbers).all())
+    if levels.dtype == object:
+        return all(int(level) == level for level in levels)
+    return levels.dtype.kind == "f" and bool((np.floor(levels) == levels).all())
 
 
 def _nature_of_many(levels: NDArray[Any], n_present: int, kind: Kind) -> Nature:

@@ -35,7 +35,11 @@ def is_in_parts(X: Any) -> bool:
 
 def schema_rows(X: Any) -> Any:
     """X itself or, for a Dask frame, a few made-up rows with its columns and types."""
-    return X._meta_nonempty if is_dask_dataframe(X) else X
+    if not is_dask_dataframe(X):
+        return X
+    from dask.dataframe.dispatch import make_meta, meta_nonempty
+
+    return meta_nonempty(make_meta(X))
 
 
 def column_names(X: Any) -> list[Any] | None:

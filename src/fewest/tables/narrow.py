@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fewest.tables.table import ArrayTable, SparseTable, Table
 
 _CELLS_IN_CACHE = 2**16
-_GAP = {1: 2**7 - 1, 2: 2**15 - 1}  # by the bytes in a cell
+_Pieces = Iterator[tuple[tuple[slice, slice], NDArray[Any]]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Narrow:
 
     def fits(self, levels: NDArray[Any]) -> bool:
         """Whether another table's `levels` include all of these, and this type can count them."""
-        low, high, top = int(levels[0]), int(levels[-1]), _GAP[self.cells.dtype.itemsize]
+        low, high, top = int(levels[0]), int(levels[-1]), np.iinfo(self.cells.dtype).max
         return -top <= low <= self.low and self.high <= high < top
 
     def codes(self, levels: NDArray[Any], columns: slice = slice(None)) -> NDArray[Any]:
@@ -46,7 +46,7 @@ class Narrow:
 def as_narrow(
     table: Table, columns: Sequence[int], check_time: Callable[[], None] = lambda: None
 ) -> Narrow | None:
-    """These columns, if the table is an array or a sparse matrix and they are such."""
+    """These columns of an array or a sparse matrix, if they hold only small whole numbers."""
     chosen = None if list(columns) == list(range(table.n_columns)) else np.array(columns, np.intp)
     if isinstance(table, ArrayTable):
         return _narrowed(table.array, chosen, check_time)
@@ -65,27 +65,36 @@ def _narrowed(
     shape = (len(array), array.shape[1] if columns is None else len(columns))
     if array.dtype.kind not in "biuf" or 0 in shape:
         return None
-    cells = np.empty(shape, np.int8, order="F" if array.flags.f_contiguous else "C")
-    low, high, has_gaps, floating = np.inf, -np.inf, False, array.dtype.kind == "f"
-    for place, piece in _pieces(array, columns, shape):
+    for dtype in (np.int8, np.int16):
+        cells = np.empty(shape, dtype, order="F" if array.flags.f_contiguous else "C")
+        if found := _fill(cells, _pieces(array, columns, shape), check_time):
+            return Narrow(cells, *found, array.dtype)
+    return None
+
+
+def _fill(
+    cells: NDArray[Any], pieces: _Pieces, check_time: Callable[[], None]
+) -> tuple[int, int, bool] | None:
+    """The range of the numbers, and whether there are gaps; None if `cells` cannot hold them."""
+    low, high, has_gaps, gap = np.inf, -np.inf, False, np.iinfo(cells.dtype).max
+    for place, piece in pieces:
         check_time()
         low = min(low, np.fmin.reduce(piece, axis=None).item())
         high = max(high, np.fmax.reduce(piece, axis=None).item())
-        if (largest := max(-low, high + 1)) > _GAP[cells.itemsize]:
-            if largest > _GAP[2]:
-                return None
-            cells = np.where(cells == _GAP[1], np.int16(_GAP[2]), cells)
+        if low < -gap or high >= gap:
+            return None
+        floating = piece.dtype.kind == "f"
         if floating and (gaps := np.isnan(piece)).any():
-            piece, has_gaps = np.where(gaps, np.float32(_GAP[cells.itemsize]), piece), True
+            piece, has_gaps = np.where(gaps, np.float32(gap), piece), True
         cells[place] = piece
         if floating and (cells[place] != piece).any():
             return None
-    return Narrow(cells, int(low), int(high), has_gaps, array.dtype) if low <= high else None
+    return (int(low), int(high), has_gaps) if low <= high else None
 
 
 def _pieces(
     array: NDArray[Any], columns: NDArray[np.intp] | None, shape: tuple[int, int]
-) -> Iterator[tuple[tuple[slice, slice], NDArray[Any]]]:
+) -> _Pieces:
     """Tiles that stay in the cache for all their passes, so that memory is read once."""
     height = _CELLS_IN_CACHE if array.flags.f_contiguous else max(1, _CELLS_IN_CACHE // shape[1])
     width = max(1, _CELLS_IN_CACHE // min(height, shape[0]))

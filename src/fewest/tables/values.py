@@ -1,10 +1,9 @@
 """One column as it was read, without loss, from which its codes and numbers both follow."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,9 +21,10 @@ from fewest.tables.levels import (
 
 KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 """By the kind of a NumPy or pandas dtype."""
+_FEW_WORDS = 1000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Values:
     """Row i holds `stored[places[i]]`, or `stored[i]` if there are no places.
 
@@ -35,6 +35,7 @@ class Values:
     kind: Kind
     stored: NDArray[Any]
     places: NDArray[np.intp] | None = None
+    _coded: Coded | None = field(default=None, init=False)
 
     @staticmethod
     def of(array: NDArray[Any]) -> "Values":
@@ -71,6 +72,8 @@ class Values:
 
     @property
     def gaps(self) -> NDArray[np.bool_]:
+        if self.places is not None and self.stored.dtype == object:
+            return self.places < 0
         return self.spread(self.stored != self.stored, True)
 
     def any_infinite(self) -> bool:
@@ -78,11 +81,13 @@ class Values:
             return self.kind == "number" and any(abs(each) == np.inf for each in self.stored)
         return self.stored.dtype.kind == "f" and bool(np.isinf(self.stored).any())
 
-    @cached_property
+    @property
     def coded(self) -> Coded:
-        code = code_distinct_objects if self.stored.dtype == object else code_values
-        stored = code(self.stored)
-        return Coded(self.spread(stored.codes, len(stored.levels)), stored.levels)
+        if self._coded is None:  # `cached_property` lets only one thread work at a time
+            code = code_distinct_objects if self.stored.dtype == object else code_values
+            stored = code(self.stored)
+            self._coded = Coded(self.spread(stored.codes, len(stored.levels)), stored.levels)
+        return self._coded
 
     @cached_property
     def measures(self) -> NDArray[Any]:
@@ -91,8 +96,12 @@ class Values:
             return self.stored
         if self.kind == "date":
             return np.array(list(map(_without_zone, self.stored)), "datetime64[us]")
-        whole = all(isinstance(each, Integral) and abs(int(each)) < 2**63 for each in self.stored)
-        return self.stored.astype(np.int64 if whole else np.float64)
+        if not all(isinstance(each, int | np.integer) for each in self.stored):
+            return self.stored.astype(np.float64)
+        try:
+            return self.stored.astype(np.int64)
+        except OverflowError:
+            return self.stored
 
     @cached_property
     def ordered(self) -> NDArray[Any]:
@@ -117,6 +126,15 @@ class Values:
         if measures.dtype.kind in "iu" and measures.dtype.itemsize == 8 and len(measures):
             return self.spread(_as_floats((measures - measures.min()).view(np.uint64)), np.nan)
         return self.numbers()
+
+
+def presorted(keys: NDArray[Any], words: Any, argsort: Callable[[Any], Any]) -> tuple[Any, Any]:
+    """Let a frame library order many words, which leaves Python's slower sort nothing to do."""
+    if len(words) <= _FEW_WORDS:
+        return keys, words
+    order, ranks = np.asarray(argsort(words)), np.full(len(words) + 1, -1)
+    ranks[order] = np.arange(len(order))
+    return ranks.take(keys), words[order]
 
 
 def _places_around(gaps: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -152,8 +152,8 @@ def _code_target(y: Table, options: ExactOptions) -> tuple[Coder, NDArray[np.int
     """Several targets are one joint label. Numbers are binned only if few of them repeat."""
     as_is = options.as_is or not any(
         target.classes is None
-        and (options.task == "regression" or 2 * len(np.unique(target.values)) > y.n_rows)
-        for target in as_targets(y, options.task)
+        and (options.task == "regression" or 2 * len(y.codes(column).levels) > y.n_rows)
+        for column, target in enumerate(as_targets(y, options.task))
     )
     columns = tuple(range(y.n_columns))
     coder = Coder([columns], as_is=as_is, kept=columns)

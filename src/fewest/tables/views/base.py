@@ -60,10 +60,6 @@ class Table(ABC):
         """Any kind but text, with NaN for gaps and times in seconds. Do not write to it."""
         return self.values(column).numbers()
 
-    def offsets(self, column: int) -> NDArray[np.float64]:
-        """As `numbers` less a constant, so that long integers and times keep their differences."""
-        return self.values(column).offsets()
-
     def positions(self, labels: Any, option: str) -> list[int]:
         """Find the columns that `option` lists: one label, or several, or None."""
         if isinstance(labels, str) or not isinstance(labels, Iterable):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fewest.tables.frames import column_names
 from fewest.tables.levels import Kind
-from fewest.tables.values import KINDS, Values
+from fewest.tables.values import KINDS, Values, presorted
 from fewest.tables.views.arrays import MAX_CELLS_COPIED, ArrayTable
 from fewest.tables.views.base import Table
 
@@ -59,6 +59,7 @@ class PandasTable(Table):
         dtype = array.dtype
         if dtype.type is str:
             places, words = array.factorize()
+            places, words = presorted(places, words, type(words).argsort)
             return Values("text", np.asarray(words, dtype=object), places)
         if dtype.kind in "biumM" and not isinstance(self._dtypes[column], np.dtype):
             # Without its zone, a time is in UTC.

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fewest.tables.levels import Kind
-from fewest.tables.values import Values
+from fewest.tables.values import Values, presorted
 from fewest.tables.views.arrays import MAX_CELLS_COPIED, ArrayTable
 from fewest.tables.views.base import Table
 
@@ -100,16 +100,20 @@ class PolarsTable(Table):
 
 
 def _keyed(text: pl.Series) -> _Keyed:
-    look_up: Callable[[Any], Any]
     if isinstance(dtype := text.dtype, pl.Categorical | pl.Enum):
         # Its categories may be those of every frame in the process, so they are not listed.
-        look_up = partial(_words_at, dtype.categories)
-    else:
-        categories = pl.Categories.random()
-        text = text.cast(pl.Categorical(categories))
-        look_up = categories.to_series().to_numpy().take
-    keys = text.to_physical()
-    return (keys.cast(pl.Int64).fill_null(-1) if keys.has_nulls() else keys).to_numpy(), look_up
+        return _keys(text), partial(_words_at, dtype.categories)
+    own = pl.Categorical(pl.Categories.random())
+    text = text.cast(own)  # which keeps the categories alive
+    keys = _keys(text)
+    words = pl.Series(np.arange(int(keys.max()) + 1, dtype=np.uint32)).cat.to(own).cast(pl.String)
+    keys, words = presorted(keys, words, pl.Series.arg_sort)
+    return keys, words.to_numpy().take
+
+
+def _keys(categorical: pl.Series) -> NDArray[Any]:
+    keys = categorical.to_physical()
+    return (keys.cast(pl.Int64).fill_null(-1) if keys.has_nulls() else keys).to_numpy()
 
 
 def _words_at(categories: Any, keys: NDArray[Any]) -> list[str]:
