@@ -107,7 +107,7 @@ def _keyed(text: pl.Series) -> _Keyed:
     text = text.cast(own)  # which keeps the categories alive
     keys = _keys(text)
     words = pl.Series(np.arange(int(keys.max()) + 1, dtype=np.uint32)).cat.to(own).cast(pl.String)
-    keys, words = presorted(keys, words, pl.Series.arg_sort)
+    keys, words = presorted(keys, words, lambda _: _keys(words.sort().cast(own)))
     return keys, words.to_numpy().take
 
 
