@@ -8,7 +8,6 @@ from fewest.selection.judges.panel import Panel
 from fewest.selection.ledger import Ledger
 from fewest.selection.likeness import share_recovered
 from fewest.selection.trial import Columns, Trial
-from fewest.selection.walk import without
 
 _STANDS_IN = 0.7  # of the kept column's variation
 _SUSPICIOUS = 0.9  # score of a column by itself
@@ -20,7 +19,7 @@ def contributions(ledger: Ledger) -> dict[int, float]:
     chosen = ledger.chosen
     adds: dict[int, float] = {}
     for block in sorted({ledger.rules.block_of(column) for column in chosen.columns}):
-        rest = without(chosen.columns, block)
+        rest = chosen.without(block)
         score = ledger.scores.get(rest)
         if score is None:
             score = ledger.effort.attempt(partial(_score, ledger, rest, chosen.models))

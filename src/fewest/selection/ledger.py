@@ -20,6 +20,7 @@ class Ledger:
         self.hidden: set[int] = set()  # columns that showed signal only in an interaction
         self.scores: dict[Columns, float] = {}
         self.by_size: dict[int, Verdict] = {}
+        self.costs: dict[Columns, float] = {}  # of dropping each block, when last measured
         self._raced: set[Columns] = set()
         self.nothing = judge((), ())
         self.record(judge(rules.completed(()), ()) if rules.keep else self.nothing)
@@ -43,6 +44,11 @@ class Ledger:
         if not models:
             self._raced.add(verdict.columns)
         return verdict
+
+    def drop(self, verdict: Verdict, block: Columns) -> Verdict:
+        smaller = self.enter(verdict.without(block), verdict.models)
+        self.costs[block] = verdict.score - smaller.score
+        return smaller
 
     def race(self, verdict: Verdict) -> Verdict:
         """Let every model try a set that only one has seen."""

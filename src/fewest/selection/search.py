@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from fewest.selection.descent import descend
 from fewest.selection.effort import Effort
 from fewest.selection.judges.panel import Panel
 from fewest.selection.ledger import Ledger
+from fewest.selection.polish import polish
 from fewest.selection.pool import Pool
 from fewest.selection.rules import Rules
 from fewest.selection.trial import Trial
 from fewest.selection.verdict import Judge
-from fewest.selection.walk import descend, polish
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def search(
     if own_judge is not None:
         ledger = ledger.for_judge(own_judge)
         start = replace(ledger.record(own_judge(start.columns, ())), gains=start.gains)
-    finished = finished and effort.finishes(lambda: descend(ledger, start))
+    finished = finished and effort.finishes(lambda: descend(ledger, start, trial.columns.n_rows))
     finished = finished and effort.finishes(lambda: polish(ledger, pool))
     if not finished:
         _enter_one_that_fits(ledger, pool)

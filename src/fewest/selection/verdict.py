@@ -44,6 +44,9 @@ class Verdict:
         """The standard error of the score."""
         return _error_of_sum(self.parts)
 
+    def without(self, block: Columns) -> Columns:
+        return tuple(column for column in self.columns if column not in block)
+
     def gain_of(self, block: Columns) -> float:
         return sum(self.gains.get(column, 0) for column in block)
 

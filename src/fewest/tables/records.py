@@ -134,7 +134,7 @@ def _near_copies(survey: list[_Column], n_rows: int) -> Ids | None:
 
 
 def _are_measured(ids: Ids, survey: list[_Column]) -> bool:
-    least = _MOST * np.count_nonzero(np.bincount(ids))
+    least = _MOST * int(np.count_nonzero(np.bincount(ids)))
     return sum(column.n_measured > least for column in survey) >= _SEVERAL
 
 

@@ -48,7 +48,7 @@ def run_select(
     from fewest.tables.parts import Parts
 
     parts = Parts.of(X, y, sample_weight, groups)
-    progress("drawing a sample")
+    progress("Drawing a sample")
     drawn, weights = draw_sample(parts, options)
     options = replace(options, n_jobs=cluster_or_threads(options.n_jobs))
     effort = _effort(options, progress, interruptible=interruptible)

@@ -50,14 +50,14 @@ class Boosting:
         grower = _grower(self.columns, split, pace)
         truth, test_weights = outcome.values[:, test], weights[test]
         unseen = fit.expected[:, len(train) :]
-        blank_loss, least_loss = squared_errors(truth, unseen) @ test_weights, np.inf
+        blank_loss, least_loss = float(squared_errors(truth, unseen) @ test_weights), np.inf
         if self.start is not None:
             fit.expected[:] = self.start.fitted(outcome, weights, split)
         predictions = []
         for first, last in pairwise((0, *_CHECKPOINTS)):
             add_trees(fit, grower, _contrasts(len(truth))[first:last])
             predictions.append(unseen.copy())
-            loss = squared_errors(truth, unseen) @ test_weights
+            loss = float(squared_errors(truth, unseen) @ test_weights)
             worthwhile = max(_SETTLED * loss, pace.settled * (blank_loss - loss))
             is_settled = least_loss - loss < worthwhile or loss < 1e-4 * test_weights.sum()
             if is_settled and len(predictions) > 2:

@@ -15,6 +15,8 @@ from fewest.selection.verdict import is_clearly_positive
 
 TREES = "trees"
 _OUTRUN = 1.5  # standard errors behind on the first fold
+# With this share of the classes' error left, on so many units, no other model has much to win.
+_NIL, _ENOUGH_UNITS = 0.003, 100
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,17 @@ class Race:
         return {name: list(islice(found, len(splits))) for name in models}
 
     def _contenders(self, first_folds: dict[str, list[Forecast]]) -> list[str]:
-        test = self.trial.splits[0][1]
+        train, test = self.trial.splits[0]
         truth, weights = self.outcome.values.take(test, axis=1), self.trial.weights[test]
         units = np.unique(self.trial.units[test], return_inverse=True)[1]
         losses = {}
         for name, (fold,) in first_folds.items():
             by_setting = (squared_errors(truth, each) * weights for each in fold.by_setting)
             losses[name] = sums_by(units, min(by_setting, key=np.sum))
+        blank = squared_errors(truth, self.outcome.mean(self.trial.weights, train)) @ weights
+        perfect = [name for name in losses if losses[name].sum() < _NIL * blank]
+        if perfect and self.outcome.is_classes and units.max() >= _ENOUGH_UNITS:
+            return perfect[:1]
         least = min(losses.values(), key=np.sum)
         return [name for name in losses if not is_clearly_positive(losses[name] - least, _OUTRUN)]
 
