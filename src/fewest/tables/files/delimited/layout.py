@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,7 +13,8 @@ from fewest.core.errors import InputError
 from fewest.tables.files.header import HEAD_ROWS, find_header, header_notes
 from fewest.tables.files.options import ReadOptions
 
-_SNIFF_BYTES = 2**12
+_HEAD_BYTES, _SNIFF_BYTES = 2**18, 2**12
+_QUOTED = re.compile(rb'(?<![^,;\t|\n])(?:"[^"]*")+')
 _HEAD_CELLS = 50_000
 
 
@@ -69,10 +71,11 @@ def records(text: bytes, separator: str, skip: int = 0) -> Iterator[tuple[int, l
 
 
 def _find_separator(text: bytes) -> str:
-    stream = io.BytesIO(text)
+    # Quoted cells may hold anything, and the sample might end inside one.
+    stream = io.BytesIO(_QUOTED.sub(b"x", text[:_HEAD_BYTES]))
     lines = [*islice(stream, 2), *stream.readlines(_SNIFF_BYTES)]
-    # The starts of a wide table's lines show as much as the whole, in a tenth of the time.
-    starts = b"\n".join(line[:_SNIFF_BYTES].rstrip(b"\r\n") for line in lines)
-    sample = starts.decode(errors="ignore").replace("\0", "")
+    if lines and len(lines[0]) > _SNIFF_BYTES:  # A wide table's first columns show as much as all.
+        lines = [line[:_SNIFF_BYTES].rstrip() + b"\n" for line in lines]
+    sample = b"".join(lines).decode(errors="ignore").replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
     return dialect.delimiter if dialect and dialect.delimiter else ","
