@@ -56,7 +56,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        return (self._matrix(X, reset=False) - self.mean_) @ self.components_.T
+        features = self._matrix(X, reset=False) @ self.components_.T
+        features -= self.components_ @ self.mean_
+        return features
 
     def _matrix(self, X: Any, **rules: Any) -> NDArray[Any]:
         if is_in_parts(X):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fewest.projection.likelihood.model import _pooled_grams, slope
+from fewest.projection.likelihood.model import _grams, _pooled_grams, slope
 from tests.naive import projection as naive
 from tests.projection.models import LAWS, random_model
 
@@ -25,6 +25,14 @@ def test_gradients_match_differences(law, size):
             getattr(model, name),
         )
         assert_allclose(getattr(found, f"by_{name}"), expected, rtol=1e-4, atol=1e-5)
+
+
+def test_heads_of_steady_curvature_share_a_gram():
+    rng = np.random.default_rng(0)
+    terms, weights = rng.normal(size=(4, 200)), rng.uniform(0.5, 2, 200)
+    curvature = np.array([2 * weights, rng.random(200), 0.3 * weights])
+    expected = np.einsum("hn,in,jn->hij", curvature, terms, terms)
+    assert_allclose(_grams(terms, curvature, weights), expected)
 
 
 def test_pooled_grams_are_those_of_the_curvature_they_return():

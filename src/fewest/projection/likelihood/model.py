@@ -115,7 +115,7 @@ def normal_equations(model: Model, directions: Array, basis: Basis, block: Block
     if model.family.many_classes:
         grams, curvature = _pooled_grams(terms, curvature, weights)
     else:
-        grams = np.array([_gram(terms * roots) for roots in np.sqrt(curvature)])
+        grams = _grams(terms, curvature, weights)
     tilt = _leverages(model, old_features, old_terms, curvature) @ terms.T
     copied, improved = (curvature * heads) @ terms.T, (scores * weights) @ terms.T
     return Normal(float(each @ block.weights), grams, copied, improved + tilt, tilt)
@@ -123,6 +123,18 @@ def normal_equations(model: Model, directions: Array, basis: Basis, block: Block
 
 def _gram(scaled: Array) -> Array:
     return scaled @ scaled.T
+
+
+def _grams(terms: Array, curvature: Array, weights: Array) -> Array:
+    """One for each head. Those whose curvature is the same on every row, as widths' is, share."""
+    levels = curvature.sum(axis=1) / weights.sum()
+    steady = np.abs(curvature - levels[:, None] * weights).max(axis=1) < 1e-9 * levels
+    grams = np.empty((len(curvature), len(terms), len(terms)))
+    if steady.any():
+        grams[steady] = levels[steady, None, None] * _gram(terms * np.sqrt(weights))
+    for head in np.flatnonzero(~steady):
+        grams[head] = _gram(terms * np.sqrt(curvature[head]))
+    return grams
 
 
 def _pooled_grams(terms: Array, curvature: Array, weights: Array) -> tuple[Array, Array]:

@@ -24,6 +24,7 @@ from fewest.projection.search.starts import (
 _CLEAR_PROMISE = 3.0  # Nats on the training rows that deserve full effort.
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3
+_STEPS_TO_CATCH_UP = 3
 
 
 class Search:
@@ -36,11 +37,16 @@ class Search:
         self._unmet = 0.0  # The promise of the last single direction tried.
 
     def run(self, earlier: Stage | None = None) -> Stage:
-        """Grow until nothing more is found, trying other models whenever that happens."""
+        """Grow until nothing more is found, trying other models whenever that happens.
+
+        `earlier` is the best stage of the spaces that were searched before.
+        """
         stage, reviewed = self._first_stage(earlier), set()
         max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.panel.is_open
         while True:
             while is_open(stage) and (larger := self._grown(stage, stage, max_size)):
+                if earlier and self._is_hopeless(larger, stage, earlier):
+                    return larger
                 stage = larger
             if stage.size in reviewed or not is_open(stage):
                 break
@@ -70,6 +76,12 @@ class Search:
         moves = [partial(Fit.moved_to, space=fit.space, effort=BRIEF) for fit in blank.fits]
         carried = self.remember(self.panel.judged(earlier, moves))
         return carried if self.panel.beats(carried, blank) else blank
+
+    def _is_hopeless(self, stage: Stage, before: Stage, rival: Stage) -> bool:
+        """Gains dwindle, so a search that is this far behind after so many directions has lost."""
+        worth = self.panel.worth
+        in_reach = worth(stage) + _STEPS_TO_CATCH_UP * (worth(stage) - worth(before))
+        return stage.size >= max(LEAP, rival.size) and in_reach < worth(rival)
 
     def _grown(self, stage: Stage, holder: Stage, max_size: int) -> Stage | None:
         """With the directions of the first finder whose starts lead to enough of a gain."""

@@ -6,6 +6,7 @@ held-out rows pick among them: that is how the data choose the shrinkage.
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from scipy.linalg import eigh
@@ -26,6 +27,8 @@ _ROWS_PER_SPARE_AXIS = 4
 _AMPLE_ROWS_PER_COLUMN, _LEAST_ROWS_PER_COLUMN = 25, 1.5
 # The least principal variance that counts, as a share of the largest, by the bytes in a number.
 _RANK_TOLERANCES = {4: 1e-10, 8: 1e-13}
+# Every step reads the white rows, so beyond the processor's cache they are held in half the bytes.
+_MAX_DOUBLE_CELLS = 2**17
 _RIDGE_STRENGTHS = np.logspace(-4, 2, 19)
 _MAX_PRINCIPAL_COMPONENTS, _ROWS_PER_COMPONENT = 10, 25
 
@@ -124,7 +127,8 @@ class Training:
     def _white(self) -> Array:
         """The rows on their principal axes. A block at a time, since they need not be adjacent."""
         axes, places = self._principal[1], np.arange(self.table.n_rows)[self.rows]
-        white = np.empty((axes.shape[1], len(places)), axes.dtype)
+        shape = (axes.shape[1], len(places))
+        white = np.empty(shape, np.float32 if prod(shape) > _MAX_DOUBLE_CELLS else axes.dtype)
         for part in row_slices(len(places), len(axes)):
             white[:, part] = axes.T @ self.table.inputs[:, places[part]]
         return white

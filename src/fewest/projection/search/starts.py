@@ -25,6 +25,7 @@ _SAME_START = 0.9  # The cosine above which two starts would end alike.
 _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
 _SECOND_MOMENTS = (4, 24)  # The fewest and the most signals to take them of.
 _TRIPLE_CELLS, _MAX_TRIPLE_ROWS = 3e5, 5000
+_TRIPLE_REACH = 8  # Squared coordinates per row, beyond which noise drowns every random start.
 # The share of frequencies near enough to a fast wave's to climb to it halves with each coordinate,
 # so with many coordinates only slower waves are sought. By the most coordinates: the lowest and
 # highest frequency, the number of tries, and the rows.
@@ -121,6 +122,8 @@ def pairs(residuals: Residuals) -> list[Start]:
 def triples(residuals: Residuals) -> list[Start]:
     """Three directions whose product follows a signal, each improved in turn from many points."""
     rows = evenly(residuals.signals.shape[1], _MAX_TRIPLE_ROWS)
+    if residuals.rank**2 > _TRIPLE_REACH * residuals.signals[0, rows].size:
+        return []
     unused = residuals.unused[:, rows].astype(np.float32)
     signals = standardised(residuals.signals[:2, rows]) / sqrt(unused.shape[1])
     n_points = int(np.clip(_TRIPLE_CELLS / unused.size, 24, 96))
