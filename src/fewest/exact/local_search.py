@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ZERO, Bits, bit_of, lowest_bit, next_member, popcount
+from fewest.core.bitsets import (
+    ONE,
+    ZERO,
+    Bits,
+    copy_bits,
+    flip,
+    has,
+    lowest_bit,
+    next_member,
+)
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.exact.conflicts import BATCH, Checker, add_missed, logged_pairs, new_checker, with_room
 from fewest.exact.frontier import Slice
@@ -31,9 +40,15 @@ class Walk(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    hits: NDArray[np.int64]  # per conflict: the chosen columns in it
+    """What follows from a `Walk`, and is kept up to date with each flip."""
+
+    hits: NDArray[np.int64]  # per conflict: `_HIT` for each chosen column in it, plus their sum
+    unhit: NDArray[np.int64]  # a list of conflicts
     scores: NDArray[np.int64]  # per column: the weight that flipping it would hit or lose
     best: Bits
+
+
+_HIT = 1 << 40
 
 
 def new_walk(pool: Bits, n_columns: int) -> Walk:
@@ -55,13 +70,13 @@ def walk_on(rows: Rows, costs: NDArray[np.int64], walk: Walk, work: int, patienc
         walk.flipped_at.copy(),
         walk.best_cost,
     )
-    scratch = _Scratch(np.empty(capacity, np.int64), np.empty_like(costs), walk.chosen.copy())
+    hits, unhit = np.empty((2, capacity), dtype=np.int64)
+    scratch = _Scratch(hits, unhit, np.zeros_like(costs), walk.chosen.copy())
     checker = new_checker(rows)
     n, cost = _walk(checker, costs, roomy, len(weights), scratch, work, patience)
     onward = roomy._replace(pool=roomy.pool[:, :n], weights=roomy.weights[:n], best_cost=cost)
-    return Slice(
-        scratch.best[None][: int(cost < walk.best_cost)], None, logged_pairs(checker), onward
-    )
+    found = scratch.best[None][: int(cost < walk.best_cost)]
+    return Slice(found, None, logged_pairs(checker), onward)
 
 
 @lean_kernel
@@ -78,60 +93,104 @@ def _walk(
     step, cost, cheapest, last_step = 0, 0, costs[0], NO_SET
     for column in range(len(costs)):
         step, cheapest = max(step, walk.flipped_at[column]), min(cheapest, costs[column])
-        cost += costs[column] if chosen[column >> 6] & bit_of(column) else 0
+        cost += costs[column] * has(chosen, column)
+    n_scored = n_unhit = 0
     while checker.work[0] < work and step < last_step and n_conflicts + BATCH <= len(walk.weights):
-        hits = scratch.hits[:n_conflicts]
-        n_unhit = _count_hits(walk, hits)
-        checker.work[0] += 50 + 2 * len(costs) + n_conflicts * (2 + len(chosen)) // 3
+        n_unhit, n_scored = _score(walk, scratch, n_scored, n_conflicts, n_unhit), n_conflicts
         if n_unhit == 0 and cost < best_cost:
-            n_missed = add_missed(checker, chosen, walk.pool, n_conflicts)
-            n_conflicts += n_missed
-            if n_missed:
+            n_conflicts += add_missed(checker, chosen, walk.pool, n_conflicts)
+            if n_conflicts > n_scored:
                 continue
             best_cost, last_step = cost, step + patience
-            for word in range(len(chosen)):
-                scratch.best[word] = chosen[word]
+            copy_bits(chosen, scratch.best)
         adding = n_unhit > 0 and cost + cheapest < best_cost
-        checker.work[0] += _score(walk, hits, scratch.scores, adding)
+        for conflict in scratch.unhit[: 0 if adding else n_unhit]:
+            walk.weights[conflict] += 1
+            checker.work[0] += _add_to_scores(walk.pool, conflict, 1, scratch.scores)
         column = _best_flip(walk, costs, scratch.scores, adding, step)
         if column < 0:
             break
         step += 1
-        chosen[column >> 6] ^= bit_of(column)
+        n_unhit = _flip(walk, scratch, column, n_conflicts, n_unhit, checker.work)
         walk.flipped_at[column] = step
         cost += costs[column] if adding else -costs[column]
+        checker.work[0] += 50 + len(costs)
     return n_conflicts, best_cost
 
 
 @inner_kernel
-def _count_hits(walk: Walk, hits: NDArray[np.int64]) -> int:
-    for word in range(len(walk.chosen)):
-        words, mask = walk.pool[word], walk.chosen[word]
-        for i in range(len(hits)):
-            hits[i] = (hits[i] if word else 0) + popcount(words[i] & mask)
-    n_unhit = 0
+def _score(walk: Walk, scratch: _Scratch, first: int, stop: int, n_unhit: int) -> int:
+    """Take these conflicts of the pool into the scratch space, and count all the unhit."""
+    hits = scratch.hits[first:stop]
     for i in range(len(hits)):
-        n_unhit += hits[i] == 0
+        hits[i] = 0
+    column = next_member(walk.chosen, 0) if len(hits) else -1
+    while column >= 0:
+        words, shift = walk.pool[column >> 6, first:], np.uint64(column & 63)
+        for i in range(len(hits)):
+            hits[i] += _HIT + column if words[i] >> shift & ONE else 0
+        column = next_member(walk.chosen, column + 1)
+    for conflict in range(first, stop):
+        if scratch.hits[conflict] == 0:
+            _add_to_scores(walk.pool, conflict, walk.weights[conflict], scratch.scores)
+            scratch.unhit[n_unhit] = conflict
+            n_unhit += 1
+        elif scratch.hits[conflict] < 2 * _HIT:
+            scratch.scores[scratch.hits[conflict] - _HIT] += walk.weights[conflict]
     return n_unhit
 
 
 @inner_kernel
-def _score(walk: Walk, hits: NDArray[np.int64], scores: NDArray[np.int64], adding: bool) -> int:
-    """Score the columns to add or to drop. Before a drop, unhit conflicts gain weight."""
-    for column in range(len(scores)):
-        scores[column] = 0
-    work = 0
-    for conflict in range(len(hits)):
-        if hits[conflict] > (0 if adding else 1):
-            continue
-        walk.weights[conflict] += hits[conflict] == 0 and not adding
-        for word in range(len(walk.chosen)):
-            members = walk.pool[word, conflict] & (~ZERO if adding else walk.chosen[word])
-            work += 4 + popcount(members)
-            while members:
-                column = 64 * word + lowest_bit(members)
-                members ^= bit_of(column)
-                scores[column] += walk.weights[conflict]
+def _flip(
+    walk: Walk,
+    scratch: _Scratch,
+    column: int,
+    n_conflicts: int,
+    n_unhit: int,
+    work: NDArray[np.int64],
+) -> int:
+    """Add or drop a column, and count the unhit conflicts.
+
+    Scores change only through its conflicts that at most one other chosen column hits.
+    """
+    own = _HIT + column
+    before, sign = (own, -1) if has(walk.chosen, column) else (0, 1)
+    scores, score, shift = scratch.scores, scratch.scores[column], np.uint64(column & 63)
+    for start in range(0, n_conflicts, 64):
+        hits, words = scratch.hits[start:n_conflicts][:64], walk.pool[column >> 6, start:]
+        critical = ZERO
+        for i in range(len(hits)):
+            inside = words[i] >> shift & ONE
+            critical |= (inside & np.uint64(hits[i] - before < 2 * _HIT)) << np.uint64(i)
+            hits[i] += sign * own if inside else 0
+        while critical:
+            conflict, critical = start + lowest_bit(critical), critical & (critical - ONE)
+            others, change = scratch.hits[conflict] + before - own, -sign * walk.weights[conflict]
+            if others:
+                scores[others - _HIT] += change
+                work[0] += 3
+            else:
+                work[0] += _add_to_scores(walk.pool, conflict, change, scores)
+                scratch.unhit[n_unhit] = conflict
+                n_unhit += sign < 0
+    scores[column], work[0] = score, work[0] + n_conflicts // 3
+    flip(walk.chosen, column)
+    n_left = 0
+    for conflict in scratch.unhit[:n_unhit]:
+        scratch.unhit[n_left] = conflict
+        n_left += scratch.hits[conflict] == 0
+    return n_left
+
+
+@inner_kernel
+def _add_to_scores(pool: Bits, conflict: int, weight: int, scores: NDArray[np.int64]) -> int:
+    """Add a weight to the score of each column in a conflict. Returns the work."""
+    work = 4
+    for word in range(len(pool)):
+        members, work = pool[word, conflict], work + 1
+        while members:
+            scores[64 * word + lowest_bit(members)] += weight
+            members, work = members & (members - ONE), work + 1
     return work
 
 
@@ -141,14 +200,16 @@ def _best_flip(
 ) -> int:
     """The best column for its cost, the longest unchanged among equals, and no quick undoing."""
     best, best_merit, tenure = -1, -np.inf, 1 + step * step % 7 // 2
-    column = 0 if adding else next_member(walk.chosen, 0)
-    while 0 <= column < len(costs):
-        if scores[column] > 0 or not adding:
+    for word in range(len(walk.chosen)):
+        members = ~walk.chosen[word] if adding else walk.chosen[word]
+        while members:
+            column, members = 64 * word + lowest_bit(members), members & (members - ONE)
+            if column >= len(costs) or (adding and scores[column] == 0):
+                continue
             merit = (scores[column] if adding else -scores[column]) / (costs[column] + 1e-9)
             if walk.flipped_at[column] > max(0, step - tenure) and scores[column] > 0:
                 merit = -1e300
             older = best >= 0 and walk.flipped_at[column] < walk.flipped_at[best]
             if merit > best_merit or (merit == best_merit and older):
                 best, best_merit = column, merit
-        column = column + 1 if adding else next_member(walk.chosen, column + 1)
     return best
