@@ -1,19 +1,32 @@
 """The one way in which Fewest compiles code."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 from numba import njit
 from numba.core import event
 
 from fewest.core.clock import compilation
-from fewest.core.clock import working_time as working_time
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@cache
+def _fingerprint(package: str) -> str:
+    """Of all the source that a kernel of this package can call: its own, and that of `core`."""
+    folder = Path(__file__).parents[1]
+    paths = sorted({*folder.glob(f"{package}/**/*.py"), *folder.glob("core/*.py")})
+    return f"{crc32(b''.join(path.read_bytes() for path in paths)):08x}"
+
+
 def _compile(function: Function, **options: Any) -> Function:
+    # Numba's cache watches only a kernel's own file, so after an upgrade it would serve stale
+    # callees. It files the machine code under this name.
+    package = function.__module__.removeprefix("fewest.").partition(".")[0]
+    function.__qualname__ += f"_{_fingerprint(package)}"
     # Releasing the GIL lets a thread pool run kernels; `parallel=True` is unsafe after a fork.
     jit = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     try:
