@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from fewest.exact import conflicts, hitting, search
+from fewest.exact import hitting, pool, rounds, search
 from fewest.exact.frontier import Slice
 
 NO_SETS = np.empty((0, 1), dtype=np.uint64)
@@ -34,9 +34,10 @@ def slicing(request, monkeypatch):
     part by part, and no walk, whose good sets would hide a branch that was cut by mistake.
     """
     if "sliced" in request.param:
-        monkeypatch.setattr(search, "_SHORT_SLICE", 1)
-        monkeypatch.setattr(search, "_LONG_SLICE", 1)
-        monkeypatch.setattr(conflicts, "_MAX_WORDS_OF_ALL_PAIRS", 0)
+        monkeypatch.setattr(rounds, "_SHORT_SLICE", 1)
+        monkeypatch.setattr(rounds, "_LONG_SLICE", 1)
+        monkeypatch.setattr(search, "_FIRST_WALK", 5)
+        monkeypatch.setattr(pool, "_MAX_WORDS_OF_ALL_PAIRS", 0)
     if "sparse" in request.param:
         monkeypatch.setattr(hitting, "_MIN_SPARSE_SIZE", 0)
         monkeypatch.setattr(hitting, "_MAX_PATH_WORDS", -1)

@@ -11,8 +11,8 @@ from fewest.core.bitsets import members_of
 from fewest.core.executor import Threads
 from fewest.exact import rows
 from fewest.exact.local_search import NO_SET
-from fewest.exact.problem import solve
-from fewest.exact.search import Run
+from fewest.exact.rounds import Run
+from fewest.exact.solution import solve
 from fewest.jobs.exact.run import ExactOptions, run_exact
 from fewest.jobs.exact.setup import set_up
 from fewest.tables.target import labelled

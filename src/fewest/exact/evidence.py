@@ -1,55 +1,17 @@
 """How a set fits the rows as they were given, copies included."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, lowest_bit, popcount
 from fewest.core.jit import lean_kernel
-from fewest.exact.conflicts import Pairs
-from fewest.exact.rows import Rows, difference, group_leaders
+from fewest.exact.merged import Merged
+from fewest.exact.rows import Pairs, Rows, difference, group_leaders
 
-Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Merged:
-    """The distinct rows, and the way back from them to the given ones."""
-
-    labels: NDArray[np.int64]
-    distinct: Rows
-    leaders: NDArray[np.intp]
-
-    @cached_property
-    def copies(self) -> NDArray[np.intp]:
-        """For each given row, the rows that it leads."""
-        if len(self.distinct.labels) == len(self.leaders):
-            return np.ones_like(self.leaders)
-        return np.bincount(self.leaders, minlength=len(self.leaders))
-
-    @cached_property
-    def firsts(self) -> NDArray[np.intp]:
-        """For each distinct row, its first copy."""
-        return (
-            self.leaders
-            if len(self.distinct.labels) == len(self.leaders)
-            else (self.copies > 0).nonzero()[0]
-        )
-
-    def differently_labelled(self, row: int, other: int) -> tuple[int, int]:
-        """Copies of two clashing distinct rows whose labels differ."""
-        first, second = int(self.firsts[row]), int(self.firsts[other])
-        if self.labels[first] != self.labels[second]:
-            return first, second
-        copies = np.isin(self.leaders, (first, second))
-        contradicting = int(np.argmax(copies & (self.labels != self.labels[first])))
-        return (
-            (contradicting, second)
-            if self.leaders[contradicting] == first
-            else (first, contradicting)
-        )
+Positions = NDArray[np.intp]
+Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -72,33 +34,40 @@ class Fit:
 
 
 def fit_of(merged: Merged, columns: Bits | None) -> Fit:
-    distinct, copies = merged.distinct, merged.copies
-    contradictory = int(copies[merged.firsts[distinct.labels < 0]].sum())
+    """The counts for the given rows; without a set, only the contradictory ones."""
+    contradictory = int(np.count_nonzero(merged.distinct.labels[merged.places] < 0))
     if columns is None:
         return Fit(contradictory, 0, 0)
-    groups = group_leaders(distinct, columns)
-    alone, mixed = (copies == 1)[merged.firsts], distinct.labels < 0
-    _mark_groups(groups, distinct.labels, alone, mixed)
-    memorised = int(np.count_nonzero(alone))
+    groups = merged.firsts[group_leaders(merged.distinct, columns)][merged.places]
+    fit = fit_of_groups(groups, merged.labels, np.ones_like(groups))
+    return replace(fit, contradictory=contradictory)
+
+
+def fit_of_groups(groups: Positions, labels: Counts, counts: Counts) -> Fit:
+    """The counts for rows that name their group's first row, and stand for `counts` rows each.
+
+    Every row in a group of mixed labels is taken as contradictory, as it is if the set determines.
+    """
+    sizes, mixed = np.zeros_like(counts), np.zeros(len(groups), dtype=bool)
+    _measure_groups(groups, labels, counts, sizes, mixed)
+    memorised = int(np.count_nonzero(sizes == 1))
     if not mixed.any():
-        return Fit(contradictory, memorised, 0)
-    group_of_leader = np.zeros(len(merged.leaders), dtype=np.intp)
-    group_of_leader[merged.firsts] = groups
-    groups = group_of_leader[merged.leaders]
-    at_risk = mixed[groups]
-    return Fit(contradictory, memorised, minority_count(groups[at_risk], merged.labels[at_risk]))
+        return Fit(0, memorised, 0)
+    rows, n_labels = np.flatnonzero(mixed[groups]), labels.max() + 1
+    cells, places = np.unique(groups[rows] * n_labels + labels[rows], return_inverse=True)
+    sizes = np.bincount(places, counts[rows])
+    majorities = np.maximum.reduceat(sizes, np.flatnonzero(np.diff(cells // n_labels, prepend=-1)))
+    return Fit(int(sizes.sum()), memorised, int(sizes.sum() - majorities.sum()))
 
 
 @lean_kernel
-def _mark_groups(
-    groups: NDArray[np.intp], labels: NDArray[np.int64], alone: Flags, mixed: Flags
+def _measure_groups(
+    groups: Positions, labels: Counts, counts: Counts, sizes: Counts, mixed: NDArray[np.bool_]
 ) -> None:
-    """Rows that share a group are not `alone`, and its leader is `mixed` if their labels differ."""
     for row in range(len(groups)):
         leader = np.uint64(groups[row])
-        if groups[row] != row:
-            alone[row] = alone[leader] = False
-            mixed[leader] |= labels[row] != labels[leader]
+        sizes[leader] += counts[row]
+        mixed[leader] |= labels[row] != labels[leader]
 
 
 def witnesses_among(rows: Rows, pairs: Pairs, columns: Bits) -> dict[int, list[int]]:
@@ -120,11 +89,3 @@ def _find_witnesses(planes: Bits, pairs: Pairs, columns: Bits, places: NDArray[n
             word += 1
         if n_separating == 1 and places[column] < 0:
             places[column] = place
-
-
-def minority_count(groups: NDArray[np.intp], labels: NDArray[np.int64]) -> int:
-    """The rows that do not have the most common label of their group."""
-    n_labels = labels.max() + 1
-    cells, counts = np.unique(groups * n_labels + labels, return_counts=True)
-    starts = np.flatnonzero(np.diff(cells // n_labels, prepend=-1))
-    return int(len(labels) - np.maximum.reduceat(counts, starts).sum())

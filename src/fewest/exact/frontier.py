@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits
+from fewest.core.bitsets import Bits, copy_bits
 from fewest.core.jit import inner_kernel
+from fewest.exact.rows import Pairs
 
 CHOSEN, OPEN = 0, 1
 NO_PAIRS = np.empty((0, 2), dtype=np.int32)
@@ -47,7 +48,7 @@ class Slice(NamedTuple):
 
     found: Bits
     nodes: Bits | None = None
-    pairs: NDArray[np.int32] = NO_PAIRS
+    pairs: Pairs = NO_PAIRS
     walk: Any = None
 
 
@@ -58,7 +59,7 @@ def new_frontier(nodes: Bits, depth: int, goal: Goal) -> Frontier:
     return Frontier(roomy, found, np.array([len(nodes), 0]))
 
 
-def slice_of(frontier: Frontier, pairs: NDArray[np.int32] = NO_PAIRS) -> Slice:
+def slice_of(frontier: Frontier, pairs: Pairs = NO_PAIRS) -> Slice:
     n_nodes, n_found = frontier.counts
     return Slice(frontier.found[:n_found], frontier.nodes[:n_nodes], pairs)
 
@@ -72,9 +73,8 @@ def depth_for(costs: NDArray[np.int64], goal: Goal, nodes: Bits) -> int:
 
 @inner_kernel
 def push(frontier: Frontier, chosen: Bits, open_columns: Bits) -> None:
-    for word in range(len(chosen)):
-        frontier.nodes[frontier.counts[0], CHOSEN, word] = chosen[word]
-        frontier.nodes[frontier.counts[0], OPEN, word] = open_columns[word]
+    copy_bits(chosen, frontier.nodes[frontier.counts[0], CHOSEN])
+    copy_bits(open_columns, frontier.nodes[frontier.counts[0], OPEN])
     frontier.counts[0] += 1
 
 
@@ -82,6 +82,5 @@ def push(frontier: Frontier, chosen: Bits, open_columns: Bits) -> None:
 def report(frontier: Frontier, chosen: Bits) -> None:
     """Record a set. With room for only one, it replaces the dearer one before it."""
     place = min(frontier.counts[1], len(frontier.found) - 1)
-    for word in range(len(chosen)):
-        frontier.found[place, word] = chosen[word]
+    copy_bits(chosen, frontier.found[place])
     frontier.counts[1] = place + 1

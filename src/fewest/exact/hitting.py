@@ -8,21 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits
-from fewest.exact.conflicts import (
-    Checker,
-    Pairs,
-    all_conflicts,
-    clashing_pair,
-    conflicts_of,
-    new_checker,
-    sizes_of,
-    tidy,
-    tidy_thoroughly,
-)
+from fewest.exact.checker import Checker, clashing_pair, new_checker
 from fewest.exact.dense.branching import explore, packing_bound
 from fewest.exact.frontier import NO_PAIRS, Goal, Slice
 from fewest.exact.local_search import new_walk, walk_on
-from fewest.exact.rows import Rows
+from fewest.exact.pool import all_conflicts, conflicts_of, sizes_of, tidy, tidy_thoroughly
+from fewest.exact.rows import Pairs, Rows
+from fewest.exact.space import Task
 from fewest.exact.sparse.graph import explore_graph, neighbours_in
 from fewest.exact.sparse.lagrangian import explore_sparse
 from fewest.exact.sparse.parts import parts_of
@@ -89,13 +81,13 @@ class HittingSpace:
             self._parts = parts_of(self.pool, len(self.costs))
         return self._parts
 
-    def explorer(self, goal: Goal, nodes: Bits) -> Callable[[], Slice]:
+    def explorer(self, goal: Goal, nodes: Bits) -> Task:
         if self._sparse_pass and not goal.every:
             return partial(self._sparse_pass, goal, nodes)
         method = explore_sparse if self.gradual else explore
         return partial(method, self.rows, self.pool, self.costs, goal, nodes)
 
-    def improver(self, cost_to_beat: int, work: int, patience: int) -> Callable[[], Slice]:
+    def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
         walk = self._walk._replace(best_cost=min(cost_to_beat, self._walk.best_cost))
         return partial(walk_on, self.rows, self.costs, walk, work, patience)
 

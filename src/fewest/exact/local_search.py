@@ -19,14 +19,16 @@ from fewest.core.bitsets import (
     next_member,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import BATCH, Checker, add_missed, logged_pairs, new_checker, with_room
+from fewest.exact.checker import BATCH, Checker, add_missed, logged_pairs, new_checker
 from fewest.exact.frontier import Slice
+from fewest.exact.pool import with_room
 from fewest.exact.rows import Rows
 
 NO_SET = 1 << 62
 """The cost to beat while no set is known."""
 _ROOM = 4096
 _MAX_WORDS = 2**20
+_HIT = 1 << 40  # beyond any sum of columns, so that a conflict's only chosen column can be read
 
 
 class Walk(NamedTuple):
@@ -46,9 +48,6 @@ class _Scratch(NamedTuple):
     unhit: NDArray[np.int64]  # a list of conflicts
     scores: NDArray[np.int64]  # per column: the weight that flipping it would hit or lose
     best: Bits
-
-
-_HIT = 1 << 40
 
 
 def new_walk(pool: Bits, n_columns: int) -> Walk:

@@ -11,18 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ONE, ZERO, Bits, bit_of, bitset_of, next_member, popcount
+from fewest.core.bitsets import ONE, ZERO, Bits, bitset_of, copy_bits, flip, next_member, popcount
 from fewest.core.deadline import Deadline
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import (
-    BATCH,
-    Checker,
-    add_missed,
-    all_conflicts,
-    new_checker,
-    tidy_thoroughly,
-    with_room,
-)
+from fewest.exact.checker import BATCH, Checker, add_missed, new_checker
+from fewest.exact.pool import all_conflicts, tidy_thoroughly, with_room
 from fewest.exact.rows import Rows
 
 _LEVEL, _FRESH, _N_CONFLICTS, _N_FOUND = range(4)
@@ -193,12 +186,12 @@ def _report_finishers(checker: Checker, tree: _Tree, orders: _Orders, level: int
         return 0
     column = next_member(finishers, 0)
     while column >= 0:
-        chosen[column >> 6] ^= bit_of(column)
+        flip(chosen, column)
         outcome = _report(checker, tree, orders, chosen)
-        chosen[column >> 6] ^= bit_of(column)
+        flip(chosen, column)
         if outcome != 0:
             return outcome
-        tree.open[level, column >> 6] &= ~bit_of(column)
+        flip(tree.open[level], column)
         column = next_member(finishers, column + 1)
     return 0
 
@@ -239,11 +232,10 @@ def _descend(tree: _Tree, level: int) -> bool:
     column = next_member(tree.untried[level], 0)
     if column < 0:
         return False
-    for word in range(tree.open.shape[1]):
-        tree.chosen[level + 1, word] = tree.chosen[level, word]
-        tree.open[level + 1, word] = tree.open[level, word]
+    copy_bits(tree.chosen[level], tree.chosen[level + 1])
+    copy_bits(tree.open[level], tree.open[level + 1])
     tree.via[level + 1] = column
-    tree.chosen[level + 1, column >> 6] |= bit_of(column)
-    tree.untried[level, column >> 6] ^= bit_of(column)
-    tree.open[level, column >> 6] |= bit_of(column)
+    flip(tree.chosen[level + 1], column)
+    flip(tree.untried[level], column)
+    flip(tree.open[level], column)
     return True

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from fewest.core.bitsets import ALL, Bits, bit_planes, unpack
 from fewest.core.errors import InputError
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.problem import Problem, cheapest_sets
+from fewest.exact.problem import Problem
+from fewest.exact.rounds import Run
 from fewest.exact.rows import Rows, agree, hash_rows, table_size
-from fewest.exact.search import Run
+from fewest.exact.sets import cheapest_sets
 
 MAX_SETS = 2_000_000
 # Past this, the sets take turns in one table and each batch costs a pass over the rows.
@@ -96,10 +97,8 @@ class OnlineList:
 
         self._given, self._distinct = enlarged(self._given), enlarged(self._distinct)
         self._index, self._tables = np.full(table_size(capacity), -1, dtype=np.int32), None
-        again, scratch = (
-            np.empty(self._n_distinct, np.int64),
-            np.full(len(self._given.kept) + 1, ALL),
-        )
+        again = np.empty(self._n_distinct, dtype=np.int64)
+        scratch = np.full(len(self._given.kept) + 1, ALL)
         _merge(self._distinct, 0, self._distinct, 0, self._index, again, scratch)
 
     def _drop_broken(self, changed: NDArray[np.int64]) -> None:
@@ -128,7 +127,7 @@ def _merge(
     changed: NDArray[np.int64],
     scratch: Bits,
 ) -> tuple[int, int]:
-    """Merge given rows into the distinct ones, as `distinct_rows` would. Counts those changed."""
+    """Merge given rows into the distinct ones, as `merge` would. Counts those changed."""
     hashed, everything, n_changed = scratch[:1], scratch[1:], 0
     for row in range(start, start + len(changed)):
         for word in range(given.planes.shape[0]):

@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, ZERO, Bits, signed
+from fewest.core.bitsets import ZERO, Bits, signed
 from fewest.core.jit import inner_kernel, lean_kernel
+
+Pairs = NDArray[np.int32]
+"""Positions of rows, of shape (pairs, 2)."""
 
 CHUNK = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
-_FIRST_TAG, _TAG_SHIFT = (
-    np.uint64(2),
-    np.uint64(28),
-)  # a tag is one bit, chosen by a hash's top four
+# A tag is one bit, chosen by a hash's top four.
+_FIRST_TAG, _TAG_SHIFT = np.uint64(2), np.uint64(28)
 
 
 class Rows(NamedTuple):
@@ -63,22 +64,6 @@ def group_leaders(rows: Rows, columns: Bits) -> NDArray[np.intp]:
     leaders = np.arange(len(rows.labels))
     _find_leaders(rows, columns, new_grouping(rows), leaders)
     return leaders
-
-
-def distinct_rows(rows: Rows) -> tuple[Rows, NDArray[np.intp]]:
-    """Merge equal rows. Also returns each row's leader, the first row equal to it.
-
-    A merged row whose copies contradict each other conflicts with every other row, so it gets a
-    negative label of its own.
-    """
-    leaders = group_leaders(rows, np.full_like(rows.kept, ALL))
-    firsts = (leaders == np.arange(len(leaders))).nonzero()[0]
-    if len(firsts) == len(leaders):
-        return rows, leaders
-    labels = rows.labels.copy()
-    contradicted = leaders[labels != labels[leaders]]
-    labels[contradicted] = -1 - contradicted
-    return rows._replace(labels=labels).take(firsts), leaders
 
 
 @inner_kernel

@@ -1,78 +1,17 @@
-"""The one search loop: raise the lower bound pass by pass, while a walk lowers the upper bound.
+"""The one search loop: passes raise the lower bound, while a walk lowers the upper bound."""
 
-A pass runs in rounds of short tasks. The tasks of a round depend only on the rounds before it,
-never on the clock or the number of threads, so every run finds the same set.
-"""
-
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Protocol
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, bitset_of, unpack
-from fewest.core.deadline import Deadline
-from fewest.core.executor import Executor, Threads
 from fewest.exact.frontier import Goal, Slice
 from fewest.exact.local_search import NO_SET
-from fewest.exact.rows import Rows
+from fewest.exact.rounds import Run, spread, tasks_per_round
+from fewest.exact.space import Space
 
-Task = Callable[[], Slice]
-
-_SHORT_SLICE, _LONG_SLICE = 2_000_000, 20_000_000
-_WORK_PER_ROW = 200  # so that a slice can check some dozens of sets
-_MAX_LANES = 128
-_BRIEF_WALK = 300_000
+_FIRST_WALK, _BRIEF_WALK = 100_000_000, 300_000
 _SLICES_BEFORE_PARTS = 8
-
-
-class Space(Protocol):
-    """The sets to choose among. A superset of an accepted set is accepted too.
-
-    It is `gradual` while one more column adds little to the work of a pass.
-    """
-
-    rows: Rows
-    costs: NDArray[np.int64]
-    gradual: bool
-
-    def accepts(self, columns: Bits) -> bool: ...
-
-    def lower_bound(self) -> int:
-        """A cost that every accepted set reaches, from what is known without searching."""
-        ...
-
-    def start_pass(self, set_size: int) -> None:
-        """Choose how to search from the root, for sets of up to about this size."""
-        ...
-
-    def parts(self) -> list[Bits]:
-        """Sets of columns whose choice, as far as this pass knows, has no bearing on the others."""
-        ...
-
-    def explorer(self, goal: Goal, nodes: Bits) -> Task:
-        """A task that searches below a stack of nodes."""
-        ...
-
-    def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
-        """A task that looks for a cheaper set by any means."""
-        ...
-
-    def learn(self, slices: list[Slice]) -> bool:
-        """Take in one round's tasks. False if their pass has to begin again to prove anything."""
-        ...
-
-
-@dataclass(frozen=True)
-class Run:
-    """Where and for how long a search runs. `slice_scale` lengthens tasks for a cluster."""
-
-    deadline: Deadline = field(default_factory=Deadline)
-    executor: Executor = field(default_factory=Threads)
-    on_bounds: Callable[[int, int | None], None] | None = None
-    slice_scale: int = 1
 
 
 class Search:
@@ -137,7 +76,7 @@ class Search:
     def _start(self) -> None:
         """Get a first good set, so that a time limit has something to return."""
         for _ in range(64):
-            piece = self.space.improver(NO_SET, 5 * _LONG_SLICE, 0)()
+            piece = self.space.improver(NO_SET, _FIRST_WALK, 0)()
             self._take_in([piece])
             if len(piece.found) or self.run.deadline.expired:
                 return
@@ -213,20 +152,17 @@ class Search:
 
     def _explore(self, lanes: list[Bits], limit: int, *, every: bool) -> list[Slice] | None:
         """Run one round, and leave the unfinished stacks in `lanes`. None if time ran out."""
-        # Short searches stay in one short lane; long ones widen so that threads have work.
-        n_tasks = min(_MAX_LANES, 1 << max(0, (self._n_slices // 2).bit_length() - 1))
-        short = max(_SHORT_SLICE, _WORK_PER_ROW * len(self.space.rows.labels))
-        work = min(_LONG_SLICE, short * (1 + self._n_slices // 8)) * self.run.slice_scale
+        n_tasks = tasks_per_round(self._n_slices)
+        work = self.run.work_per_task(self._n_slices, len(self.space.rows.labels))
         walks = not every and n_tasks >= 4
-        _spread(lanes, n_tasks - walks)
+        spread(lanes, n_tasks - walks)
         goal = Goal(limit, self.max_size, every, work)
         tasks = [self.space.explorer(goal, nodes) for nodes in lanes]
         if walks:
             # While the bounds are far apart, a proof is far off and a better set is worth more.
             share = min(8, n_tasks // 4) if self.upper > 1.1 * self.lower + 2 else 1
             tasks.insert(0, self.space.improver(self._cost_to_beat(), work * share, NO_SET // 2))
-        answers = self.run.executor.map(partial(_run_in_time, self.run.deadline), tasks)
-        slices = [piece for piece in answers if piece is not None]
+        slices = self.run.slices_of(tasks)
         self._take_in(slices)
         lanes[:] = [piece.nodes for piece in slices if piece.nodes is not None and len(piece.nodes)]
         self._n_slices += len(lanes)  # those that used up their work
@@ -244,18 +180,3 @@ class Search:
         cost = self.cost_of(columns)
         if cost < self.upper and np.bitwise_count(columns).sum() <= self.max_size:
             self.best, self.upper = columns.copy(), cost
-
-
-def _run_in_time(deadline: Deadline, task: Task) -> Slice | None:
-    return None if deadline.expired else task()
-
-
-def _spread(lanes: list[Bits], n_lanes: int) -> None:
-    """Start new lanes with the nodes nearest the root, which have the most below them."""
-    while len(lanes) < n_lanes:
-        deepest = max(range(len(lanes)), key=lambda lane: len(lanes[lane]))
-        nodes = lanes[deepest]
-        if len(nodes) == 1:
-            return
-        lanes[deepest] = nodes[1:]
-        lanes.append(nodes[:1])

@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import ALL, Bits, join_planes
-from fewest.exact.conflicts import check, new_checker
-from fewest.exact.evidence import Fit, Merged
-from fewest.exact.rows import Rows, distinct_rows, group_leaders
-
-_PAIRS_TO_WEIGH = 1024
+from fewest.exact.checker import missed_pairs
+from fewest.exact.evidence import Fit, fit_of_groups
+from fewest.exact.merged import merge
+from fewest.exact.rows import Rows, group_leaders
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,8 @@ def summary(columns: Bits, tally: Tally) -> Tally:
 
 def clashing_rows(columns: Bits, tally: Tally) -> Tally:
     """Some close pairs of rows with different labels that `columns` does not separate."""
-    merged = Merged(tally.rows.labels, *distinct_rows(tally.rows))
-    checker = new_checker(merged.distinct)
-    pairs = checker.pairs[: check(checker, columns, _PAIRS_TO_WEIGH)].tolist()
+    merged = merge(tally.rows)
+    pairs = missed_pairs(merged.distinct, columns).tolist()
     places = [merged.differently_labelled(*pair) for pair in pairs]
     return tally.take(np.unique(np.array(places, dtype=np.intp)))
 
@@ -85,10 +83,7 @@ def dealt(columns: Bits, tally: Tally, n_shares: int) -> list[Tally]:
 def fit_of_summary(columns: Bits, tally: Tally) -> Fit:
     """The counts for whole groups. If `columns` determine the labels, mixed ones contradict."""
     groups = group_leaders(tally.rows, columns)
-    sizes, majorities = np.bincount(groups, tally.counts, len(tally)), np.zeros(len(tally))
-    np.maximum.at(majorities, groups, np.asarray(tally.counts, dtype=float))
-    errors = sizes - majorities
-    return Fit(int(sizes[errors > 0].sum()), int(np.count_nonzero(sizes == 1)), int(errors.sum()))
+    return fit_of_groups(groups, tally.rows.labels, np.asarray(tally.counts))
 
 
 def _cell_leaders(groups: NDArray[np.intp], labels: NDArray[np.int64]) -> NDArray[np.intp]:

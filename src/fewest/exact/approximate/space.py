@@ -5,7 +5,6 @@ in one fixed order, the most useful first. Adding a column never adds an error, 
 as soon as all the columns still open to it would together make too many.
 """
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -13,7 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ZERO, Bits, bit_of, bitset_of, flip, next_member, pack, unpack
+from fewest.core.bitsets import (
+    ZERO,
+    Bits,
+    bitset_of,
+    copy_bits,
+    flip,
+    has,
+    next_member,
+    pack,
+    unpack,
+)
 from fewest.core.deadline import Deadline
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.exact.approximate.errors import ErrorCounter, Sample, Swaps, sample_of, swap_on
@@ -39,6 +48,7 @@ from fewest.exact.frontier import (
     slice_of,
 )
 from fewest.exact.rows import Rows
+from fewest.exact.space import Task
 
 _MAX_TAILS, _MAX_TAIL_CELLS = 512, 2**24
 
@@ -90,10 +100,10 @@ class ApproximateSpace:
     def parts(self) -> list[Bits]:
         return []
 
-    def explorer(self, goal: Goal, nodes: Bits) -> Callable[[], Slice]:
+    def explorer(self, goal: Goal, nodes: Bits) -> Task:
         return partial(_explore_slice, self._sample, self._columns, goal, nodes)
 
-    def improver(self, cost_to_beat: int, work: int, patience: int) -> Callable[[], Slice]:
+    def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
         if self._swaps is None or patience == 0:
             order, n_greedy = self._greedy
             greedy = bitset_of(order[:n_greedy], len(self.costs))
@@ -112,16 +122,16 @@ class ApproximateSpace:
         """The columns as a greedy search adds them, then the rest; and how many it needs."""
         rest = np.flatnonzero(~unpack(self.rows.kept, len(self.costs)))
         added: list[int] = []
-        while (
-            errors := self.errors(chosen := bitset_of(added, len(self.costs)))
-        ) > self.max_errors:
+        while True:
+            chosen = bitset_of(added, len(self.costs))
+            if (errors := self.errors(chosen)) <= self.max_errors:
+                return added + rest.tolist(), len(added)
             counts = self._counter.errors_with(chosen, rest.tolist())
             after = np.array(list(takewhile(lambda _: not self._deadline.expired, counts)))
             if len(after) < len(rest):
                 return added + rest.tolist(), len(added) + len(rest)
             rest = rest[np.argsort((after - errors) / (self.costs[rest] + 0.5), kind="stable")]
             added, rest = [*added, int(rest[0])], rest[1:]
-        return added + rest.tolist(), len(added)
 
     @cached_property
     def _columns(self) -> _Columns:
@@ -193,10 +203,8 @@ def _explore(
             max_cost = max_cost if goal.every else path.cost[level] + costs[column] - 1
         elif n_left > 1:
             split(cases, parts, level + 1, columns.codes[column])
-            path.place[level + 1], path.cost[level + 1] = (
-                place + 1,
-                path.cost[level] + costs[column],
-            )
+            path.place[level + 1] = place + 1
+            path.cost[level + 1] = path.cost[level] + costs[column]
             level += 1
             continue
         flip(path.chosen, column)
@@ -210,17 +218,14 @@ def _enter(
     """Pop a node, split the groups by its columns, and return its level."""
     frontier.counts[0] -= 1
     node, level, cost = frontier.nodes[frontier.counts[0]], 0, 0
-    for word in range(len(path.chosen)):
-        path.chosen[word] = node[CHOSEN, word]
+    copy_bits(node[CHOSEN], path.chosen)
     column = next_member(path.chosen, 0)
     while column >= 0:
         level, cost = level + 1, cost + columns.costs[column]
         split(cases, parts, level, columns.codes[column])
         column = next_member(path.chosen, column + 1)
     place = len(columns.order)
-    while place > 0 and node[OPEN, columns.order[place - 1] >> 6] & bit_of(
-        columns.order[place - 1]
-    ):
+    while place > 0 and has(node[OPEN], columns.order[place - 1]):
         place -= 1
     path.place[level], path.cost[level] = place, cost
     return level

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import ZERO, Bits, bit_of, lowest_bit, next_member, popcount
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import Checker, add_missed, logged_pairs, new_checker
+from fewest.exact.checker import Checker, add_missed, logged_pairs, new_checker
 from fewest.exact.dense.path import (
     MARGIN,
     Path,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import ALL, ZERO, Bits, bit_of
 from fewest.core.jit import inner_kernel
-from fewest.exact.conflicts import BATCH
+from fewest.exact.checker import BATCH
 from fewest.exact.dense.vectors import BLOCK, LANES, common_of_missed, copy_missed
 
 MARGIN = BATCH + BLOCK + LANES

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, bit_of, copy_bits, lowest_bit, next_member
+from fewest.core.bitsets import ONE, Bits, bit_of, copy_bits, flip, has, lowest_bit, next_member
 from fewest.core.jit import inner_kernel, lean_kernel
 
 Ints = NDArray[np.int64]
@@ -46,7 +46,7 @@ def may_leave_out(neighbours: Bits, alive: Bits, cliques: Cliques, n_wanted: int
             break
         first = cliques.starts[clique]
         vertex = cliques.members[first]
-        if cliques.starts[clique + 1] == first + 1 and cliques.unused[vertex >> 6] & bit_of(vertex):
+        if cliques.starts[clique + 1] == first + 1 and has(cliques.unused, vertex):
             emptied = _propagate(neighbours, cliques, n_cliques, clique)
             if emptied >= 0:
                 _retire_group(cliques, emptied)
@@ -61,19 +61,19 @@ def _partition(neighbours: Bits, alive: Bits, cliques: Cliques) -> int:
     copy_bits(alive, unused)
     n_cliques = n_placed = 0
     for vertex in cliques.order[: _sort_by_degree(alive, cliques)]:
-        if not unused[vertex >> 6] & bit_of(vertex):
+        if not has(unused, vertex):
             continue
         cliques.starts[n_cliques] = n_placed
         copy_bits(unused, candidates)
         while vertex >= 0:
             cliques.members[n_placed], cliques.clique_of[vertex] = vertex, n_cliques
-            unused[vertex >> 6] ^= bit_of(vertex)
+            flip(unused, vertex)
             n_placed, lowest = n_placed + 1, 1 << 62
             for word in range(len(unused)):
                 others = candidates[word] = candidates[word] & neighbours[vertex, word]
                 while others:
                     other = 64 * word + lowest_bit(others)
-                    others &= others - np.uint64(1)
+                    others &= others - ONE
                     lowest = min(lowest, degrees[other] << 32 | other)
             vertex = lowest & 0xFFFFFFFF if lowest < 1 << 62 else -1
         n_cliques += 1
@@ -111,7 +111,7 @@ def _propagate(neighbours: Bits, cliques: Cliques, n_cliques: int, single: int) 
     while n_done < n_queued:
         clique, n_done = queue[n_done], n_done + 1
         place = cliques.starts[clique]
-        while not free[cliques.members[place] >> 6] & bit_of(cliques.members[place]):
+        while not has(free, cliques.members[place]):
             place += 1
         vertex = cliques.members[place]
         cliques.blamed[vertex] = clique
@@ -120,7 +120,7 @@ def _propagate(neighbours: Bits, cliques: Cliques, n_cliques: int, single: int) 
             free[word] ^= covering
             while covering:
                 other = 64 * word + lowest_bit(covering)
-                covering &= covering - np.uint64(1)
+                covering &= covering - ONE
                 shrunk, cliques.blamed[other] = cliques.clique_of[other], clique
                 n_left[shrunk] -= 1
                 if n_left[shrunk] == 0:

@@ -20,7 +20,7 @@ from fewest.core.bitsets import (
     next_member,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import missed_pairs
+from fewest.exact.checker import missed_pairs
 from fewest.exact.frontier import (
     CHOSEN,
     OPEN,

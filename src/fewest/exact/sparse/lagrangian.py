@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, copy_bits, flip, next_member
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.conflicts import Checker, log_missed, logged_pairs, new_checker
+from fewest.exact.checker import Checker, log_missed, logged_pairs, new_checker
 from fewest.exact.frontier import (
     CHOSEN,
     OPEN,

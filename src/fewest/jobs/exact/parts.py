@@ -18,8 +18,9 @@ from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.progress import Progress
 from fewest.exact.evidence import Fit
-from fewest.exact.problem import Problem, Solution, solve
+from fewest.exact.problem import Problem
 from fewest.exact.rows import Rows
+from fewest.exact.solution import Solution, solve
 from fewest.exact.tallies import Tally, clashing_rows, dealt, fit_of_summary, joined, summary
 from fewest.jobs.exact.result import describe, new_run
 from fewest.jobs.exact.setup import ExactOptions, Setup, set_up

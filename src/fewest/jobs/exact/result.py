@@ -9,9 +9,9 @@ from fewest.core.bitsets import codes_at
 from fewest.core.deadline import Deadline
 from fewest.core.executor import executor_for
 from fewest.core.progress import Progress, silent
-from fewest.exact.problem import Solution
+from fewest.exact.rounds import Run
 from fewest.exact.rows import Rows
-from fewest.exact.search import Run
+from fewest.exact.solution import Solution
 from fewest.jobs.exact.constraints import kept_units, offered_units, read_max_size, read_prices
 from fewest.jobs.exact.setup import ExactOptions, Setup
 from fewest.results.exact import ExactResult, Witness

@@ -4,7 +4,8 @@ from typing import Any
 
 from fewest.core.deadline import Deadline
 from fewest.core.progress import Progress, silent
-from fewest.exact.problem import Problem, solve
+from fewest.exact.problem import Problem
+from fewest.exact.solution import solve
 from fewest.jobs.exact.result import describe, every_column, new_run
 from fewest.jobs.exact.setup import ExactOptions, Setup, set_up
 from fewest.results.exact import ExactResult

@@ -11,8 +11,8 @@ from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.progress import Progress, silent
 from fewest.exact.minimal import count_minimal_sets, minimal_sets
-from fewest.exact.problem import cheapest_sets, core_columns
 from fewest.exact.rows import Rows
+from fewest.exact.sets import cheapest_sets, core_columns
 from fewest.jobs.exact.result import new_run
 from fewest.jobs.exact.setup import ExactOptions, Names, set_up
 from fewest.tables.frames import is_in_parts

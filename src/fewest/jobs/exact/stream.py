@@ -9,7 +9,9 @@ import numpy as np
 from fewest.core.bitsets import members_of
 from fewest.core.errors import InputError
 from fewest.exact.online import OnlineList
-from fewest.exact.problem import Problem, cheapest_sets, explain_cheapest, solve
+from fewest.exact.problem import Problem
+from fewest.exact.sets import cheapest_sets
+from fewest.exact.solution import explain_cheapest, solve
 from fewest.jobs.exact.result import describe, new_run
 from fewest.jobs.exact.sets import explained_timeout
 from fewest.jobs.exact.setup import ExactOptions, Names, Setup, set_up
