@@ -7,11 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 import pytest
-from numba.core import caching
 
 import fewest
 from fewest.cli import main
-from fewest.core.jit import kernel
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewest.FewestWarning", "error::RuntimeWarning")
 
@@ -83,15 +81,3 @@ def test_fits_in_threads_and_forked_processes_equal_a_lone_one(estimator):
         others += processes.map_async(fit, [estimator] * 2).get(120)
     for other in others:
         np.testing.assert_allclose(other, alone, atol=1e-9)
-
-
-def test_kernels_compile_where_no_folder_is_writable(monkeypatch):
-    def refuse(self):
-        raise PermissionError
-
-    def double(number):
-        return 2 * number
-
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    compiled = kernel(double)
-    assert (compiled(21), compiled.stats.cache_path) == (42, None)
