@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, Bits, bit_planes, unpack
+from fewest.core.bitsets import ALL, Bits, unpack
 from fewest.core.errors import InputError
 from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.planes import bit_planes
 from fewest.exact.problem import Problem
 from fewest.exact.rounds import Run
 from fewest.exact.rows import Rows, agree, hash_rows, table_size

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, Bits, join_planes
+from fewest.core.bitsets import ALL, Bits
 from fewest.exact.checker import missed_pairs
 from fewest.exact.evidence import Fit, fit_of_groups
 from fewest.exact.merged import merge
+from fewest.exact.planes import join_planes
 from fewest.exact.rows import Rows, group_leaders
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import bit_planes, bitset_of, join_planes
+from fewest.core.bitsets import bitset_of
+from fewest.exact.planes import bit_planes, join_planes
 from fewest.exact.rows import Rows, group_leaders
 from fewest.tables.coder import Coder
 from fewest.tables.table import Table

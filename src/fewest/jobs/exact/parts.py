@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from fewest.core.bitsets import Bits, bit_planes, bitset_of
+from fewest.core.bitsets import Bits, bitset_of
 from fewest.core.clock import working_time
 from fewest.core.cluster import ClusterExecutor, DaskBlocks, cluster_or_threads
 from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.progress import Progress
 from fewest.exact.evidence import Fit
+from fewest.exact.planes import bit_planes
 from fewest.exact.problem import Problem
 from fewest.exact.rows import Rows
 from fewest.exact.solution import Solution, solve

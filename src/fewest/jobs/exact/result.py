@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from fewest.core.bitsets import codes_at
 from fewest.core.deadline import Deadline
 from fewest.core.executor import executor_for
 from fewest.core.progress import Progress, silent
+from fewest.exact.planes import codes_at
 from fewest.exact.rounds import Run
 from fewest.exact.rows import Rows
 from fewest.exact.solution import Solution

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, bit_planes, bitset_of, join_planes, members_of, unpack
+from fewest.core.bitsets import Bits, bitset_of, members_of, unpack
 from fewest.core.deadline import Deadline
 from fewest.core.errors import InputError
 from fewest.core.executor import Executor
 from fewest.core.memory import require_memory
 from fewest.core.target import Task
+from fewest.exact.planes import bit_planes, join_planes
 from fewest.exact.problem import Problem
 from fewest.exact.rows import Rows
 from fewest.jobs.exact.constraints import (
