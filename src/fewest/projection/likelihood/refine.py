@@ -22,6 +22,7 @@ from fewest.projection.likelihood.rows import Rows
 from fewest.projection.likelihood.smoothing import Smoothing, smooth
 
 _SCORING_STEPS = (1.0, 0.3, 0.0)
+_FEW_DIRECTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ def refine(
     deadline: Deadline | None = None,
 ) -> Model:
     """Improve `model`, first moving it to other `directions` if they are given."""
-    if model.family.many_classes:  # Chance alone moves the likelihood more with each head.
+    size = model.size if directions is None else directions.shape[1]
+    if model.family.many_classes and size > _FEW_DIRECTIONS:
+        # Such a fit is dear, and chance alone moves its likelihood more with each head.
         effort = replace(effort, least_gain=effort.least_gain * sqrt(model.family.n_heads))
     best, gain = _round(model, rows, effort, directions)
     for _ in range(effort.n_rounds - 1):
