@@ -157,7 +157,12 @@ def _ascending_order(numbers: Floats) -> NDArray[np.intp]:
 
 @kernel
 def _add_to_bins(codes: Codes, per_row: Floats, sums: Floats) -> None:
+    """Rows take turns among four totals, or each would wait for the last in a common bin."""
+    lanes = np.zeros(4 * sums.shape[1])
     for column in range(len(codes)):
         bins, totals = codes[column], sums[column]
         for row in range(len(bins)):
-            totals[bins[row]] += per_row[row]
+            lanes[4 * np.intp(bins[row]) + (row & 3)] += per_row[row]
+        for place in range(len(lanes)):
+            totals[place >> 2] += lanes[place]
+            lanes[place] = 0.0

@@ -29,11 +29,21 @@ class _Pace(NamedTuple):
     least_hessian: float
     least_gain: float  # as a share of what luck would gain
     settled: float  # a fit also ends on gaining less than this share of all that it has gained
+    patience: int = 1  # checkpoints over which that gain is taken
+
+    def is_settled(self, losses: list[float], blank_loss: float) -> bool:
+        if len(losses) < self.patience + 2:
+            return False
+        loss, earlier = min(losses[-self.patience :]), min(losses[: -self.patience])
+        worthwhile = max(_SETTLED * loss, self.settled * (blank_loss - loss))
+        return earlier - loss < worthwhile or loss < 2e-4 * blank_loss
 
 
-_NUMBERS = _Pace(0.3, np.inf, 3.0, 3.0, 1.0, 0.0)
-_TWO_CLASSES = _Pace(0.3, 1.2, 0.5, 0.05, 1.0, 0.002)
-# Long steps overshoot with many classes, and it takes a hundred trees to undo that.
+# An interaction is learnt in fits and starts. If a pause ended the fit, a useless column could
+# seem to help, merely by moving the pauses.
+_NUMBERS = _Pace(0.3, np.inf, 3.0, 3.0, 1.0, 0.0, patience=2)
+# A long step in the log odds overshoots, and it takes a hundred trees to undo that.
+_TWO_CLASSES = _Pace(0.5, 0.6, 0.5, 0.05, 0.9, 0.01)
 _MANY_CLASSES = _Pace(0.5, 0.55, 0.3, 0.3, 0.35, 0.025)
 
 
@@ -50,19 +60,16 @@ class Boosting:
         grower = _grower(self.columns, split, pace)
         truth, test_weights = outcome.values[:, test], weights[test]
         unseen = fit.expected[:, len(train) :]
-        blank_loss, least_loss = float(squared_errors(truth, unseen) @ test_weights), np.inf
+        blank_loss = float(squared_errors(truth, unseen) @ test_weights)
         if self.start is not None:
             fit.expected[:] = self.start.fitted(outcome, weights, split)
-        predictions = []
+        predictions, losses = [], []
         for first, last in pairwise((0, *_CHECKPOINTS)):
             add_trees(fit, grower, _contrasts(len(truth))[first:last])
             predictions.append(unseen.copy())
-            loss = float(squared_errors(truth, unseen) @ test_weights)
-            worthwhile = max(_SETTLED * loss, pace.settled * (blank_loss - loss))
-            is_settled = least_loss - loss < worthwhile or loss < 1e-4 * test_weights.sum()
-            if is_settled and len(predictions) > 2:
+            losses.append(float(squared_errors(truth, unseen) @ test_weights))
+            if pace.is_settled(losses, blank_loss):
                 break
-            least_loss = min(least_loss, loss)
         return Forecast(predictions, grower.gains)
 
 
