@@ -5,14 +5,13 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from benchmarks.measure import once, peak_megabytes
-from benchmarks.selection import FRESH
+from benchmarks.measure import SEED, once, peak_megabytes
 from fewest import FewestSelector
 
 
 def large_table(shape, has_signal):
     """Runs in a fresh process, whose peak memory is then this job's."""
-    rng = np.random.default_rng(FRESH)
+    rng = np.random.default_rng(SEED)
     X, y = rng.standard_normal(shape), rng.standard_normal(shape[0])
     y += has_signal * 2 * (X[:, 0] + X[:, 1] ** 2 + np.sign(X[:, 2] * X[:, 3]))
     seconds, selector = once(lambda: FewestSelector(n_jobs=2).fit(X, y))

@@ -7,10 +7,15 @@ which then counts as its time.
 import os
 from functools import partial
 from importlib.util import find_spec
+from itertools import islice
 
-from benchmarks.measure import geometric_mean, warm, within
+import pandas as pd
+from scipy import sparse
+
+from benchmarks.measure import SEED, geometric_mean, warm, within
 from benchmarks.peers import other_selectors
-from benchmarks.selection import FRESH, draw_task, is_right, select
+from benchmarks.selection import draw_task, is_right, select
+from benchmarks.selection_costly import costly_tables
 from benchmarks.suites import selection as suite
 
 PATIENCE = float(os.environ.get("FEWEST_PEER_SECONDS", 10))
@@ -32,7 +37,7 @@ def time_peer(name, X, y, size):
 def beside_peers(tasks, names):
     title, ratios = "Seconds to select, on one thread", {name: [] for name in names}
     for task in tasks:
-        X, y, size, allowed = draw_task(task, FRESH)
+        X, y, size, allowed = draw_task(task, SEED)
         runs = {"Fewest": warm(partial(select, X, y))}
         runs |= {name: time_peer(name, X, y, size) for name in names}
         for name, (seconds, columns) in runs.items():
@@ -51,6 +56,23 @@ def beside_peers(tasks, names):
         )
 
 
+def beside_boruta(named_tables):
+    title, ratios = "Seconds on costly shapes, beside Boruta", []
+    for name, X, y in named_tables:
+        ours, columns = warm(partial(select, X, y))
+        dense = pd.DataFrame(X.toarray()) if sparse.issparse(X) else X
+        theirs, their_columns = time_peer("Boruta", dense, y, None)
+        ratios.append(theirs / ours)
+        yield {
+            "table": title, "data": name, "rows": X.shape[0], "columns": X.shape[1],
+            "Fewest": ours, "Boruta": theirs, "ratio": ratios[-1],
+            "Fewest keeps": len(columns), "Boruta keeps": len(their_columns),
+        }  # fmt: skip
+    yield {"table": title, "data": "all, in geometric mean", "ratio": geometric_mean(ratios)}
+
+
 def run(quick):
     names = [name for name, (module, _) in PEERS.items() if find_spec(module)]
     yield from beside_peers(*(([suite.xor3], names[:1]) if quick else (suite.TASKS, names)))
+    if "Boruta" in names:
+        yield from beside_boruta(islice(costly_tables(SEED), 1 if quick else None))

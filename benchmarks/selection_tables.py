@@ -11,9 +11,9 @@ from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from benchmarks import tables
-from benchmarks.measure import geometric_mean
+from benchmarks.measure import SEED, geometric_mean
 from benchmarks.peers import other_selectors
-from benchmarks.selection import FRESH, select
+from benchmarks.selection import select
 
 TITLE = "Columns kept of real tables, and the held-out accuracy or R² lost against all columns"
 BUNDLED = ("iris", "wine", "breast_cancer", "diabetes", "digits")
@@ -35,7 +35,7 @@ def real_tables(quick):
 
 
 def compare(name, X, y):
-    rows = np.random.default_rng(FRESH).permutation(len(X))[:6000]
+    rows = np.random.default_rng(SEED).permutation(len(X))[:6000]
     train, test = np.split(rows, [int(0.7 * len(rows))])
     numbers = other_selectors.as_numbers(X)
 

@@ -5,9 +5,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from fewest.core.target import Target
-from fewest.selection.binning import bin_columns
 from fewest.selection.judges import boosting, linear, neighbours, trees
-from fewest.selection.trial import Outcome
+from fewest.selection.sample.binning import bin_columns
+from fewest.selection.sample.trial import Outcome
 from tests.naive import selection as naive
 
 TRAIN, TEST = SPLIT = np.arange(900), np.arange(900, 1200)

@@ -4,7 +4,7 @@ from scipy import stats
 
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Threads
-from fewest.selection.binning import MAX_CATEGORIES, bin_columns
+from fewest.selection.sample.binning import MAX_CATEGORIES, bin_columns
 from fewest.selection.scan import parity
 from fewest.selection.scan.interactions import find_interactions, plan_sweep
 from fewest.selection.scan.marginal import marginal_surprises

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from fewest.core.target import Target
+from fewest.selection.judges.verdict import Verdict
 from fewest.selection.path import Step, choose
-from fewest.selection.sampling import stratified_sample
-from fewest.selection.tolerance import Prices, automatic_tolerance
-from fewest.selection.verdict import Verdict
+from fewest.selection.sample.sampling import stratified_sample
+from fewest.selection.walk.tolerance import Prices, automatic_tolerance
 
 
 def chosen_size(scores, hidden=(), luck=0.0):

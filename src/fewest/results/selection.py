@@ -1,20 +1,18 @@
 """The result of `FewestSelector` and `fewest select`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, Literal
 
 from fewest.core.errors import InputError
 from fewest.results.base import Result
+from fewest.results.selection_words import headline_of, notes_of
 from fewest.selection.path import Step, choose, sufficient
 
 FateName = Literal[
     "kept", "stand-in", "redundant", "no signal", "identifier", "constant", "excluded"
 ]
-
-FEW_ROWS = 25  # below this, even a perfect predictor may pass no test
-_MAX_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -160,45 +158,11 @@ class SelectionResult(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
-        leaks = tuple(
-            f"{suspect.column!r} alone scores {suspect.score:.3f}; check that it is not a leak "
-            "of the target."
-            for suspect in self.suspicious[:_MAX_NAMED]
-        )
-        identifiers = [each.column for each in self.fates if each.fate == "identifier"]
-        if not identifiers:
-            return self.remarks + leaks
-        set_aside = (
-            f"Set aside as identifiers: {_listed(identifiers)}. To use one, list it in keep or, "
-            "if it holds numbers or dates as text, convert it."
-        )
-        return (*self.remarks, set_aside, *leaks)
+        return notes_of(self)
 
     @property
     def headline(self) -> str:
-        names = _listed(self.columns)
-        if not self.within_tolerance:
-            needed = sufficient(self.path, self.tolerance).size
-            return (
-                f"Of the sets of size {self.max_size} or less, none is within tolerance: that "
-                f"takes {needed}. The best of them is {names or 'the empty set'}."
-            )
-        if not self.columns:
-            return f"No columns are chosen: {self._why_none}."
-        verb = "keeps" if len(self.columns) == 1 else "keep"
-        return f"{len(self.columns):,} of {len(self.fates):,} columns {verb} the signal: {names}."
-
-    @property
-    def _why_none(self) -> str:
-        if self.best_score - self.score > self.automatic_tolerance:
-            return "the empty set is within the tolerance given"
-        if all(each.fate in ("excluded", "constant", "identifier") for each in self.fates):
-            return "every column is excluded, constant, empty or an identifier"
-        if not self.finished:
-            return "no signal beyond chance was found in the time limit"
-        if self.rows < FEW_ROWS:
-            return "there are too few rows to tell signal from chance"
-        return "no signal beyond chance was found"
+        return headline_of(self)
 
     def at_tolerance(self, tolerance: float | str) -> "SelectionResult":
         """The result under another tolerance, read from the path with no refit.
@@ -246,11 +210,6 @@ def as_tolerance(tolerance: Any) -> float | None:
     if tolerance != "auto":
         raise InputError(f"tolerance is {tolerance!r}; give 'auto' or a number from 0 up.")
     return None
-
-
-def _listed(columns: Sequence[Hashable]) -> str:
-    names, n_more = ", ".join(map(str, columns[:_MAX_NAMED])), len(columns) - _MAX_NAMED
-    return f"{names} and {n_more:,} more" if n_more > 0 else names
 
 
 def _fate_among(fate: Fate, kept: set[Hashable]) -> Fate:

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from fewest.selection.judges.panel import Panel
-from fewest.selection.ledger import Ledger
-from fewest.selection.likeness import share_recovered
-from fewest.selection.trial import Columns, Trial
+from fewest.selection.sample.likeness import share_recovered
+from fewest.selection.sample.trial import Columns, Trial
+from fewest.selection.walk.ledger import Ledger
 
 _STANDS_IN = 0.7  # of the kept column's variation
 _SUSPICIOUS = 0.9  # score of a column by itself

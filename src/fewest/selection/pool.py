@@ -9,15 +9,15 @@ import math
 import numpy as np
 
 from fewest.core.splits import Rows
-from fewest.selection.binning import Floats
-from fewest.selection.cells import Interaction
-from fewest.selection.ledger import Ledger
-from fewest.selection.likeness import rank_correlations
+from fewest.selection.judges.verdict import Verdict
+from fewest.selection.sample.binning import Floats
+from fewest.selection.sample.likeness import rank_correlations
+from fewest.selection.sample.trial import Trial
+from fewest.selection.scan.cells import Interaction
 from fewest.selection.scan.interactions import MAX_ORDER, find_interactions, plan_sweep
 from fewest.selection.scan.marginal import marginal_surprises
 from fewest.selection.scan.significance import Residual, surprise
-from fewest.selection.trial import Trial
-from fewest.selection.verdict import Verdict
+from fewest.selection.walk.ledger import Ledger
 
 # The chance that a round lets noise in: by the single columns, and by each higher order.
 _RISK_OF_SINGLES, _RISK_OF_ORDER = 0.01, 0.0015

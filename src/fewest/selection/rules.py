@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from fewest.selection.trial import Columns
+from fewest.selection.sample.trial import Columns
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.selection.descent import descend
 from fewest.selection.effort import Effort
 from fewest.selection.judges.panel import Panel
-from fewest.selection.ledger import Ledger
-from fewest.selection.polish import polish
+from fewest.selection.judges.verdict import Judge
 from fewest.selection.pool import Pool
 from fewest.selection.rules import Rules
-from fewest.selection.trial import Trial
-from fewest.selection.verdict import Judge
+from fewest.selection.sample.trial import Trial
+from fewest.selection.walk.descent import descend
+from fewest.selection.walk.ledger import Ledger
+from fewest.selection.walk.polish import polish
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from hashlib import blake2b
 import numpy as np
 
 from fewest.jobs.select.rows import Data
-from fewest.selection.binning import Binned
 from fewest.selection.effort import Effort
 from fewest.selection.rules import Rules
+from fewest.selection.sample.binning import Binned
+from fewest.selection.sample.trial import Outcome, Trial
 from fewest.selection.scan.marginal import has_telling_order, marginal_surprises
-from fewest.selection.trial import Outcome, Trial
 from fewest.tables.readings import (
     Reading,
     cycles_of,

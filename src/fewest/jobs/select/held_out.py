@@ -8,11 +8,12 @@ import numpy as np
 from fewest.core.splits import Rows, Split, make_splits, restrict_splits
 from fewest.jobs.select.rows import Data
 from fewest.jobs.select.stages import SAMPLE_ROWS, Selection, Selector
-from fewest.results.selection import FEW_ROWS, HeldOut
-from fewest.selection.binning import Floats
+from fewest.results.selection import HeldOut
+from fewest.results.selection_words import FEW_ROWS
 from fewest.selection.judges.panel import Panel
-from fewest.selection.sampling import Sample, stratified_sample
-from fewest.selection.trial import Outcome, Trial
+from fewest.selection.sample.binning import Floats
+from fewest.selection.sample.sampling import Sample, stratified_sample
+from fewest.selection.sample.trial import Outcome, Trial
 
 _ENOUGH_TEST_ROWS = 30
 _MAX_CELLS = 8_000_000  # that a model of all the columns is fitted to

@@ -12,9 +12,9 @@ from fewest.core.executor import Executor
 from fewest.core.splits import Rows, Split
 from fewest.core.target import Target, Task
 from fewest.jobs.select.rows import MAX_CLASSES, Data
-from fewest.selection.cells import Interaction
-from fewest.selection.trial import Columns, Trial
-from fewest.selection.verdict import Verdict
+from fewest.selection.judges.verdict import Verdict
+from fewest.selection.sample.trial import Columns, Trial
+from fewest.selection.scan.cells import Interaction
 from fewest.tables.columns import are_whole
 from fewest.tables.frames import as_frame, select_columns, take_rows
 from fewest.tables.table import Table, as_array, is_sparse

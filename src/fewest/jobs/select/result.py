@@ -8,7 +8,8 @@ import numpy as np
 
 from fewest.jobs.select.rows import Data
 from fewest.jobs.select.stages import Selection
-from fewest.results.selection import FEW_ROWS, Fate, FateName, SelectionResult, Suspect, Sweep
+from fewest.results.selection import Fate, FateName, SelectionResult, Suspect, Sweep
+from fewest.results.selection_words import FEW_ROWS
 from fewest.selection.evidence import contributions, stand_ins, suspects
 from fewest.selection.judges.panel import Panel
 from fewest.selection.path import Step

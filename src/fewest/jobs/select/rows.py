@@ -8,9 +8,9 @@ import numpy as np
 from fewest.core.errors import InputError
 from fewest.core.splits import Rows, Split, is_in_time_order, make_splits, restrict_splits, units_of
 from fewest.core.target import Target
-from fewest.selection.binning import Binned, Floats, bin_columns
-from fewest.selection.sampling import Sample
-from fewest.selection.trial import Outcome, Trial
+from fewest.selection.sample.binning import Binned, Floats, bin_columns
+from fewest.selection.sample.sampling import Sample
+from fewest.selection.sample.trial import Outcome, Trial
 from fewest.tables.readings import Reading
 from fewest.tables.records import copied_records
 from fewest.tables.table import Table

@@ -11,11 +11,11 @@ from fewest.jobs.select.judge import OwnModel
 from fewest.jobs.select.rows import Data
 from fewest.selection.effort import Effort
 from fewest.selection.judges.panel import Panel
+from fewest.selection.judges.verdict import Judge
 from fewest.selection.rules import Rules
-from fewest.selection.sampling import Sample, can_confirm, stratified_sample
+from fewest.selection.sample.sampling import Sample, can_confirm, stratified_sample
+from fewest.selection.sample.trial import Trial
 from fewest.selection.search import Search, confirm, search
-from fewest.selection.trial import Trial
-from fewest.selection.verdict import Judge
 
 SAMPLE_ROWS = 10_000
 # A sample is large enough once the best score is this many of its standard errors.

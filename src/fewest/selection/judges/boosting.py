@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fewest.core.splits import Split
-from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges import trees
 from fewest.selection.judges.linear import Linear, curves
 from fewest.selection.judges.model import Forecast, squared_errors
 from fewest.selection.judges.rounds import Fit, add_trees
-from fewest.selection.trial import Outcome
+from fewest.selection.sample.binning import Binned, Floats
+from fewest.selection.sample.trial import Outcome
 
 # The numbers of trees at which test rows are predicted.
 _CHECKPOINTS = (2, 4, 7, 11, 16, 23, 32, 45, 64, 90, 128)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.core.splits import Split
-from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges.model import Forecast, bounded, features, n_features
-from fewest.selection.trial import Outcome
+from fewest.selection.sample.binning import Binned, Floats
+from fewest.selection.sample.trial import Outcome
 
 _RIDGES = (30.0, 2.0, 0.05)
 _MAX_COEFFICIENTS = 200

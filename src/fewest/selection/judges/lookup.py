@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.core.splits import Split
-from fewest.selection.binning import Binned, Floats, sums_by
 from fewest.selection.judges.model import Forecast
-from fewest.selection.trial import Outcome
+from fewest.selection.sample.binning import Binned, Floats, sums_by
+from fewest.selection.sample.trial import Outcome
 
 _MAX_LEVELS = 10
 

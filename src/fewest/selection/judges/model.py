@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from fewest.core.splits import Split
-from fewest.selection.binning import Binned, Floats
-from fewest.selection.trial import Outcome
+from fewest.selection.sample.binning import Binned, Floats
+from fewest.selection.sample.trial import Outcome
 
 _FARTHEST = 6  # standard deviations; beyond them a value would act as a lever
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from fewest.core.jit import float_kernel
 from fewest.core.splits import Rows, Split
-from fewest.selection.binning import Binned, Floats
 from fewest.selection.judges.model import Forecast, features, n_features
-from fewest.selection.trial import Outcome
+from fewest.selection.sample.binning import Binned, Floats
+from fewest.selection.sample.trial import Outcome
 
 _MAX_FEATURES = 100
 _MAX_DIMENSIONS = 24

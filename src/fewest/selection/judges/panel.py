@@ -11,16 +11,16 @@ from functools import cached_property
 import numpy as np
 
 from fewest.core.executor import Executor
-from fewest.selection.binning import Binned, Codes, Floats, sums_by
-from fewest.selection.cells import Interaction
 from fewest.selection.judges.boosting import Boosting, trees_on_curves
 from fewest.selection.judges.linear import linear, quadratic
 from fewest.selection.judges.lookup import lookup
 from fewest.selection.judges.model import Model
 from fewest.selection.judges.neighbours import neighbours
 from fewest.selection.judges.race import TREES, Prediction, Race
-from fewest.selection.trial import Columns, Outcome, Trial
-from fewest.selection.verdict import Verdict
+from fewest.selection.judges.verdict import Verdict
+from fewest.selection.sample.binning import Binned, Codes, Floats, sums_by
+from fewest.selection.sample.trial import Columns, Outcome, Trial
+from fewest.selection.scan.cells import Interaction
 
 # With this many rows prices are halved, since few rows flatter the small sets that they chose.
 _FEW_ROWS = 250

@@ -8,10 +8,10 @@ import numpy as np
 
 from fewest.core.executor import Executor
 from fewest.core.splits import Split
-from fewest.selection.binning import Floats, sums_by
 from fewest.selection.judges.model import Forecast, Model, squared_errors
-from fewest.selection.trial import Outcome, Trial
-from fewest.selection.verdict import is_clearly_positive
+from fewest.selection.judges.verdict import is_clearly_positive
+from fewest.selection.sample.binning import Floats, sums_by
+from fewest.selection.sample.trial import Outcome, Trial
 
 TREES = "trees"
 _OUTRUN = 1.5  # standard errors behind on the first fold

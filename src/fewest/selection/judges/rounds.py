@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fewest.core.jit import float_kernel
-from fewest.selection.binning import Floats
 from fewest.selection.judges.trees import CHANNELS, Grower, grow_tree
+from fewest.selection.sample.binning import Floats
 
 _LEAST_SHARE = np.float32(1e-7)  # so that a class can always recover, and no float underflows
 _ONE = np.float32(1)

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.selection.binning import Floats
+from fewest.selection.sample.binning import Floats
 
 CHANNELS = 4
 MAX_DEPTH = 10

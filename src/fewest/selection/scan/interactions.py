@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows
-from fewest.selection.binning import Binned, Floats, sums_by
-from fewest.selection.cells import (
+from fewest.selection.sample.binning import Binned, Floats, sums_by
+from fewest.selection.scan.cells import (
     FEW_LEVELS,
     Interaction,
     cells_of,

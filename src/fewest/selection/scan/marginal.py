@@ -8,9 +8,9 @@ import numpy as np
 from fewest.core.executor import Executor
 from fewest.core.splits import Rows
 from fewest.core.target import Target
-from fewest.selection.binning import Binned, Floats, sums_by
+from fewest.selection.sample.binning import Binned, Floats, sums_by
+from fewest.selection.sample.trial import Outcome, Trial
 from fewest.selection.scan.significance import Residual, surprise
-from fewest.selection.trial import Outcome, Trial
 
 _COLUMNS_PER_TASK = 512
 _LEAST_ORDERED_CLASSES = 4

@@ -15,7 +15,7 @@ from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.core.jit import float_kernel, inner_kernel
 from fewest.core.splits import Rows
-from fewest.selection.binning import Floats
+from fewest.selection.sample.binning import Floats
 
 _WORK_PER_TASK = 2e8  # words
 _COST_OF_HEAD = 200  # in tails; it also bounds the memory of a batch of heads

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.splits import Rows
-from fewest.selection.binning import Floats, sums_by
+from fewest.selection.sample.binning import Floats, sums_by
 
 _TILTS = np.concatenate([-np.geomspace(30, 0.01, 40), [0], np.geomspace(0.01, 30, 40)])
 _FARTHEST = 30  # standard deviations

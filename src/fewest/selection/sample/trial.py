@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fewest.core.splits import Rows, Split
 from fewest.core.target import Target
-from fewest.selection.binning import Binned, Floats, standardised
+from fewest.selection.sample.binning import Binned, Floats, standardised
 
 Columns = tuple[int, ...]
 """Positions in `Trial.columns`, ascending."""

@@ -1,8 +1,8 @@
 """Shrink the pool to nothing a block at a time."""
 
-from fewest.selection.ledger import Ledger
-from fewest.selection.trial import Columns
-from fewest.selection.verdict import Verdict
+from fewest.selection.judges.verdict import Verdict
+from fewest.selection.sample.trial import Columns
+from fewest.selection.walk.ledger import Ledger
 
 _MANY_BLOCKS = 32  # above this, several are dropped at once
 # Below the choice, sets only fill in the path: a drop that is no blunder will do.

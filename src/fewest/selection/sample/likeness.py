@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewest.selection.binning import Binned, Floats
+from fewest.selection.sample.binning import Binned, Floats
 
 _N_PROBES = 3
 

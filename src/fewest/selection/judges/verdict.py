@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from fewest.selection.binning import Floats
-from fewest.selection.cells import Interaction
-from fewest.selection.trial import Columns
+from fewest.selection.sample.binning import Floats
+from fewest.selection.sample.trial import Columns
+from fewest.selection.scan.cells import Interaction
 
 _LEAST_UNITS = 10
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.core.splits import Rows
-from fewest.selection.binning import MAX_CATEGORIES, Binned, Codes, Floats, code_categories
-from fewest.selection.trial import Columns
+from fewest.selection.sample.binning import MAX_CATEGORIES, Binned, Codes, Floats, code_categories
+from fewest.selection.sample.trial import Columns
 
 FEW_LEVELS = 12
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewest.core.splits import Rows
 from fewest.core.target import Target
-from fewest.selection.binning import Floats
+from fewest.selection.sample.binning import Floats
 
 
 @dataclass(frozen=True)

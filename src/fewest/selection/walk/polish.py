@@ -1,10 +1,10 @@
 """Try to improve the sets near the choice, by drops and swaps."""
 
-from fewest.selection.ledger import Ledger
-from fewest.selection.likeness import rank_correlations
+from fewest.selection.judges.verdict import Verdict
 from fewest.selection.pool import Pool
-from fewest.selection.trial import Columns
-from fewest.selection.verdict import Verdict
+from fewest.selection.sample.likeness import rank_correlations
+from fewest.selection.sample.trial import Columns
+from fewest.selection.walk.ledger import Ledger
 
 _FEW_BLOCKS = 12  # a larger set is left as it is
 _MAX_ROUNDS = 4

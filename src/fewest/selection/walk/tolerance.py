@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.selection.verdict import Verdict
+from fewest.selection.judges.verdict import Verdict
 
 FIRST_PRICE = 0.02
 _PRICE_TIMES_SIZE = 0.075

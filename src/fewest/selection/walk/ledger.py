@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from fewest.selection.cells import Interaction
 from fewest.selection.effort import Effort
+from fewest.selection.judges.verdict import Judge, Verdict
 from fewest.selection.path import Step, choose
 from fewest.selection.rules import Rules
-from fewest.selection.tolerance import FIRST_PRICE, Prices, automatic_tolerance
-from fewest.selection.trial import Columns
-from fewest.selection.verdict import Judge, Verdict
+from fewest.selection.sample.trial import Columns
+from fewest.selection.scan.cells import Interaction
+from fewest.selection.walk.tolerance import FIRST_PRICE, Prices, automatic_tolerance
 
 
 class Ledger:

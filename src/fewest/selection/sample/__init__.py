@@ -1,0 +1,1 @@
+"""The rows that a search sees: drawn, binned, and split for trials."""
