@@ -60,14 +60,12 @@ def transformers(X, y):
 
 
 def information(X, y):
-    X, y = X.iloc[:20_000, :30], y[:20_000]
-    peer = partial(mutual_info_classif, X, y, random_state=0)
-    yield (
-        "mutual_information",
-        partial(fewest.mutual_information, X, y),
-        "mutual_info_classif",
-        peer,
-    )
+    """scikit-learn takes each column alone, and Fewest all together."""
+    for name, n_columns in {"one column": 1, "up to 30 columns": 30}.items():
+        data = X.iloc[:20_000, :n_columns], y[:20_000]
+        call = partial(fewest.mutual_information, *data)
+        peer = partial(mutual_info_classif, *data, random_state=0)
+        yield f"mutual_information, {name}", call, "mutual_info_classif", peer
 
 
 def formulas(X, _):

@@ -38,6 +38,7 @@ def forms(X):
     text = frame.select(pl.all().replace_strict(range(4), ["north", "east", "south", "west"]))
     return {
         "array": X,
+        "float32 with gaps": np.where(X == 0, np.nan, X).astype(np.float32),
         "pandas": pd.DataFrame(X),
         "polars": frame,
         "sparse": sparse.csr_array(X),
@@ -51,7 +52,7 @@ def inputs(n_rows, n_columns):
     X, y = table(n_rows, n_columns)
     given = forms(X)
     seconds = {kind: warm(partial(to, given[kind]), 0.2)[0] for kind, to in CONVERSIONS.items()}
-    yield {"table": title, "job": "converting to an array", "array": None, **seconds}
+    yield {"table": title, "job": "converting to an array", **dict.fromkeys(given) | seconds}
     for name, job in JOBS.items():
         usable = {kind: X for kind, X in given.items() if not (name == "PFS" and "text" in kind)}
         seconds = {kind: warm(partial(job, X, y), 0.2)[0] for kind, X in usable.items()}

@@ -13,7 +13,8 @@ def fit(X, y, n_directions):
     from xrfm import RFM
 
     torch.set_num_threads(1)
-    X, y = (torch.tensor(values, dtype=torch.float32) for values in (X, y[:, None] - y.mean()))
+    y = y.reshape(len(X), -1)
+    X, y = (torch.tensor(values, dtype=torch.float32) for values in (X, y - y.mean(axis=0)))
     times = []
     for _ in range(2):  # The first fit warms torch up.
         start = perf_counter()

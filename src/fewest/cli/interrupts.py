@@ -5,10 +5,11 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from fewest.core.clock import compilation
+from fewest.core.interrupt import on_ctrl_c
 
 MESSAGE, STATUS = "Interrupted.", 130
 _RETRY_SECONDS = 0.02
@@ -31,29 +32,18 @@ def never_lost() -> Iterator[None]:
         sys.unraisablehook = usual
 
 
-@contextmanager
-def quitting_if_compiling(clear_screen: Callable[[], None]) -> Iterator[None]:
+def quitting_if_compiling(clear_screen: Callable[[], None]) -> AbstractContextManager[None]:
     """End the process on Ctrl-C during compilation.
 
     The compiler does not survive an exception, and a thread that runs it would keep the user
     waiting for seconds. There is no result to lose yet, and no file is open.
     """
 
-    def handle(*_: object) -> None:
+    def handle() -> None:
         if not compilation.is_running:
             raise KeyboardInterrupt
         clear_screen()
         os.write(2, f"\n{MESSAGE}\n".encode())
         os._exit(STATUS)
 
-    usual = signal.default_int_handler
-    if threading.current_thread() is not threading.main_thread() or (
-        signal.getsignal(signal.SIGINT) is not usual
-    ):
-        yield
-        return
-    signal.signal(signal.SIGINT, handle)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    return on_ctrl_c(handle)

@@ -1,32 +1,41 @@
-"""Ctrl-C for jobs that watch a deadline, and that need a moment to round off their answer."""
+"""Ctrl-C for code that an exception at any moment would harm."""
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 
 from fewest.core.deadline import Deadline
 
 
 @contextmanager
-def ended_by_ctrl_c(deadline: Deadline, *, allowed: bool) -> Iterator[threading.Event]:
-    """A first Ctrl-C cancels the deadline and sets the event; a second one raises as usual.
+def on_ctrl_c(handle: Callable[[], None]) -> Iterator[None]:
+    """Call `handle` in place of raising KeyboardInterrupt.
 
     Only the main thread gets signals, and a program that ignores or handles them keeps its way.
     """
-    pressed, usual = threading.Event(), signal.default_int_handler
+    usual = signal.default_int_handler
     in_main = threading.current_thread() is threading.main_thread()
-    if not (allowed and in_main and signal.getsignal(signal.SIGINT) is usual):
-        yield pressed
+    if not (in_main and signal.getsignal(signal.SIGINT) is usual):
+        yield
         return
-
-    def cancel(*_: object) -> None:
+    signal.signal(signal.SIGINT, lambda *_: handle())
+    try:
+        yield
+    finally:
         signal.signal(signal.SIGINT, usual)
+
+
+@contextmanager
+def ended_by_ctrl_c(deadline: Deadline, *, allowed: bool) -> Iterator[threading.Event]:
+    """A first Ctrl-C cancels the deadline and sets the event; a second one raises as usual."""
+    pressed = threading.Event()
+
+    def cancel() -> None:
+        if pressed.is_set():
+            raise KeyboardInterrupt
         pressed.set()
         deadline.cancel()
 
-    signal.signal(signal.SIGINT, cancel)
-    try:
+    with on_ctrl_c(cancel) if allowed else nullcontext():
         yield pressed
-    finally:
-        signal.signal(signal.SIGINT, usual)
