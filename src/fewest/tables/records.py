@@ -1,8 +1,9 @@
 """Tell copies of one record from rows that are equal, or nearly so, by chance."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,13 +46,16 @@ class _Column:
 
     Attributes
     ----------
+    read : callable
+        Gives its codes anew, since a wide sparse table would not fit in memory as codes.
     ties : float
         The share of the pairs of rows that are equal in it.
     n_measured : int
         Its count of values if it is continuous or real-valued and seldom ties; otherwise 0.
     """
 
-    codes: NDArray[Any]
+    read: Callable[[], NDArray[Any]]
+    checksum: int
     ties: float
     is_continuous: bool
     n_measured: int
@@ -84,9 +88,11 @@ def _survey(table: Table, columns: list[int]) -> list[_Column]:
     Most tables end that way, with few of their columns read.
     """
     survey, ties = [], _Ties(table.n_rows)
+    probe = np.random.default_rng(0).integers(2**16, size=table.n_rows)
     n_runs_left = 1 + min(MAX_DIFFERING, int(SHARE_DIFFERING * len(columns)))
     for column in columns:
-        coded, kind = table.codes(column), table.kind(column)
+        values = table.values(column)
+        coded, kind = values.coded, values.kind
         nature, share = nature_of(coded, kind), _share_of_equal_pairs(coded.codes)
         if nature == "identifier" or share == 1:
             continue
@@ -98,17 +104,17 @@ def _survey(table: Table, columns: list[int]) -> list[_Column]:
             return []
         is_real = nature == "continuous" or (kind == "number" and not are_whole(coded.levels))
         n_measured = len(coded.levels) if is_real and share < _MAX_TIES_OF_MEASUREMENT else 0
-        codes = coded.codes.astype(np.min_scalar_type(len(coded.levels)))
-        survey.append(_Column(codes, share, nature == "continuous", n_measured))
+        read, checksum = partial(_small_codes, table, column), int(coded.codes @ probe)
+        survey.append(_Column(read, checksum, share, nature == "continuous", n_measured))
     # By content, so that the table's order of columns changes nothing.
-    return sorted(survey, key=lambda column: (column.ties, column.codes[:1000].tobytes()))
+    return sorted(survey, key=lambda column: (column.ties, column.checksum))
 
 
 def _exact_copies(survey: list[_Column], n_rows: int) -> Ids | None:
     """Rows that agree in every column, if that is beyond chance."""
     ties = _Ties(n_rows)
     # A column that follows from the earlier ones, as a dummy may, makes no repeat less likely.
-    telling = [column for column in survey if len(ties.rows) and ties.split_by(column.codes)]
+    telling = [column for column in survey if len(ties.rows) and ties.split_by(column.read())]
     if len(ties.rows) == 0:
         return None
     ids, sizes = ties.ids, np.bincount(ties.ids)
@@ -124,13 +130,22 @@ def _exact_copies(survey: list[_Column], n_rows: int) -> Ids | None:
 
 def _near_copies(survey: list[_Column], n_rows: int) -> Ids | None:
     """Rows that are nearly equal, if what they share would make them exact copies."""
-    finest = survey[:_MAX_COMPARED]
-    ids = near_copies([column.codes for column in finest], sum(1 - c.ties for c in finest))
+    finest = {column: column.read() for column in survey[:_MAX_COMPARED]}
+    ids = near_copies(list(finest.values()), sum(1 - column.ties for column in finest))
     if ids is None:
         return None
     copies = np.flatnonzero(ids != np.arange(n_rows))
-    shared = [c for c in finest if np.mean(c.codes[copies] == c.codes[ids[copies]]) > _MOST]
-    return _exact_copies([replace(c, codes=c.codes[ids]) for c in shared], n_rows)
+    shared = [
+        replace(column, read=partial(codes.take, ids))
+        for column, codes in finest.items()
+        if np.mean(codes[copies] == codes[ids[copies]]) > _MOST
+    ]
+    return _exact_copies(shared, n_rows)
+
+
+def _small_codes(table: Table, column: int) -> NDArray[Any]:
+    coded = table.codes(column)
+    return coded.codes.astype(np.min_scalar_type(len(coded.levels)))
 
 
 def _are_measured(ids: Ids, survey: list[_Column]) -> bool:
@@ -143,7 +158,7 @@ def _chance(ids: Ids, columns: list[_Column]) -> float:
     # The copies themselves would make equal measurements look common: count each record once.
     one_of_each = np.unique(ids)
     return math.prod(
-        _share_of_equal_pairs(column.codes[one_of_each]) if column.is_continuous else column.ties
+        _share_of_equal_pairs(column.read()[one_of_each]) if column.is_continuous else column.ties
         for column in columns
     )
 

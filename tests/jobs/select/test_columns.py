@@ -88,7 +88,7 @@ def test_consecutive_numbers_are_used_if_they_measure_something(
 @pytest.mark.parametrize(
     ("cycle", "effect"),
     [
-        ("time of week", lambda when: when.weekday >= 5),
+        ("time of week", lambda when: when.day_of_week >= 5),
         ("time of day", lambda when: (when.hour > 8) & (when.hour < 18)),
         ("day of month", lambda when: when.day > 25),
         ("time of year", lambda when: when.month == 12),

@@ -15,8 +15,8 @@ from fewest.selection.sample.trial import Outcome, Trial
 
 TREES = "trees"
 _OUTRUN = 1.5  # standard errors behind on the first fold
-# With this share of the classes' error left, on so many units, no other model has much to win.
-_NIL, _ENOUGH_UNITS = 0.003, 100
+_ENOUGH_ROWS = 20  # telling ones in that fold, which may hold none of a rare class
+_NIL = 0.01  # with this share of the classes' error left, no other model has much to win
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class Race:
 
         A model that is clearly behind after the first fold is spared the others.
         """
-        n_first = int(len(models) > 1)
+        share_tested = len(self.trial.splits[0][1]) / self.trial.columns.n_rows
+        n_first = int(len(models) > 1 and share_tested * self.outcome.n_telling >= _ENOUGH_ROWS)
         folds = self._forecast(models, self.trial.splits[:n_first])
         contenders = {name: models[name] for name in self._contenders(folds)} if n_first else models
         for name, later in self._forecast(contenders, self.trial.splits[n_first:]).items():
@@ -71,7 +72,7 @@ class Race:
             losses[name] = sums_by(units, min(by_setting, key=np.sum))
         blank = squared_errors(truth, self.outcome.mean(self.trial.weights, train)) @ weights
         perfect = [name for name in losses if losses[name].sum() < _NIL * blank]
-        if perfect and self.outcome.is_classes and units.max() >= _ENOUGH_UNITS:
+        if perfect and self.outcome.is_classes:
             return perfect[:1]
         least = min(losses.values(), key=np.sum)
         return [name for name in losses if not is_clearly_positive(losses[name] - least, _OUTRUN)]

@@ -44,6 +44,12 @@ class Outcome:
         """`values` transposed, from which rows are quicker to gather."""
         return self.values.T.copy()
 
+    @cached_property
+    def n_telling(self) -> float:
+        """In effect, the rows that hold the variance: with a rare class, about its own."""
+        squares = ((self.by_row - self.by_row.mean(axis=0, dtype=np.float64)) ** 2).sum(axis=1)
+        return float(squares.sum() ** 2 / max(squares @ squares, 1e-9))
+
     def mean(self, weights: Floats, rows: Rows) -> Floats:
         """The best guess from no columns, of shape (n_outputs, 1)."""
         return (weights[rows] @ self.by_row.take(rows, axis=0) / weights[rows].sum())[:, None]
