@@ -5,8 +5,9 @@ import pytest
 from scipy import sparse
 
 from fewest import InputError
-from fewest.tables.coder import UNSEEN, Coder
+from fewest.tables.coder import Coder
 from fewest.tables.table import as_table
+from fewest.tables.vocabulary import UNSEEN
 
 FORMS = [
     np.ascontiguousarray,

@@ -112,12 +112,12 @@ class FocusSelector(ColumnSelector):
 
     @property
     def result_(self) -> ExactResult:
-        check_is_fitted(self, "support_")
+        check_is_fitted(self, "_stream")
         return self._fit_result if self._stream is None else self._stream.result()
 
     @property
     def smallest_sets_(self) -> list[tuple[Hashable, ...]]:
-        check_is_fitted(self, "support_")
+        check_is_fitted(self, "_stream")
         return self._rows().smallest_sets()
 
     def _add(self, table: Table, y: Any) -> None:

@@ -6,13 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.errors import InputError
 from fewest.core.memory import require_memory
 from fewest.estimators.base import checked_table
 from fewest.estimators.classes import TableClassifier
 from fewest.learners.growth import grow_tree
 from fewest.tables.coder import Coder
-from fewest.tables.table import Table
 
 
 class ID3Classifier(TableClassifier):
@@ -43,7 +41,6 @@ class ID3Classifier(TableClassifier):
         self._coder = Coder([(c,) for c in range(data.table.n_columns)], as_is=self.as_is)
         self.tree_ = grow_tree(list(self._coder.learn(data.table)), labels)
         self._names = [str(c) if data.table.named else f"x{c}" for c in data.table.labels]
-        self._is_text = [data.table.kind(c) == "text" for c in range(data.table.n_columns)]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -69,16 +66,7 @@ class ID3Classifier(TableClassifier):
     def _nodes_of(self, X: Any) -> NDArray[np.int64]:
         check_is_fitted(self, "tree_")
         table, places = checked_table(self, X, reset=False), self.tree_.columns_used
-        codes = self._coder.encode(table, grow=False, places=places)
-        for suspect in np.flatnonzero(codes[0] < 0):
-            if (codes[:, suspect] < 0).all():
-                self._check_kind(table, self._coder.units[places[suspect]][0])
-        return self.tree_.nodes_of(codes)
-
-    def _check_kind(self, table: Table, column: int) -> None:
-        """Numbers given as text would all pass for unseen levels."""
-        if (table.kind(column) == "text") != self._is_text[column]:
-            raise InputError(f"Column {self._names[column]!r} has changed type; give it as in fit.")
+        return self.tree_.nodes_of(self._coder.encode(table, grow=False, places=places))
 
     def _test_text(self, column: int, code: int) -> str:
         unit = self._coder.units[column]

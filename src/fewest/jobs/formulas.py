@@ -39,6 +39,8 @@ class Formula:
     def predict(self, X: Any) -> NDArray[np.bool_]:
         """Whether the formula holds in each row."""
         table = as_table(X)
+        if not table.named and any(isinstance(name, str) for name in self.columns):
+            raise InputError("The formula names its columns, and X has no names; give a frame.")
         values = _truth_values(table, table.positions(self.columns, "The formula"))
         column = dict(zip(self.columns, values.T, strict=True))
         dual = self.form == "cnf"  # by De Morgan, it fails where all of a clause's literals do
@@ -93,9 +95,9 @@ def _truth_values(table: Table, columns: Sequence[int]) -> NDArray[np.bool_]:
         return narrow.codes(_BITS).view(bool)
     values = np.empty((table.n_rows, len(columns)), dtype=bool, order="F")
     for place, column in enumerate(columns):
-        numbers = np.nan if table.kind(column) == "text" else table.numbers(column)
-        values[:, place] = numbers == 1
-        if (values[:, place] != numbers).any():
+        given = table.values(column)
+        values[:, place] = given.spread(given.stored == 1, False)
+        if not (values[:, place] | given.spread(given.stored == 0, False)).all():
             raise InputError(
                 f"Column {table.labels[column]!r} is not Boolean; code it as 0 and 1, with no gaps."
             )

@@ -1,25 +1,22 @@
 """Turn columns into small integers, in a way that can be repeated on later rows."""
 
-import math
-from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.errors import InputError
 from fewest.tables.bins import are_comparable, bin_text, bin_values, equally_precise, quantile_edges
 from fewest.tables.columns import judge_values, surely_discrete
-from fewest.tables.levels import is_hashable, is_missing, keys_of, shown
+from fewest.tables.levels import keys_of, shown
 from fewest.tables.narrow import Narrow, as_narrow
 from fewest.tables.table import Table
-from fewest.tables.views.base import infinite_values
+from fewest.tables.vocabulary import UNSEEN, Vocabulary, changed_type
 
 Unit = tuple[int, ...]
 """The positions of the columns that are coded, and so chosen, together."""
 
 N_BINS = 8
-UNSEEN = -1
 _WORD = 64  # units, which the exact search packs together
 _CELLS_PER_BLOCK = 2**25
 _FEW_ROWS = 64
@@ -44,7 +41,7 @@ class Coder:
         self._edges: dict[int, NDArray[Any]] = {}
         self._levels: dict[int, NDArray[Any]] = {}
         self._combinations: dict[Unit, NDArray[Any]] = {}
-        self._vocabularies: dict[int | Unit, _Vocabulary] = {}
+        self._vocabularies: dict[int | Unit, Vocabulary] = {}
 
     @property
     def binned(self) -> list[int]:
@@ -171,44 +168,16 @@ class Coder:
             return bin_values(values, edges)
         if values.gaps.all():  # whose type says nothing
             return np.full(table.n_rows, len(edges) + 1)
-        raise InputError(
-            f"Column {table.labels[column]!r} has changed type; give it as it was at first."
-        )
+        raise changed_type(table.labels[column])
 
-    def _vocabulary(self, key: int | Unit) -> "_Vocabulary":
+    def _vocabulary(self, key: int | Unit) -> Vocabulary:
         if key not in self._vocabularies:
             if isinstance(key, tuple):
-                known = _Vocabulary(list(map(tuple, self._combinations[key].tolist())), key)
+                known = Vocabulary(list(map(tuple, self._combinations[key].tolist())), key)
             else:
-                known = _Vocabulary([*keys_of(self._levels[key]), None], self._labels[key])
+                known = Vocabulary([*keys_of(self._levels[key]), None], self._labels[key])
             self._vocabularies[key] = known
         return self._vocabularies[key]
-
-
-class _Vocabulary:
-    """The code of each of `values`. Every kind of missing value counts as None."""
-
-    def __init__(self, values: list[Any], label: Hashable) -> None:
-        self.values, self._label = values, label
-        self._codes = {value: code for code, value in enumerate(values)}
-
-    def codes(self, values: Sequence[Any], grow: bool) -> list[int]:
-        """A new value gets the next code if `grow`, and is otherwise `UNSEEN`."""
-        try:
-            return [self._codes[value] for value in values]
-        except (KeyError, TypeError):
-            return [self._code(value, grow) for value in values]
-
-    def _code(self, value: Any, grow: bool) -> int:
-        if not is_hashable(value):
-            value = repr(value)
-        if isinstance(value, float | np.floating) and math.isinf(value):
-            raise infinite_values(self._label)
-        key = None if is_missing(value) else value
-        if grow and key not in self._codes:
-            self._codes[key] = len(self.values)
-            self.values.append(key)
-        return self._codes.get(key, UNSEEN)
 
 
 def _find_rounded_copies(codes: NDArray[Any], values: NDArray[Any], levels: NDArray[Any]) -> None:

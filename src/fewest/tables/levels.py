@@ -1,12 +1,6 @@
 """The distinct values of a column, and each row's place among them."""
 
-import datetime
-from collections import defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass
-from decimal import Decimal
-from itertools import count
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -14,11 +8,6 @@ from numpy.typing import NDArray
 
 Kind = Literal["number", "date", "boolean", "text"]
 
-_KINDS_OF_OBJECTS: dict[Kind, Any] = {
-    "boolean": (bool, np.bool_),
-    "number": (Real, Decimal),
-    "date": (datetime.date, np.datetime64),
-}
 _FIRST_ROWS = 1024  # which most often show every level
 _MAX_LEVELS_COMPARED, _ROWS_PER_COMPARISON = 64, 256
 
@@ -60,15 +49,6 @@ def code_distinct_objects(objects: NDArray[Any]) -> Coded:
     return Coded(codes, objects[order])
 
 
-def number_objects(objects: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:
-    """Each object's place among the distinct ones, and those in the order in which they came."""
-    places: dict[Any, int] = defaultdict(count().__next__)
-    try:
-        return np.fromiter(map(places.__getitem__, objects), np.intp, len(objects)), list(places)
-    except TypeError:  # lists and dictionaries count by their text
-        return number_objects([each if is_hashable(each) else repr(each) for each in objects])
-
-
 def count_exceeded(values: NDArray[Any], thresholds: NDArray[Any]) -> NDArray[np.uint8]:
     """For each value, the sorted thresholds below it. On many rows, comparing beats searching."""
     if len(values) < _ROWS_PER_COMPARISON:
@@ -86,17 +66,6 @@ def starts_of_runs(ordered: NDArray[Any]) -> NDArray[np.bool_]:
     return starts
 
 
-def is_missing(value: Any) -> bool:
-    """None, or any library's value that is not plainly equal to itself: NaN, NaT, NA."""
-    same = value == value
-    return value is None or (same is not True and same is not np.True_)
-
-
-def is_hashable(value: Any) -> bool:
-    """A tuple is so only if its members are."""
-    return all(map(is_hashable, value)) if isinstance(value, tuple) else isinstance(value, Hashable)
-
-
 def keys_of(levels: NDArray[Any]) -> list[Any]:
     """Python's own values, except for times, of which it would drop the nanoseconds."""
     return list(levels) if levels.dtype.kind in "mM" else levels.tolist()
@@ -108,15 +77,6 @@ def shown(key: Any) -> Any:
         coarse = key.astype(f"{key.dtype.kind}8[us]")
         return coarse.item() if coarse == key else key
     return key.item() if isinstance(key, np.generic) else key
-
-
-def kind_of_objects(objects: NDArray[Any]) -> Kind:
-    """The kind that all these Python objects share, or else text."""
-    types = set(map(type, objects))
-    for kind, bases in _KINDS_OF_OBJECTS.items():
-        if all(issubclass(each, bases) for each in types):
-            return kind
-    return "text"
 
 
 def _code_by_counting(values: NDArray[Any]) -> Coded | None:

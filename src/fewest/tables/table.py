@@ -57,6 +57,8 @@ def _view(X: Any, name: str) -> Table:
     if (frame := as_frame(X)) is not None:
         like_pandas = frame.implementation.is_pandas_like()
         return _view(frame.to_pandas() if like_pandas else frame.to_polars(), name)
+    if type(X) is dict:
+        raise InputError(f"{name} is a dictionary; make a pandas or polars frame of it.")
     values = X if is_sparse(X) else as_array(X)
     if values.dtype.kind == "c":
         raise InputError(f"Complex data not supported; split {name} into real columns.")

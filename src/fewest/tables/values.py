@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +13,8 @@ from fewest.tables.levels import (
     Kind,
     code_distinct_objects,
     code_values,
-    is_missing,
-    kind_of_objects,
-    number_objects,
 )
+from fewest.tables.objects import in_numpy_types, is_missing, kind_of_objects, number_objects
 
 KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 """By the kind of a NumPy or pandas dtype."""
@@ -47,7 +44,8 @@ class Values:
         if any(missing := list(map(is_missing, objects))):
             gaps = np.array(missing)
             stored, places = stored[~gaps], _places_around(gaps).take(places)
-        return Values(kind_of_objects(stored), stored, places)
+        stored = in_numpy_types(stored)
+        return Values(KINDS.get(stored.dtype.kind) or kind_of_objects(stored), stored, places)
 
     @staticmethod
     def with_gaps(present: NDArray[Any], gaps: NDArray[np.bool_]) -> "Values":
@@ -94,8 +92,6 @@ class Values:
         """The stored values of any kind but text, in a dtype that NumPy can compare exactly."""
         if self.stored.dtype != object:
             return self.stored
-        if self.kind == "date":
-            return np.array(list(map(_without_zone, self.stored)), "datetime64[us]")
         if not all(isinstance(each, int | np.integer) for each in self.stored):
             return self.stored.astype(np.float64)
         try:
@@ -141,10 +137,6 @@ def _places_around(gaps: NDArray[np.bool_]) -> NDArray[np.intp]:
     places = (~gaps).cumsum() - 1
     places[gaps] = -1
     return places
-
-
-def _without_zone(time: Any) -> Any:
-    return time.astimezone(UTC).replace(tzinfo=None) if getattr(time, "tzinfo", None) else time
 
 
 def _as_floats(measures: NDArray[Any]) -> NDArray[np.float64]:

@@ -63,7 +63,8 @@ class PandasTable(Table):
             return Values("text", np.asarray(words, dtype=object), places)
         if dtype.kind in "biumM" and not isinstance(self._dtypes[column], np.dtype):
             # Without its zone, a time is in UTC.
-            plain = dtype.base if hasattr(dtype, "tz") else getattr(dtype, "numpy_dtype", None)
+            held = getattr(dtype, "numpy_dtype", None) or getattr(dtype, "subtype", None)
+            plain = dtype.base if hasattr(dtype, "tz") else held
             gaps = np.asarray(array.isna())
             return Values.with_gaps(array[~gaps].to_numpy(plain), gaps)
         if hasattr(array, "categories"):

@@ -19,13 +19,14 @@ _FLOATS = {pl.Float16, pl.Float32, pl.Float64}
 _KINDS: dict[Any, Kind] = {
     **dict.fromkeys([*_INTEGERS, *_FLOATS, pl.Int128, pl.Decimal, pl.Duration], "number"),
     **dict.fromkeys([pl.String, pl.Categorical, pl.Enum], "text"),
+    pl.Time: "number",
     pl.Date: "date",
     pl.Datetime: "date",
     pl.Boolean: "boolean",
 }
 # A call to polars costs as much as hashing thousands of cells, so short columns go together.
 _CELLS_PER_BATCH = 2**16
-
+_SHORT_DECIMAL = 10**15  # A float holds this many digits, which spares making an object of each.
 
 _Keyed = tuple[NDArray[Any], Callable[[Any], Any]]
 """A column of text, as `Values.of_categories` takes it."""
@@ -57,11 +58,6 @@ class PolarsTable(Table):
     def kind(self, column: int) -> Kind:
         return _KINDS.get(self._types[column]) or self._read(column).kind
 
-    def numbers(self, column: int) -> NDArray[np.float64]:
-        if self._types[column] is pl.Decimal:  # spares making a Python object of each
-            return self._series(column).cast(pl.Float64).to_numpy()
-        return super().numbers(column)
-
     @cached_property
     def _types(self) -> list[Any]:
         return list(map(type, self._frame.dtypes))
@@ -77,6 +73,10 @@ class PolarsTable(Table):
         series = self._series(column)
         if series.has_nulls() and (of_type in _INTEGERS or of_type is pl.Boolean):
             return Values.with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
+        if of_type is pl.Time:
+            series = series.cast(pl.Duration("ns"))
+        if of_type is pl.Decimal and (series.to_physical().abs() < _SHORT_DECIMAL).all():
+            return Values.of(series.cast(pl.Float64).to_numpy())
         if of_type in _KINDS and of_type not in (pl.Decimal, pl.Int128):
             return Values.of(series.to_numpy())
         return Values.of(np.fromiter(series.to_list(), dtype=object))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 import polars as pl
 
@@ -45,12 +46,21 @@ def _time_format(found: re.Match[str]) -> str:
 
 def parse_dates(cells: pl.Series, order: str) -> pl.Series:
     """Dates, or times if any cell has one; null for the rest. Times with a zone become UTC."""
-    times = pl.repeat(None, len(cells), dtype=pl.Datetime("us"), eager=True)
+    times = _parse(cells, order, "us")
+    # Nanoseconds span fewer centuries, so they are used only where they are given.
+    if times.dtype == pl.Datetime and cells.str.contains(r"\.\d{7}").any():
+        finer = _parse(cells, order, "ns")
+        return finer if finer.dt.cast_time_unit("us").equals(times) else times
+    return times
+
+
+def _parse(cells: pl.Series, order: str, unit: Literal["us", "ns"]) -> pl.Series:
+    times = pl.repeat(None, len(cells), dtype=pl.Datetime(unit), eager=True)
     tried: set[str] = set()
     unread = cells.drop_nulls()
     while forms := _formats(unread.head(_SAMPLE), order) - tried:
         for form in sorted(forms):
-            read = cells.str.to_datetime(form, time_unit="us", strict=False)
+            read = cells.str.to_datetime(form, time_unit=unit, strict=False)
             times = times.fill_null(read.dt.replace_time_zone(None))
         tried |= forms
         unread = cells.filter(times.is_null()).drop_nulls()
