@@ -6,16 +6,12 @@ from sklearn.tree import DecisionTreeRegressor
 
 from fewest.core.target import Target
 from fewest.selection.judges import boosting, linear, neighbours, trees
-from fewest.selection.sample.binning import bin_columns
 from fewest.selection.sample.trial import Outcome
 from tests.naive import selection as naive
+from tests.selection.columns import binned
 
 TRAIN, TEST = SPLIT = np.arange(900), np.arange(900, 1200)
 WEIGHTS = np.random.default_rng(0).uniform(0.5, 1.5, 1200).astype(np.float32)
-
-
-def binned(X, ordered=True):
-    return bin_columns(((column, ordered) for column in X.T.astype(float)), X.shape[::-1])
 
 
 def classes(labels):

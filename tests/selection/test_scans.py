@@ -4,33 +4,12 @@ from scipy import stats
 
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Threads
-from fewest.selection.sample.binning import MAX_CATEGORIES, bin_columns
 from fewest.selection.scan import parity
 from fewest.selection.scan.interactions import find_interactions, plan_sweep
 from fewest.selection.scan.marginal import marginal_surprises
 from fewest.selection.scan.significance import Residual, surprise
 from tests.naive import selection as naive
-
-
-def binned(X, ordered=True):
-    return bin_columns(((column, ordered) for column in X.T.astype(float)), X.shape[::-1])
-
-
-@pytest.mark.parametrize("share_of_zeros", [0, 0.9])
-def test_codes_rise_with_values_and_a_common_value_takes_one_bin(share_of_zeros):
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=2000) * (rng.random(2000) >= share_of_zeros)
-    values[:50] = np.nan
-    codes = binned(values[:, None]).codes[0].astype(int)
-    assert ((codes == 0) == np.isnan(values)).all()
-    assert (np.diff(codes[50:][values[50:].argsort()]) >= 0).all()
-    assert len(set(codes[values != 0])) > 30
-
-
-def test_beyond_the_limit_the_rarest_categories_merge():
-    codes = binned(np.append(np.arange(2000), [1999] * 5)[:, None], ordered=False).codes[0]
-    assert len(set(codes)) == MAX_CATEGORIES + 1
-    assert np.count_nonzero(codes == codes[-1]) == 6
+from tests.selection.columns import binned
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 7, 200])

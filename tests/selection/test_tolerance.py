@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from fewest.core.target import Target
 from fewest.selection.judges.verdict import Verdict
 from fewest.selection.path import Step, choose
-from fewest.selection.sample.sampling import stratified_sample
 from fewest.selection.walk.tolerance import Prices, automatic_tolerance
 
 
@@ -34,10 +32,3 @@ def chosen_size(scores, hidden=(), luck=0.0):
 )
 def test_columns_must_earn_their_price_by_more_than_luck(scores, options, size):
     assert chosen_size(scores, **options) == size
-
-
-def test_a_sample_favours_a_rare_class_and_its_weights_undo_that():
-    labels = (np.arange(100_000) % 200 == 0).astype(np.int64)
-    sample = stratified_sample(Target(labels, (0, 1)), np.arange(100_000), 2000, seed=0)
-    assert labels[sample.rows].sum() == 250
-    assert np.bincount(labels[sample.rows], sample.weights) == pytest.approx([99_500, 500])

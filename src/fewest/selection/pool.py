@@ -143,7 +143,8 @@ class Pool:
             return False
         for column in self._ranked_outside(self.verdict)[:_N_NEAR_MISSES]:
             verdict = self.ledger.try_out([*self.verdict.columns, column], self.verdict.models)
-            if verdict.beats(self.verdict, _CLEARLY):
+            # Fits vary by more than the rows' errors show, so a slight gain proves nothing.
+            if verdict.beats(self.verdict, _CLEARLY, least=2 * self.ledger.negligible):
                 self.has_signal[column] = True
                 self.verdict = self.ledger.record(verdict)
                 return True

@@ -7,6 +7,7 @@ skill for classes. Several targets count equally.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
@@ -25,7 +26,6 @@ from fewest.selection.scan.cells import Interaction
 # With this many rows prices are halved, since few rows flatter the small sets that they chose.
 _FEW_ROWS = 250
 
-_LOOKUP = "lookup"
 _MODELS: dict[str, Callable[[Binned, Outcome], Model | None]] = {
     TREES: lambda columns, _: Boosting(columns),
     "linear": linear,
@@ -74,20 +74,10 @@ class Panel:
         joined = plain.with_categories(
             [self._cells(each) for each in _inside(columns, interactions)]
         )
-        predictions = []
-        for place, outcome in enumerate(self.trial.outcomes):
-            # A lookup suits no other set, so it is neither handed on nor left out.
-            names = [name for name in models[place : place + 1] if name != _LOOKUP]
-            prepared = {
-                name: model
-                for name in (names or _MODELS)
-                if (model := _MODELS[name](plain if name == "neighbours" else joined, outcome))
-            }
-            prepared = prepared or {TREES: Boosting(joined)}
-            if table := lookup(plain, outcome):
-                prepared[_LOOKUP] = table
-            predictions.append(Race(self.trial, outcome, self.executor).run(prepared))
-        return predictions
+        return [
+            Race(self.trial, outcome, self.executor).run(_prepared(model, plain, joined, outcome))
+            for outcome, model in zip_longest(self.trial.outcomes, models)
+        ]
 
     @cached_property
     def baselines(self) -> list[Prediction]:
@@ -122,6 +112,18 @@ class Panel:
             return np.zeros(len(losses))
         unexplained = losses.sum() / total
         return (1 - unexplained) / len(losses) - (losses - unexplained * baseline) / total
+
+
+def _prepared(
+    wanted: str | None, plain: Binned, joined: Binned, outcome: Outcome
+) -> dict[str, Model]:
+    """The wanted model, or all that suit the columns. `joined` has the interactions' cells too."""
+    # A lookup suits no other set, so it is neither handed on nor left out.
+    names = [wanted] if wanted in _MODELS else list(_MODELS)
+    built = {n: _MODELS[n](plain if n == "neighbours" else joined, outcome) for n in names}
+    models = {name: model for name, model in built.items() if model} or {TREES: Boosting(joined)}
+    table = lookup(plain, outcome)
+    return models | ({"lookup": table} if table else {})
 
 
 def _inside(columns: Columns, interactions: Sequence[Interaction]) -> list[Interaction]:

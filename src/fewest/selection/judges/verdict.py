@@ -11,6 +11,7 @@ from fewest.selection.sample.trial import Columns
 from fewest.selection.scan.cells import Interaction
 
 _LEAST_UNITS = 10
+_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,10 @@ class Verdict:
         """The standard error of the difference, in which the luck that both share cancels."""
         return _error_of_sum(self.parts - other.parts)
 
-    def beats(self, other: "Verdict", n_errors: float) -> bool:
-        return is_clearly_positive(self.parts - other.parts, n_errors, 1e-4)
+    def beats(self, other: "Verdict", n_errors: float, least: float = 0.0) -> bool:
+        """By `n_errors` standard errors, and by `least`."""
+        is_enough = self.score - other.score > max(least, _ROUNDING)
+        return is_enough and is_clearly_positive(self.parts - other.parts, n_errors)
 
 
 class Judge(Protocol):
@@ -70,10 +73,10 @@ class Judge(Protocol):
         ...
 
 
-def is_clearly_positive(parts: Floats, n_errors: float, least: float = 0.0) -> bool:
+def is_clearly_positive(parts: Floats, n_errors: float) -> bool:
     """Of their sum. The margin widens as Student's t does: few units misjudge their spread."""
     margin = n_errors * (1 + 10 / len(parts)) * _error_of_sum(parts)
-    return len(parts) >= _LEAST_UNITS and bool(parts.sum() > margin + least)
+    return len(parts) >= _LEAST_UNITS and bool(parts.sum() > margin)
 
 
 def _error_of_sum(parts: Floats) -> float:

@@ -13,19 +13,23 @@ _ALIKE = 0.6  # squared rank correlation
 
 
 def polish(ledger: Ledger, pool: Pool) -> None:
-    """Try to better the chosen set and the next smaller one, for as long as the choice moves."""
+    """Try to better the chosen set and the next smaller one, while that gains more than luck.
+
+    Drops come last, since those of the final set also tell what each of its columns adds.
+    """
     for _ in range(_MAX_ROUNDS):
         chosen = ledger.race(ledger.chosen)
         size = ledger.rules.size(chosen.columns)
         if size > _FEW_BLOCKS:
             return
         _swap_lookalikes(ledger, pool, chosen)
-        if _finds_a_spare_block(ledger, chosen):
-            continue
         for verdict in (ledger.by_size.get(size), ledger.by_size.get(size - 1)):
             if verdict is not None and verdict.models:
                 _swap_in_promising(ledger, pool, ledger.race(verdict))
-        if ledger.chosen.columns == chosen.columns:
+        latest = ledger.chosen
+        is_better = latest.score - chosen.score > latest.error_against(chosen)
+        has_moved = is_better or ledger.rules.size(latest.columns) != size
+        if not (has_moved or _finds_a_spare_block(ledger, latest)):
             return
 
 
