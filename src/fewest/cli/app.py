@@ -15,6 +15,7 @@ from fewest.cli.columns import columns
 from fewest.cli.declare import as_command
 from fewest.cli.demo import demo
 from fewest.cli.exact import exact
+from fewest.cli.options import with_flags
 from fewest.cli.project import project
 from fewest.cli.select import select
 from fewest.cli.status import tell
@@ -71,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         tell(f"Error: {error.format_message()}")
         return error.exit_code
     except (InputError, TimeoutError) as error:
-        tell(f"Error: {error}")
+        tell(f"Error: {with_flags(str(error))}")
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         tell(f"Error: {error.strerror or error}{where}.")

@@ -1,5 +1,6 @@
 """The options that commands share, each written once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -145,3 +146,20 @@ def pairs(values: Names, flag: str, example: str) -> dict[str, str]:
         if not name:
             raise InputError(f"{flag} got {value!r}; give a column and a value, as in {example}.")
     return {name: value for name, _, value in split}
+
+
+_FLAGS = {
+    "feature_groups": "--together",
+    "max_components": "--max-components",
+    "max_errors": "--max-errors",
+    "max_size": "--max-size",
+    "n_components": "--components",
+    "n_jobs": "--jobs",
+    "sample_weight": "--weights",
+    "time_limit": "--time-limit",
+}
+
+
+def with_flags(message: str) -> str:
+    """A job's message with its options as the command spells them. Quoted names stay."""
+    return re.sub(r"""'[^']*'|"[^"]*"|\w+(?:\.\w+)*""", lambda m: _FLAGS.get(m[0], m[0]), message)

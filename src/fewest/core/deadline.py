@@ -14,7 +14,7 @@ class Deadline:
 
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not seconds >= 0:
-            raise InputError(f"time_limit is {seconds}; give seconds from 0 up, or None.")
+            raise InputError(f"time_limit is {seconds}; give seconds from 0 up.")
         self._end = math.inf if seconds is None else working_time() + seconds
 
     @property
