@@ -26,6 +26,15 @@ def test_beyond_the_limit_the_rarest_categories_merge():
 
 def test_a_sample_favours_a_rare_class_and_its_weights_undo_that():
     labels = (np.arange(100_000) % 200 == 0).astype(np.int64)
-    sample = stratified_sample(Target(labels, (0, 1)), np.arange(100_000), 2000, seed=0)
+    sample = stratified_sample(
+        Target(labels, (0, 1)), np.ones(100_000), np.arange(100_000), 2000, seed=0
+    )
     assert labels[sample.rows].sum() == 250
     assert np.bincount(labels[sample.rows], sample.weights) == pytest.approx([99_500, 500])
+
+
+def test_a_sample_takes_every_heavy_row_and_keeps_the_total_weight():
+    weights = np.where(np.arange(50_000) < 300, 1, 0.001)
+    sample = stratified_sample(Target(np.zeros(50_000)), weights, np.arange(50_000), 1000, seed=0)
+    assert (len(sample.rows), sample.rows[299]) == (1000, 299)
+    assert weights[sample.rows] @ sample.weights == pytest.approx(weights.sum())

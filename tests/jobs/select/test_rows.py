@@ -71,3 +71,11 @@ def test_classes_that_are_one_record_each_can_still_be_learnt(rng):
     y = np.arange(600) % 60
     result = select(rng.normal(size=(60, 5))[y], y.astype(str))
     assert result.score > 0.9
+
+
+@pytest.mark.parametrize("light", [1e-6, 1e-3])
+def test_a_sample_goes_by_the_weights(rng, monkeypatch, light):
+    monkeypatch.setattr(select_stages, "SAMPLE_ROWS", 1000)
+    X, is_heavy = rng.normal(size=(60_000, 6)), np.arange(60_000) < 300
+    y = np.where(is_heavy, X[:, 0], 0.1 * X[:, 1]) + 0.3 * rng.normal(size=60_000)
+    assert select(X, y, np.where(is_heavy, 1, light)).columns == (0,)

@@ -12,7 +12,7 @@ from fewest.results.selection import HeldOut
 from fewest.results.selection_words import FEW_ROWS
 from fewest.selection.judges.panel import Panel
 from fewest.selection.sample.binning import Floats
-from fewest.selection.sample.sampling import Sample, stratified_sample
+from fewest.selection.sample.sampling import Sample
 from fewest.selection.sample.trial import Outcome, Trial
 
 _ENOUGH_TEST_ROWS = 30
@@ -52,7 +52,7 @@ def _score(
 ) -> HeldOut:
     ledger, lineup = selection.search.ledger, selection.lineup
     size = int(np.clip(_MAX_CELLS // max(1, len(lineup.columns)), 2000, 4 * SAMPLE_ROWS))
-    known, unseen = (stratified_sample(whole.stratum, rows, size, whole.seed) for rows in split)
+    known, unseen = (whole.sample(rows, size) for rows in split)
     data = whole.take(
         Sample(np.append(known.rows, unseen.rows), np.append(known.weights, unseen.weights))
     )

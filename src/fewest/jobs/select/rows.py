@@ -9,7 +9,7 @@ from fewest.core.errors import InputError
 from fewest.core.splits import Rows, Split, is_in_time_order, make_splits, restrict_splits, units_of
 from fewest.core.target import Target
 from fewest.selection.sample.binning import Binned, Floats, bin_columns
-from fewest.selection.sample.sampling import Sample
+from fewest.selection.sample.sampling import Sample, stratified_sample
 from fewest.selection.sample.trial import Outcome, Trial
 from fewest.tables.readings import Reading
 from fewest.tables.records import copied_records
@@ -52,6 +52,9 @@ class Data:
     def stratum(self) -> Target:
         """The target to balance samples and folds by: that with the smallest class, if any."""
         return min(self.targets, key=lambda t: np.bincount(t.values).min() if t.classes else np.inf)
+
+    def sample(self, among: Rows, size: int) -> Sample:
+        return stratified_sample(self.stratum, self.weights, among, size, self.seed)
 
     def take(self, sample: Sample) -> "Data":
         rows = sample.rows

@@ -13,7 +13,7 @@ from fewest.selection.effort import Effort
 from fewest.selection.judges.panel import Panel
 from fewest.selection.judges.verdict import Judge
 from fewest.selection.rules import Rules
-from fewest.selection.sample.sampling import Sample, can_confirm, stratified_sample
+from fewest.selection.sample.sampling import Sample, can_confirm
 from fewest.selection.sample.trial import Trial
 from fewest.selection.search import Search, confirm, search
 
@@ -73,7 +73,7 @@ class Selector:
     def _search(self, whole: Data, among: Rows, size: int) -> Selection:
         # Under twice the sample, too few rows would be left to confirm on.
         size = len(among) if len(among) < 2 * size else size
-        sample = stratified_sample(whole.stratum, among, size, whole.seed)
+        sample = whole.sample(among, size)
         data = whole.take(sample)
         lineup, trial = line_up(whole, data, self.rules, self.effort)
         own_judge = self.judge(data, trial, lineup) if self.own_model else None
@@ -85,8 +85,8 @@ class Selector:
             return selection
         searched = selection.sample
         unseen = np.setdiff1d(among, searched.rows, assume_unique=True)
-        sample = stratified_sample(whole.stratum, unseen, len(searched.rows), whole.seed)
-        if not can_confirm(whole.stratum, searched, sample):
+        sample = whole.sample(unseen, len(searched.rows))
+        if not can_confirm(whole.stratum, whole.weights, searched, sample):
             return selection
         self.effort.check_time()
         self.effort.progress(f"confirming on {len(sample.rows):,} other rows")

@@ -8,6 +8,8 @@ from fewest.core.splits import Rows
 from fewest.core.target import Target
 from fewest.selection.sample.binning import Floats
 
+_MOST_USED_UP = 0.05  # of the weight, in rows so heavy or rare that the search took them all
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -17,8 +19,8 @@ class Sample:
     weights: Floats
 
 
-def stratified_sample(target: Target, among: Rows, size: int, seed: int) -> Sample:
-    """About `size` of the rows `among`, in which small classes get more than their share."""
+def stratified_sample(target: Target, weights: Floats, among: Rows, size: int, seed: int) -> Sample:
+    """About `size` of the rows `among`: small classes and heavy rows get more than their share."""
     if len(among) <= size:
         return Sample(among, np.ones(len(among)))
     strata = _strata(target, among)
@@ -30,19 +32,40 @@ def stratified_sample(target: Target, among: Rows, size: int, seed: int) -> Samp
     share = (size - at_least[is_favoured].sum()) / counts[~is_favoured].sum()
     wanted = np.maximum(at_least, np.rint(counts * share).astype(np.intp))
     rng = np.random.default_rng(seed)
-    by_stratum = [np.flatnonzero(strata == stratum) for stratum in range(len(counts))]
-    drawn = [rng.choice(rows, n, replace=False) for rows, n in zip(by_stratum, wanted, strict=True)]
-    places = np.sort(np.concatenate(drawn))
-    return Sample(among[places], (counts / wanted.clip(1))[strata[places]])
+    stands_for = np.zeros(len(among))
+    for stratum in np.flatnonzero(wanted):
+        places = np.flatnonzero(strata == stratum)
+        stands_for[places] = _draw(weights[among[places]], wanted[stratum], rng)
+    drawn = np.flatnonzero(stands_for)
+    return Sample(among[drawn], stands_for[drawn])
 
 
-def can_confirm(target: Target, searched: Sample, others: Sample) -> bool:
-    """Whether the other rows hold enough outside the commonest class to be worth hearing."""
+def can_confirm(target: Target, weights: Floats, searched: Sample, others: Sample) -> bool:
+    """Whether the other rows are like the searched, with enough outside the commonest class."""
+    masses = weights[searched.rows] * searched.weights
+    if masses[searched.weights == 1].sum() > _MOST_USED_UP * masses.sum():
+        return False
     in_search, in_others = (np.bincount(_strata(target, s.rows)) for s in (searched, others))
     if target.classes is None:
         return 2 * len(others.rows) >= len(searched.rows)
     n_telling = in_others.sum() - in_others.max(initial=0)
     return bool(2 * n_telling >= max(1, in_search.sum() - in_search.max()))
+
+
+def _draw(weights: Floats, size: int, rng: np.random.Generator) -> Floats:
+    """The number of rows that each stands for, which is 0 for all but `size` of them.
+
+    This is priority sampling: a row's chance goes with its weight, until it is certain.
+    """
+    if size >= len(weights):
+        return np.ones(len(weights))
+    priorities = weights / (1 - rng.random(len(weights)))
+    threshold = np.partition(priorities, -size - 1)[-size - 1]
+    is_certain = weights > threshold
+    is_lucky = (priorities > threshold) & ~is_certain
+    # The lucky rows share equally the weight of all those that were not certain.
+    share = weights[~is_certain].sum() / max(1, np.count_nonzero(is_lucky))
+    return np.divide(share, weights, out=is_certain.astype(float), where=is_lucky)
 
 
 def _strata(target: Target, rows: Rows) -> Rows:
