@@ -150,3 +150,23 @@ def test_many_classes(n_classes, size, n_columns):
     assert result.n_components == size
     assert suite.subspace_error(np.eye(size, n_columns), result.components) < 0.5
     assert result.information.argmax() == 0
+
+
+@pytest.mark.parametrize(
+    ("noises", "limit"), [([0.3, 0], None), ([0.3, 0], 1), ([0.1] * 5, None), ([0, 0], None)]
+)
+def test_no_target_hides_behind_the_ceiling_of_the_information(noises, limit):
+    rng, size = np.random.default_rng(SEED), len(noises)
+    X = rng.normal(size=(800, 7))
+    result = project(X, X[:, :size] + noises * rng.normal(size=(800, size)), max_components=limit)
+    assert (result.n_components, result.conserved) == (limit or size, not limit)
+    assert limit or min(target.held_out for target in result.targets) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_trend_in_sparse_columns_is_not_folded(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((5000, 20)) * (rng.random((5000, 20)) < 0.01)
+    trend = X[:, :3].sum(axis=1)
+    (feature,) = project(X, trend + 0.05 * rng.normal(size=5000)).components @ X.T
+    assert np.corrcoef(feature, trend)[0, 1] > 0.9

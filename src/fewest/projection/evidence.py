@@ -99,7 +99,8 @@ def _outside(search: Search, stage: Stage) -> tuple[Estimate, bool]:
     panel = search.panel
     rivals = [other for size, other in search.best.items() if size > stage.size]
     conserved = not any(replace(panel, tolerance=None).beats(other, stage) for other in rivals)
-    gain = panel.jury.mean(max(rivals, key=panel.worth, default=stage).scores - stage.scores)
+    gains = [panel.gain(other, stage) for other in rivals]
+    gain = max(gains, key=lambda gain: gain.value, default=_NONE)
     return Estimate(max(0.0, gain.value), gain.error), conserved
 
 

@@ -65,7 +65,8 @@ class Search:
         return stage
 
     def remember(self, stage: Stage) -> Stage:
-        self.best[stage.size] = max(stage, self.best.get(stage.size, stage), key=self.panel.worth)
+        if self.panel.gain(stage, self.best.get(stage.size, stage)).value >= 0:
+            self.best[stage.size] = stage
         return self.best[stage.size]
 
     def _first_stage(self, earlier: Stage | None) -> Stage:

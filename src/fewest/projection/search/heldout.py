@@ -49,6 +49,11 @@ class Jury:
     weights: Array
     units: Array
 
+    @property
+    def n_effective(self) -> float:
+        """The number of evenly weighted rows that would tell as much."""
+        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+
     def pooled(self, by_fold: Sequence[Array]) -> Array:
         """The folds' `row_scores` end to end, at the temper that suits them best."""
         scores = np.hstack(by_fold)
@@ -68,19 +73,35 @@ def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
         return np.zeros((len(_TEMPERS), fold.test.n_rows))
     block, family = fold.test.through(fit.space.axes), fit.model.family
     heads, response = fit.model.heads(block), block.response(family)
-    own, kinds = family.score(heads, response)[0], np.arange(block.n_rows)
+    return _scores(family, heads, response, block.weights, n_contrasts)
+
+
+def scores_by_target(fit: Fit, fold: Fold) -> list[Array]:
+    """The `row_scores` of each target alone, which has all the contrasts to itself."""
+    block, family = fold.test.through(fit.space.axes), fit.model.family
+    parts = family.parts(fit.model.heads(block), block.response(family))
+    return [
+        _scores(Family((law,)), own, [y], block.weights, FEW_CONTRASTS) for law, own, y in parts
+    ]
+
+
+def _scores(
+    family: Family, heads: Array, response: Response, weights: Array, n_contrasts: int
+) -> Array:
+    n_rows = len(weights)
+    own, kinds = family.score(heads, response)[0], np.arange(n_rows)
     if len(response) == 1 and isinstance(family.laws[0], Categorical):
         # Rows of a class share their densities, so every row can serve as a contrast.
         classes, kinds = np.unique(response[0], return_inverse=True)
-        others, response = np.arange(block.n_rows), [classes]
+        others, response = np.arange(n_rows), [classes]
     else:
-        places = np.linspace(0, block.n_rows - 1, min(n_contrasts, block.n_rows))
+        places = np.linspace(0, n_rows - 1, min(n_contrasts, n_rows))
         others = np.argsort(response[0], kind="stable")[places.round().astype(int)]
-    tops, totals = _contrast_totals(family, heads[:, others], response, block.weights[others])
+    tops, totals = _contrast_totals(family, heads[:, others], response, weights[others])
     own = np.exp(_TEMPERS[:, None] * np.clip(own - tops[kinds], -80, 80))
-    extra = block.weights.copy()  # The weight with which a row joins its own contrasts.
+    extra = weights.copy()  # The weight with which a row joins its own contrasts.
     extra[others] = 0
-    ratios = own * (block.weights[others].sum() + extra) / (totals[:, kinds] + extra * own)
+    ratios = own * (weights[others].sum() + extra) / (totals[:, kinds] + extra * own)
     return np.log((1 - _DOUBT) * ratios + _DOUBT)
 
 

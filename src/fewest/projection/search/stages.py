@@ -5,14 +5,23 @@ points, so the evidence accounts for the search, however hard that was.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from math import isfinite, log
+from dataclasses import dataclass, replace
+from math import inf, isfinite, log
+
+import numpy as np
 
 from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.family import Family
-from fewest.projection.search.heldout import FEW_CONTRASTS, Fold, Jury, row_scores
+from fewest.projection.search.heldout import (
+    FEW_CONTRASTS,
+    Estimate,
+    Fold,
+    Jury,
+    row_scores,
+    scores_by_target,
+)
 from fewest.projection.search.moves import Fit
 
 # More directions must gain this many standard errors, and this many nats over all the held-out
@@ -25,16 +34,23 @@ _SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
 _FREEDOM_NATS = 2.0  # Over all the held-out rows.
 _NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
 _SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
+_CROWDING = 1.5  # And this close, it shows only a part of one.
 
 Move = Callable[[Fit], Fit]
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One fit for each fold, all of one size, and the scores of their held-out rows."""
+    """One fit for each fold, all of one size, and the scores of their held-out rows.
+
+    Several targets can fill the scores up to their ceiling while one of them is still unexplained.
+    Such a stage also has `apart`, the sum of each target's own scores. That counts twice what the
+    targets share, so it serves to compare stages and is no measure of information.
+    """
 
     fits: tuple[Fit, ...]
     scores: Array
+    apart: Array | None = None
 
     @property
     def size(self) -> int:
@@ -64,19 +80,31 @@ class Panel:
         """The stage after each fold has made its own move."""
         jobs = zip(moves, stage.fits, self.folds, strict=True)
         fits, scores = zip(*self.executor.map(_move_and_score, jobs), strict=True)
-        return Stage(fits, self.jury.pooled(scores))
+        stage = Stage(fits, self.jury.pooled(scores))
+        crowded = self.worth(stage) > max(0.0, self._most_score - _CROWDING)
+        if len(stage.family.laws) == 1 or not crowded:
+            return stage
+        by_target = zip(*map(scores_by_target, fits, self.folds), strict=True)
+        return replace(stage, apart=np.sum([self.jury.pooled(own) for own in by_target], axis=0))
 
     def worth(self, stage: Stage) -> float:
         return self.jury.mean(stage.scores).value
 
+    def gain(self, challenger: Stage, holder: Stage) -> Estimate:
+        """The nats per row by which the challenger is ahead."""
+        alike = (challenger.family.mixing is None) == (holder.family.mixing is None)
+        if challenger.apart is None or holder.apart is None or not alike:
+            return self.jury.mean(challenger.scores - holder.scores)
+        return self.jury.mean(challenger.apart - holder.apart)
+
     def hints(self, challenger: Stage, holder: Stage) -> bool:
         """Whether the challenger gains anything to speak of, if not enough to beat chance."""
-        gain = self.jury.mean(challenger.scores - holder.scores)
+        gain = self.gain(challenger, holder)
         return gain.value > _SWITCH_ERRORS * gain.error + _SWITCH_GAIN
 
     def displaces(self, challenger: Stage, holder: Stage) -> bool:
         """As `beats`, for a freer space: on few rows, a slightly sharper boundary is not enough."""
-        nats = (self.worth(challenger) - self.worth(holder)) * len(self.jury.weights)
+        nats = self.gain(challenger, holder).value * self.jury.n_effective
         return self.beats(challenger, holder) and nats > _FREEDOM_NATS
 
     def beats(self, challenger: Stage, holder: Stage) -> bool:
@@ -84,23 +112,27 @@ class Panel:
         extra = challenger.size - holder.size
         if extra == 0:
             return self.hints(challenger, holder)
-        gain = self.jury.mean(challenger.scores - holder.scores)
+        gain = self.gain(challenger, holder)
         if extra < 0:
             return gain.value > 0
         return gain.value > max(self.needed(holder, extra), _LEAST_ERRORS * gain.error)
 
     def needed(self, holder: Stage, extra: int) -> float:
         """The least nats per row that this many more directions must add."""
-        usual, n_rows = _NEGLIGIBLE_SHARE * self.worth(holder), len(self.jury.weights)
+        usual, n_rows = _NEGLIGIBLE_SHARE * self.worth(holder), self.jury.n_effective
         first = holder.size == 0 and n_rows >= _FIRST_NATS_ROWS
         chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra + _FIRST_NATS * first) / n_rows
         return max(chance, usual if self.tolerance is None else self.tolerance)
 
     def is_open(self, stage: Stage) -> bool:
         """Whether there is time left, and information that could still be measured."""
-        n_contrasts = min(FEW_CONTRASTS, max(fold.test.n_rows for fold in self.folds))
-        ceiling = self.entropy if isfinite(self.entropy) else log(n_contrasts) - _SATURATION
+        measurable = self._most_score - _SATURATION if stage.apart is None else inf
+        ceiling = self.entropy if isfinite(self.entropy) else measurable
         return not self.deadline.expired and self.worth(stage) * (1 + _NEGLIGIBLE_SHARE) < ceiling
+
+    @property
+    def _most_score(self) -> float:
+        return log(min(FEW_CONTRASTS, max(fold.test.n_rows for fold in self.folds)))
 
 
 def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:

@@ -101,7 +101,8 @@ Finder = Callable[[Residuals], list[Start]]
 
 
 def singles(residuals: Residuals) -> list[Start]:
-    return best_distinct(_second_moments(residuals, 1) + _first_moments(residuals))
+    curves = [_discounted(start, residuals) for start in _second_moments(residuals, 1)]
+    return best_distinct(curves + _first_moments(residuals))
 
 
 def several(residuals: Residuals) -> list[Start]:
@@ -202,6 +203,15 @@ def _second_moments(residuals: Residuals, count: int) -> list[Start]:
         directions = directions if frame is None else frame @ directions
         starts.append(residuals.start(directions, promises[best]))
     return starts
+
+
+def _discounted(start: Start, residuals: Residuals) -> Start:
+    """A second moment's promise takes the variance of z² for 2, as it is for a normal feature.
+
+    That of a sparse column is far more, and its promise would then crowd out a plain trend's.
+    """
+    squares = standardised(times(start.directions.T, residuals.unused)) ** 2
+    return replace(start, promise=min(start.promise, start.promise * 2 / max(2, squares.var())))
 
 
 def _krylov_frame(residuals: Residuals) -> Array | None:
