@@ -33,3 +33,9 @@ def test_an_offset_changes_nothing(dtype, offset):
     assert_allclose(
         PCA().fit_transform((X + offset).astype(dtype)), PCA().fit_transform(X), atol=0.01
     )
+
+
+@pytest.mark.parametrize("unit", [np.float32(1e25), np.float64(1e200), np.float64(1e-200)])
+def test_extreme_units_change_nothing(unit):
+    X = (VALUES * [5, 4, 3, 2, 1] + 3).astype(unit.dtype)
+    assert_allclose(PCA().fit_transform(X * unit) / unit, PCA().fit_transform(X), atol=1e-3)

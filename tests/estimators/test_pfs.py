@@ -114,3 +114,8 @@ def test_a_dask_frame_is_never_gathered():
 def test_the_portfolio_example_finds_its_assets(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples/portfolio.py"), run_name="__main__")
     assert capsys.readouterr().out.startswith("2 directions through 6 columns")
+
+
+def test_a_constant_table_is_not_told_to_set_what_is_set():
+    with pytest.warns(FewestWarning, match="X or the target is constant"):
+        PFS(1).fit(np.ones((20, 2)), np.arange(20.0))

@@ -11,7 +11,7 @@ from fewest.jobs.project.run import ProjectOptions, run_project
 from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
-from fewest.projection.plan import sample_rows
+from fewest.projection.plan import sample_size
 from fewest.projection.problem import Problem, Settings
 
 
@@ -74,4 +74,4 @@ def test_a_large_table_in_memory_takes_the_same_path():
 
 def test_the_sample_grows_for_a_rare_class():
     y = (np.arange(1_000_000) % 400 == 0).astype(np.int64)
-    assert y[sample_rows([Target(y, (0, 1))], 10, seed=0)].sum() > 150
+    assert sample_size([Target(y, (0, 1))], 10) * y.mean() > 150

@@ -112,6 +112,13 @@ def test_every_row_is_a_point_whatever_the_target(n_classes, n_components):
     assert sum(len(points.get_offsets()) for points in ax.collections) == 240
 
 
+@pytest.mark.parametrize("plot", [plots.plot_projection, plots.plot_loadings])
+def test_a_plot_of_directions_refuses_a_result_without_any(plot):
+    result = run_project(np.ones((20, 2)), np.arange(20.0), ProjectOptions())
+    with pytest.raises(InputError, match="no directions"):
+        plot(result, Figure().add_subplot())
+
+
 def test_a_plot_refuses_another_jobs_result(results):
     with pytest.raises(InputError, match="'select'"):
         plots.plot_path(results["exact"])

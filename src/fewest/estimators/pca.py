@@ -13,6 +13,7 @@ from fewest.core.errors import InputError
 from fewest.tables.frames import is_in_parts
 
 _GLIMPSE_ROWS, _MOST_OFFSET = 100, 5
+_MOST_EXPONENT = 30  # Of two. Beyond it, sums of squares could leave the range of float32.
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -40,6 +41,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not (isinstance(loss, Real) and 0 <= loss < 1):
             raise InputError(f"energy_loss_frac is {loss!r}; give a share from 0 up to under 1.")
         X = self._matrix(X, ensure_min_samples=2)
+        exponent = np.frexp(max(X.max(), -X.min()))[1]
+        exponent *= abs(exponent) > _MOST_EXPONENT
+        X = np.ldexp(X, -exponent) if exponent else X
         glimpse = X[:: len(X) // _GLIMPSE_ROWS + 1]
         if not np.ptp(glimpse, axis=0).any() and not np.ptp(X, axis=0).any():
             raise InputError("No column of X varies, so it has no components; check the table.")
@@ -49,7 +53,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             model = decomposition.PCA(1 - loss if 1 - loss < 1 else None)
             fitted = model.fit(X - X[0] if far else X)
         self.components_: NDArray[Any] = fitted.components_
-        self.mean_: NDArray[Any] = fitted.mean_ + far * X[0]
+        self.mean_: NDArray[Any] = np.ldexp(fitted.mean_ + far * X[0], exponent)
         self.n_components_ = self._n_features_out = int(fitted.n_components_)
         self.explained_variance_ratio_ = fitted.explained_variance_ratio_
         return self

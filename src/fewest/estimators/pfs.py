@@ -105,8 +105,11 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_components_ = self._n_features_out = result.n_components
         self.information_, self.information_errors_ = result.information, result.information_errors
         if not result.n_components:
-            remedy = "The output has no columns; if a later step needs one, set n_components=1."
-            warnings.warn(f"{result.headline} {remedy}", FewestWarning, stacklevel=2)
+            remedy = "if a later step needs one, set n_components=1"
+            if self.n_components:  # Then nothing else could have kept a direction from it.
+                remedy = "X or the target is constant, so check the table"
+            message = f"{result.headline} The output has no columns; {remedy}."
+            warnings.warn(message, FewestWarning, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewest.core.blocks import MemoryBlocks, RowBlocks, added_up
+from fewest.core.errors import InputError
 from fewest.core.executor import Executor
+from fewest.core.weights import claims_to_be_drawn
 from fewest.projection.arrays import Array, evenly, unit_rows
 from fewest.projection.likelihood.rows import Block
 from fewest.projection.plan import row_slices
@@ -17,6 +19,8 @@ _OUTLIER_REACH = 8.0
 _ROWS_FOR_QUANTILES = 2000
 # Larger tables are held in single precision: once standardised, they lose nothing that matters.
 _MAX_DOUBLE_CELLS = 2e6
+# A smaller spread is rounding error, or has no reciprocal.
+_LEAST_RELATIVE_SPREAD, _LEAST_SPREAD = 4e-15, 1e-303
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,26 @@ class RawBlock:
         weights = None if self.weights is None else self.weights[rows]
         return RawBlock(self.X[rows], self.targets[:, rows], weights)
 
+    def sample(self, size: int, seed: int) -> tuple[Array, "RawBlock"]:
+        """At most `size` rows in order, drawn by their weight, and their block.
+
+        This is priority sampling (Duffield, Lund and Thorup, 2007). The new weights undo the draw,
+        on a scale at which the sample's `weight_unit` also suits all the rows.
+        """
+        rng, n_rows, weights = np.random.default_rng(seed), len(self.X), self.weights
+        if size >= n_rows:
+            return np.arange(n_rows), self
+        if weights is None:
+            rows = np.sort(rng.choice(n_rows, size, replace=False))
+            return rows, self.take(rows)
+        claims = claims_to_be_drawn(weights, weights.mean())
+        priorities = claims / (1 - rng.random(n_rows))
+        order = np.argpartition(-priorities, size)
+        rows = np.sort(order[:size])
+        undone = weights[rows] * np.maximum(1, priorities[order[size]] / claims[rows])
+        undone *= (weights @ weights) / (undone @ undone)
+        return rows, replace(self.take(rows), weights=undone)
+
     def in_blocks(self, executor: Executor) -> "RowBlocks[RawBlock]":
         blocks = [self.take(rows) for rows in row_slices(*self.X.shape)]
         return MemoryBlocks(blocks, len(self.X), executor)
@@ -54,37 +78,49 @@ class Standardiser:
 
     A constant column has an infinite spread, so it becomes zero. `weight_unit` makes the weights
     add up to the effective number of rows. In a `wild` column, one cell outweighs all the others.
+    A `faint` one varies too little for floats to carry, and counts as constant.
     """
 
     means: Array
     spreads: Array
     limits: Array
     wild: Array
+    faint: Array
     weight_unit: float
     precision: type[np.floating[Any]]
 
     @classmethod
+    @np.errstate(over="ignore")  # A limit that overflows is no limit.
     def of(cls, raw: RawBlock) -> "Standardiser":
-        low, high = _outlier_limits(raw.X[evenly(len(raw.X), _ROWS_FOR_QUANTILES)])
+        low, middle, high = _outlier_limits(raw.X[evenly(len(raw.X), _ROWS_FOR_QUANTILES)])
         values, weights = np.clip(raw.X, low, high, dtype=np.float64), raw.weights_or_ones()
         gaps = np.isnan(values)
-        values[gaps] = 0
-        totals = np.maximum(weights.sum() - (weights @ gaps if gaps.any() else 0), 1e-300)
-        means = weights @ values / totals
-        values -= means
+        values -= middle  # Keeps the digits of a column with a large offset.
         values[gaps] = 0
         sizes = np.maximum(values.max(axis=0), -values.min(axis=0)) + 1e-305
-        values /= sizes  # Keeps the squares in range.
+        values /= sizes  # Keeps the sums and the squares in range.
+        totals = np.maximum(weights.sum() - (weights @ gaps if gaps.any() else 0), 1e-300)
+        shifts = weights @ values / totals
+        values -= shifts
+        values[gaps] = 0
+        means = middle + sizes * shifts
         spreads = sizes * np.sqrt(weights @ np.square(values, out=values) / weights.sum())
-        spreads[spreads <= 1e-13 * np.abs(means)] = np.inf
+        spreads[spreads <= _LEAST_RELATIVE_SPREAD * np.abs(means) + _LEAST_SPREAD] = np.inf
         varying = np.isfinite(spreads)
         limits = np.divide(
             [low, high] - means, spreads, out=np.zeros((2, len(means))), where=varying
         )
         precision = np.float32 if raw.X.size > _MAX_DOUBLE_CELLS else np.float64
-        reach = np.fmax(np.fmax.reduce(raw.X) - means, means - np.fmin.reduce(raw.X))
-        wild = reach / np.sqrt(2 * len(raw.X)) > spreads
-        return cls(means, spreads, limits, wild, weights.sum() / (weights @ weights), precision)
+        least, most = np.fmin.reduce(raw.X), np.fmax.reduce(raw.X)
+        wild = np.fmax(most - means, means - least) / np.sqrt(2 * len(raw.X)) > spreads
+        faint = (least < most) & ~varying
+        if faint.any() and not varying.any():
+            raise InputError(
+                "X varies only in its last digits, or by under 1e-303, which floats cannot carry; "
+                "remove its offset or rescale it at the source."
+            )
+        weight_unit = weights.sum() / (weights @ weights)
+        return cls(means, spreads, limits, wild, faint, weight_unit, precision)
 
     def without(self, columns: Array) -> "Standardiser":
         """As if the columns of this mask were constant."""
@@ -102,14 +138,14 @@ class Standardiser:
         return Block(values.T, raw.targets, raw.weights_or_ones() * self.weight_unit)
 
 
-def _outlier_limits(X: Array) -> tuple[Array, Array]:
+def _outlier_limits(X: Array) -> tuple[Array, Array, Array]:
     ordered = np.sort(X, axis=0).astype(np.float64)
     last = np.maximum(np.count_nonzero(~np.isnan(X), axis=0) - 1, 0)
     places = (np.array([[0.05], [0.25], [0.5], [0.75], [0.95]]) * last).round().astype(int)
     low, lower, middle, upper, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
     # In a column that mostly holds one value, the other values are the point.
     reach = np.where(upper > lower, _OUTLIER_REACH * (high - low) / 3.29, np.inf)
-    return middle - reach, middle + reach
+    return middle - reach, middle, middle + reach
 
 
 class _Moments(NamedTuple):

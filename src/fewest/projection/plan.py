@@ -7,7 +7,6 @@ import numpy as np
 
 from fewest.core.deadline import Deadline
 from fewest.core.target import Target
-from fewest.projection.arrays import Array
 
 _SAMPLE_ROWS, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 10_000, 100_000, 4e7
 _SAMPLE_ROWS_PER_COLUMN, _SAMPLE_ROWS_PER_CLASS = 100, 200
@@ -20,14 +19,14 @@ _BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
 _FLOPS_PER_SECOND = 5e10
 
 
-def sample_rows(targets: Sequence[Target], n_columns: int, seed: int) -> Array:
-    """The rows to search, in order: enough for the columns and for the rarest class."""
+def sample_size(targets: Sequence[Target], n_columns: int) -> int:
+    """The rows to search: enough for the columns and for the rarest class."""
     n_rows = len(targets[0].values)
     counts = [np.bincount(target.values) for target in targets if target.classes is not None]
     rarest = min((count[count > 0].min() for count in counts), default=n_rows)
     for_classes = _SAMPLE_ROWS_PER_CLASS * n_rows / max(rarest, 1)
     wanted = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * n_columns, for_classes)
-    return _drawn(n_rows, int(min(wanted, most_rows(n_columns))), seed)
+    return int(min(wanted, most_rows(n_columns)))
 
 
 def most_rows(n_columns: int) -> int:
@@ -35,16 +34,10 @@ def most_rows(n_columns: int) -> int:
     return int(min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS / n_columns))
 
 
-def model_rows(n_rows: int, n_columns: int, seed: int) -> Array | slice:
+def model_size(n_rows: int, n_columns: int) -> int:
     """The rows to which the finish fits the whole model."""
     size = most_rows(n_columns)
-    return slice(None) if n_rows <= 1.5 * size else _drawn(n_rows, size, seed)
-
-
-def _drawn(n_rows: int, size: int, seed: int) -> Array:
-    if size >= n_rows:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
+    return n_rows if n_rows <= 1.5 * size else size
 
 
 def fold_counts(n_rows: int, n_columns: int, n_classes: int) -> tuple[int, int]:

@@ -78,9 +78,7 @@ def plot_bounds(result: Any, ax: Axes | None = None) -> Axes:
 
 def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
     """The first target against the first direction, or as colour over the first two."""
-    stored, ax = _prepare(result, "project", ax)
-    if not stored["n_components"]:
-        raise InputError("The result has no directions, so there is nothing to plot.")
+    stored, ax = _prepare_directions(result, ax)
     target, names = stored["targets"][0], stored["feature_names"]
     features = np.array(stored["sample"]["features"])
     values = np.array(stored["sample"]["targets"])[:, 0]
@@ -102,7 +100,7 @@ def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
 
 def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
     """The largest standardised loadings of the first three directions."""
-    stored, ax = _prepare(result, "project", ax)
+    stored, ax = _prepare_directions(result, ax)
     first = stored["standardised_loadings"][:3]
     shown = by_weight({"standardised_loadings": first})[:_MAX_BARS]
     for at, direction in enumerate(first):
@@ -180,6 +178,13 @@ def _prepare(result: Any, job: str, ax: Axes | None) -> tuple[Stored, Axes]:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(_GREY)
     ax.tick_params(color=_GREY)
+    return stored, ax
+
+
+def _prepare_directions(result: Any, ax: Axes | None) -> tuple[Stored, Axes]:
+    stored, ax = _prepare(result, "project", ax)
+    if not stored["n_components"]:
+        raise InputError("The result has no directions, so there is nothing to plot.")
     return stored, ax
 
 

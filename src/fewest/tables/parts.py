@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fewest.core.cluster import DaskBlocks
 from fewest.core.errors import InputError
+from fewest.core.weights import claims_to_be_drawn
 from fewest.tables.frames import take_rows
 from fewest.tables.target import Labelled, labelled, target_table, usable_rows
 
@@ -34,6 +35,7 @@ class Census:
     n_usable: int
     n_unlabelled: int
     classes: tuple[Counter[Any] | None, ...]
+    mean_weight: float = 1.0  # Of the usable rows.
 
 
 @dataclass(frozen=True)
@@ -88,19 +90,24 @@ class Parts:
         if n_given > MAX_ROWS:
             raise InputError(f"The table has over {MAX_ROWS:,} rows, the limit; give a sample.")
         classes = zip(*(c.classes for c in self.censuses if c.n_usable), strict=True)
-        return Census(n_given, n_usable, n_unlabelled, tuple(map(_total, classes)))
+        mean_weight = sum(c.n_usable / n_usable * c.mean_weight for c in self.censuses)
+        return Census(n_given, n_usable, n_unlabelled, tuple(map(_total, classes)), mean_weight)
 
     def blocks(self, prepare: Callable[[Labelled, int], Answer]) -> DaskBlocks[Answer]:
         """`prepare(rows, first)` of each part with usable rows, which starts at row `first`."""
         firsts = np.cumsum([0] + [census.n_given for census in self.censuses]).tolist()
         return self._in_use(partial(_prepared, prepare), firsts)
 
-    def draw(self, size: int, least_of_class: int, seed: int) -> Drawn:
-        """About `size` rows, and more so that each class has `least_of_class` or all of its own."""
+    def draw(self, size: int, least_of_class: int, seed: int, *, by_weight: bool = False) -> Drawn:
+        """About `size` rows, and more so that each class has `least_of_class` or all of its own.
+
+        If `by_weight`, heavy rows are likelier, and fewer are drawn where a few hold the weight.
+        """
+        mean_weight = self.census.mean_weight if by_weight else None
         rate = size / self.census.n_usable
         rates = [_class_rates(classes, least_of_class, size) for classes in self.census.classes]
         seeds = [(seed, number) for number in range(len(self.part_loaders))]
-        drawn = self._in_use(partial(_draw, rate, rates), seeds).gather()
+        drawn = self._in_use(partial(_draw, rate, rates, mean_weight), seeds).gather()
         return Drawn(*(_stacked(pieces) for pieces in zip(*drawn, strict=True)))
 
     def _in_use(self, task: Callable[..., Answer], extras: Sequence[Any]) -> DaskBlocks[Answer]:
@@ -145,7 +152,7 @@ def _count(part: Part) -> Census:
     if len(part["y"]) == 0:
         return Census(0, 0, 0, ())
     targets = target_table(part["y"])
-    rows, n_unlabelled, _ = usable_rows(targets, part.get("sample_weight"))
+    rows, n_unlabelled, weights = usable_rows(targets, part.get("sample_weight"))
     classes: list[Counter[Any] | None] = []
     for column in range(targets.n_columns):
         coded = targets.codes(column)
@@ -154,7 +161,8 @@ def _count(part: Part) -> Census:
         else:
             sizes = np.bincount(coded.codes[rows]).tolist()
             classes.append(+Counter(dict(zip(coded.levels.tolist(), sizes, strict=False))))
-    return Census(targets.n_rows, len(rows), n_unlabelled, tuple(classes))
+    mean_weight = 1.0 if weights is None else float((weights[rows] / len(rows)).sum())
+    return Census(targets.n_rows, len(rows), n_unlabelled, tuple(classes), mean_weight)
 
 
 def _total(parts: Sequence[Counter[Any] | None]) -> Counter[Any] | None:
@@ -179,7 +187,11 @@ def _prepared(prepare: Callable[[Labelled, int], Answer], part: Part, first: int
 
 
 def _draw(
-    rate: float, class_rates: list[dict[Any, float]], part: Part, seed: tuple[int, int]
+    rate: float,
+    class_rates: list[dict[Any, float]],
+    mean_weight: float | None,
+    part: Part,
+    seed: tuple[int, int],
 ) -> tuple[Any, ...]:
     X, y, groups = part["X"], part["y"], part.get("groups")
     if len(X) != len(y):
@@ -187,6 +199,8 @@ def _draw(
     targets = target_table(y)
     rows, _, weights = usable_rows(targets, part.get("sample_weight"))
     rates = np.full(len(rows), rate)
+    if weights is not None and mean_weight:
+        rates *= claims_to_be_drawn(weights[rows], mean_weight)
     for column, rate_of in enumerate(class_rates):
         if rate_of:
             coded = targets.codes(column)

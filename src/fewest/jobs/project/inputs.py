@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from fewest.core.errors import InputError
 from fewest.core.splits import cv_for_rows, make_splits, restrict_splits, units_of
 from fewest.core.target import Target
+from fewest.core.weights import relative_to
 from fewest.jobs.arguments import check_class_counts, group_ids, seed_of
 from fewest.jobs.project.options import ProjectOptions
 from fewest.projection.columns import RawBlock
-from fewest.projection.plan import fold_counts, sample_rows
+from fewest.projection.plan import fold_counts, sample_size
 from fewest.projection.problem import Problem
 from fewest.tables.matrix import as_matrix, read_columns, text_columns
 from fewest.tables.records import copied_records
@@ -22,6 +23,7 @@ from fewest.tables.table import ArrayTable, Table
 from fewest.tables.target import Labelled, as_targets, labelled
 
 MIN_ROWS, MAX_COLUMNS, MAX_CLASSES = 4, 50_000, 200
+_LARGEST_TARGET = 1e150  # Its squares must not overflow.
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ def read_inputs(X: Any, y: Any, sample_weight: Any, groups: Any, options: Projec
     check_class_counts(data, targets, MAX_CLASSES)
     table, left_out = _without_text(data.table) if options.skip_text else (data.table, ())
     _check_shape(table, options.n_components)
-    raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), data.weights)
+    weights = None if data.weights is None else relative_to(data.weights, data.weights.max())
+    raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), weights)
+    _check_magnitudes(raw)
     problem = _sampled(raw, targets, data, group_ids(groups, data), options)
     return Inputs(raw, problem, table.labels, data.y.labels, left_out, tuple(data.notes))
 
@@ -69,6 +73,13 @@ def _check_shape(table: Table, n_components: int | None) -> None:
         )
 
 
+def _check_magnitudes(raw: RawBlock) -> None:
+    if max(raw.targets.max(), -raw.targets.min()) > _LARGEST_TARGET:
+        raise InputError(f"The target has values beyond {_LARGEST_TARGET:g}; rescale it.")
+    if raw.weights is not None and raw.weights.sum() ** 2 < 2 * (raw.weights @ raw.weights):
+        raise InputError("sample_weight rests almost wholly on one row; give more even weights.")
+
+
 def _sampled(
     raw: RawBlock,
     targets: tuple[Target, ...],
@@ -78,8 +89,7 @@ def _sampled(
 ) -> Problem:
     """The rows to search, and their folds."""
     seed, (n_rows, n_columns) = seed_of(options.random_state), raw.X.shape
-    rows = sample_rows(targets, n_columns, seed)
-    sample = raw if len(rows) == n_rows else raw.take(rows)
+    rows, sample = raw.sample(sample_size(targets, n_columns), seed)
     sample_targets = tuple(target.take(rows) for target in targets)
     records = copied_records(ArrayTable(sample.X))
     units = units_of(len(rows), None if groups is None else groups[rows], records)

@@ -12,6 +12,7 @@ from fewest.core.blocks import added_up
 from fewest.core.cluster import DaskBlocks
 from fewest.core.errors import InputError
 from fewest.core.target import Target
+from fewest.core.weights import relative_to
 from fewest.jobs.arguments import one_blas_thread, seed_of
 from fewest.jobs.project.options import ProjectOptions
 from fewest.projection.columns import RawBlock
@@ -23,7 +24,7 @@ from fewest.tables.target import Labelled, unlabelled_notes
 Sums = TypeVar("Sums")
 
 _MOST_ROWS, _CELLS = 100_000, 40_000_000
-# The sample is not weighted, so classes get just enough rows to be known.
+# Without weights the draw is not undone, so classes get just enough rows to be known.
 _ROWS_PER_CLASS = 20
 
 
@@ -45,13 +46,22 @@ class RemoteRows:
         """X, y, the weights and the groups of a sample."""
         check_cv(options.cv)
         size = min(_MOST_ROWS, _CELLS // len(self._parts.columns))
-        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed_of(options.random_state))
-        return drawn.X, drawn.y, drawn.sample_weight, drawn.groups
+        seed = seed_of(options.random_state)
+        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed, by_weight=size < self.n_rows)
+        weights = drawn.sample_weight
+        if weights is not None:
+            weights = weights * (drawn.stands_for * min(1, size / self.n_rows))
+        return drawn.X, drawn.y, weights, drawn.groups
 
-    def in_blocks(self, labels: Sequence[Hashable], targets: Sequence[Target]) -> "_SummedParts":
-        """These columns, with the classes coded as in the sample's `targets`."""
+    def in_blocks(
+        self, labels: Sequence[Hashable], targets: Sequence[Target], weights: Any
+    ) -> "_SummedParts":
+        """These columns, with the classes coded and the weights scaled as the sample's are."""
         classes = [target.classes for target in targets]
-        return _SummedParts(self._parts.blocks(partial(_raw_block, list(labels), classes)))
+        heaviest = 1.0 if weights is None else weights.max()
+        return _SummedParts(
+            self._parts.blocks(partial(_raw_block, list(labels), classes, heaviest))
+        )
 
 
 @dataclass(frozen=True)
@@ -74,13 +84,18 @@ def _summed(task: Callable[[RawBlock], Sums], part: RawBlock) -> Sums:
 
 
 def _raw_block(
-    labels: list[Hashable], classes: list[tuple[Any, ...] | None], data: Labelled, _: int
+    labels: list[Hashable],
+    classes: list[tuple[Any, ...] | None],
+    heaviest: float,
+    data: Labelled,
+    _: int,
 ) -> RawBlock:
     matrix = np.empty((data.table.n_rows, len(labels)), order="F")
     for place, column in enumerate(data.table.positions(labels, "X")):
         matrix[:, place] = data.table.numbers(column)
     targets = [_target_values(data.y, column, known) for column, known in enumerate(classes)]
-    return RawBlock(matrix, np.array(targets, dtype=float), data.weights)
+    weights = None if data.weights is None else relative_to(data.weights, heaviest)
+    return RawBlock(matrix, np.array(targets, dtype=float), weights)
 
 
 def _target_values(y: Table, column: int, classes: tuple[Any, ...] | None) -> NDArray[Any]:

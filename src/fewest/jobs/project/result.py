@@ -71,6 +71,9 @@ def _notes(projection: Projection, inputs: Inputs, n_rows: int) -> Iterator[str]
     remarks: dict[str, Collection[int]] = {
         "Filled the gaps with the column's mean in": np.flatnonzero((gaps > 0) & ~empty),
         "Gave no weight to the empty": np.flatnonzero(empty),
+        "Took for rounding error, and so gave no weight to, the variation in": np.flatnonzero(
+            projection.standardiser.faint
+        ),
         "Found extreme outliers and no signal, and so gave no weight to": projection.set_aside,
     }
     for remark, positions in remarks.items():

@@ -12,7 +12,7 @@ from fewest.jobs.project.options import ProjectOptions, settings_for
 from fewest.jobs.project.result import name_projection
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
-from fewest.projection.plan import model_rows
+from fewest.projection.plan import model_size
 from fewest.results.projection import ProjectionResult
 from fewest.tables.frames import is_in_parts
 
@@ -45,7 +45,7 @@ def run_project(
     raw, problem = inputs.raw, inputs.problem
     blocks = raw.in_blocks(settings.executor)
     if remote and remote.n_rows > blocks.n_rows:
-        blocks = remote.in_blocks(inputs.columns, problem.targets)
+        blocks = remote.in_blocks(inputs.columns, problem.targets, sample_weight)
     with one_blas_thread(), ended_by_ctrl_c(settings.deadline, allowed=interruptible) as ctrl_c:
         projection = fit_projection(problem, settings)
         if 0 < (rank := len(projection.components)) < (options.n_components or 0):
@@ -54,9 +54,7 @@ def run_project(
                 "column(s); ask for fewer."
             )
         if len(problem.units) < blocks.n_rows:
-            at_hand = raw.take(
-                model_rows(len(raw.X), len(inputs.columns), seed_of(options.random_state))
-            )
+            _, at_hand = raw.sample(model_size(*raw.X.shape), seed_of(options.random_state))
             projection = finish_projection(projection, at_hand, blocks, settings)
     result = name_projection(projection, inputs, blocks.n_rows)
     notes = (*(remote.notes if remote else ()), *result.notes)
