@@ -75,3 +75,8 @@ def test_a_large_table_in_memory_takes_the_same_path():
 def test_the_sample_grows_for_a_rare_class():
     y = (np.arange(1_000_000) % 400 == 0).astype(np.int64)
     assert sample_size([Target(y, (0, 1))], 10) * y.mean() > 150
+
+
+def test_the_sample_does_not_chase_the_rarest_of_many_classes():
+    y = np.maximum(np.arange(300_000) - 299_850, 0)
+    assert sample_size([Target(y, tuple(range(150)))], 10) < 30_000

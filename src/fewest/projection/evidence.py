@@ -77,6 +77,10 @@ def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
     """A model of the part of the whole fit's span that is closest to these features."""
     span = orthonormal(whole.model.directions)
     directions = span @ orthonormal(span.T @ whole.space.directions_like(features))
+    if whole.model.family.many_classes and whole.deadline.expired:
+        # A refit is dear, and the whole model with its other features held at zero bounds it.
+        masked = directions @ (directions.T @ whole.model.directions)
+        return replace(whole, model=replace(whole.model, directions=masked))
     effort = replace(BRIEF, n_held=len(features))
     if last is whole or not last.is_heavy:
         return whole.restarted(whole.model.family, directions, effort)

@@ -10,6 +10,8 @@ from fewest.core.target import Target
 
 _SAMPLE_ROWS, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 10_000, 100_000, 4e7
 _SAMPLE_ROWS_PER_COLUMN, _SAMPLE_ROWS_PER_CLASS = 100, 200
+# Each step works out every class's chance on every row, so many classes get fewer rows each.
+_MAX_CLASS_CELLS = 4e6
 # A fold should train on this many rows, and as many for each column, where the table has them.
 _TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
 _MAX_FOLDS, _HELD_OUT_ROWS = 5, 8
@@ -24,7 +26,8 @@ def sample_size(targets: Sequence[Target], n_columns: int) -> int:
     n_rows = len(targets[0].values)
     counts = [np.bincount(target.values) for target in targets if target.classes is not None]
     rarest = min((count[count > 0].min() for count in counts), default=n_rows)
-    for_classes = _SAMPLE_ROWS_PER_CLASS * n_rows / max(rarest, 1)
+    affordable = _MAX_CLASS_CELLS / max(1, sum(map(len, counts)))
+    for_classes = min(_SAMPLE_ROWS_PER_CLASS * n_rows / rarest, affordable)
     wanted = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * n_columns, for_classes)
     return int(min(wanted, most_rows(n_columns)))
 

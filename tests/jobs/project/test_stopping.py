@@ -9,6 +9,7 @@ import pytest
 from benchmarks.suites import projection as suite
 from fewest.jobs.project.run import ProjectOptions, run_project
 from fewest.projection import finish, fit
+from fewest.projection.likelihood import refine
 from fewest.projection.search import contest, dimension, screening, spaces
 
 X, Y, TRUTH = suite.draw(suite.product, 1000, 6, 3)
@@ -108,3 +109,18 @@ def test_a_time_limit_is_owned_up_to():
     assert (result.timed_out, result.conserved, result.information_outside) == (True, None, None)
     assert "time allowed" in result.headline
     assert project(time_limit=0, n_components=2).n_components == 2
+
+
+def test_many_classes_are_refitted_only_once_after_time_is_up(monkeypatch):
+    rng, rounds, fit_round = np.random.default_rng(0), [], refine._round
+    y = rng.integers(12, size=1500)
+    X = rng.normal(size=(1500, 4)) + 2 * rng.normal(size=(12, 4))[y]
+
+    def press_and_count():
+        press()
+        monkeypatch.setattr(refine, "_round", lambda *given: rounds.append(1) or fit_round(*given))
+
+    before_first_call(monkeypatch, contest.Contest, "refitted", press_and_count)
+    result = run_project(X, y.astype(str), ProjectOptions(), interruptible=True)
+    assert (result.n_components, len(rounds)) == (4, 1)
+    assert (result.information > 0.05).all()

@@ -74,17 +74,19 @@ class Contest:
     def refitted(self, found: Found) -> Fit:
         """The folds' models race on all the rows, and the winner is fitted to the end."""
         fit = self._blank(found.space, self._training(slice(None)))
-        size, room = found.stage.size, fit.rows.n_coordinates
+        size, room, deadline = found.stage.size, fit.rows.n_coordinates, self.settings.deadline
         if 0 < size <= room:
-            rivals = [own.moved_to(fit.space) for own in self._finalists(found.stage)]
-            if size < found.fullest.size <= room and not self.settings.deadline.expired:
+            first, *others = self._finalists(found.stage)
+            rivals = [first.moved_to(fit.space)]
+            rivals += [own.moved_to(fit.space) for own in others if not deadline.expired]
+            if size < found.fullest.size <= room and not deadline.expired:
                 # Too few directions to hold all the signal can hold many different parts of it.
                 rivals = [rival.refined(BRIEF) for rival in rivals]
                 rivals.append(self._finalists(found.fullest)[0].moved_to(fit.space).best_part(size))
             fit = max(rivals, key=lambda rival: rival.model.evidence)
         while fit.model.size < min(size or 1, room):
             fit = fit.with_one_more()
-        return fit.refined(POLISH)
+        return fit if deadline.expired else fit.refined(POLISH)
 
     def _searched(
         self, name: str, trainings: list[Training], earlier: Stage | None = None

@@ -66,7 +66,7 @@ class Fit:
         """With more directions, from whichever of the `starts` does best at a glance."""
         least = max(0.0, _RIVAL_SHARE * starts[0].promise)
         rivals = starts[:1] + [start for start in starts[1:] if start.promise > least]
-        rivals = rivals[:1] if self.is_heavy else rivals
+        rivals = rivals[:1] if self.is_heavy or self.deadline.expired else rivals
         held = self.model.directions if effort.n_held else principal_axes(self.model)
         spans = [np.hstack([held, start.directions]) for start in rivals]
         if len(spans) > 1:
