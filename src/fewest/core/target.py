@@ -17,9 +17,9 @@ class Target:
     values : ndarray of shape (n_rows,)
         int64 positions in `classes`, or float64 numbers.
     classes : tuple or None
-        The sorted labels; None for numbers.
+        The labels in order; None for numbers.
     ordered : bool
-        Whether the classes are numbers, so that their order may mean something.
+        Whether the order of the classes may mean something, as that of numbers does.
     """
 
     values: NDArray[Any]

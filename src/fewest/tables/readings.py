@@ -21,6 +21,7 @@ _CYCLES = {
     "day of month": (30.436875 * _DAY, 0),
     "time of year": (365.2425 * _DAY, 0),
 }
+_WORD = "[A-Z]?[a-z]+|[A-Z]+"
 _NAMING_WORDS = {"id", "key", "row"}
 _COUNTING_WORDS = _NAMING_WORDS | {"idx", "index", "no", "nr", "number", "unnamed"}
 _MEASURING_WORDS = {
@@ -63,7 +64,10 @@ def cycles_of(table: Table, column: int) -> list[Reading]:
 
 
 def looks_like_identifier(table: Table, sample: Table, column: int) -> bool:
-    """By its values alone. The sample clears most columns, so that few are read whole."""
+    """The sample clears most columns, so that few are read whole.
+
+    Row numbers with many skipped look like a measurement, and differ from one only by their name.
+    """
     if sample.kind(column) not in ("number", "text"):
         return False
     values = sample.values(column)
@@ -74,6 +78,9 @@ def looks_like_identifier(table: Table, sample: Table, column: int) -> bool:
             return False
     if (nature := nature_of(values.coded, values.kind)) == "discrete":
         return False
+    n_present = np.count_nonzero(~values.gaps)
+    if _is_named_as_identifier(table, column) and len(values.coded.levels) >= 0.9 * n_present:
+        return True
     return (nature if sample is table else judge_values(table.values(column))) == "identifier"
 
 
@@ -111,9 +118,15 @@ def _place_in_cycle(seconds: NDArray[np.float64], cycle: str) -> NDArray[np.floa
     return np.where(np.isnan(seconds), np.nan, (days - beginnings).astype(np.float64))
 
 
+def _is_named_as_identifier(table: Table, column: int) -> bool:
+    """As "id" and "PassengerId" are, but not "rows_read"."""
+    words = re.findall(_WORD, str(table.labels[column]))
+    return bool(words) and words[-1].lower() in _NAMING_WORDS
+
+
 def _words_of(name: str) -> set[str]:
     """In lower case and singular, from a name such as "PassengerId" or "days_since_launch"."""
-    return {word.lower().removesuffix("s") for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)}
+    return {word.lower().removesuffix("s") for word in re.findall(_WORD, name)}
 
 
 def _is_sorted(target: Target) -> bool:

@@ -50,7 +50,8 @@ def labelled(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
     if weights is not None and not weights.any():
         raise InputError("Every sample weight is zero; give some rows a positive weight.")
     if len(rows) == 0:
-        raise InputError("No row has a target; fill in the target or choose another column.")
+        wanted = "a target" if targets.n_columns == 1 else "all its targets"
+        raise InputError(f"No row has {wanted}; fill in the gaps or choose another column.")
     if len(rows) < n_rows:
         table, targets = table.take(rows), targets.take(rows)
         weights = None if weights is None else weights[rows]
@@ -88,6 +89,17 @@ def as_targets(y: Table, task: Task = "auto") -> tuple[Target, ...]:
     if task not in get_args(Task):
         raise InputError(f"task is {task!r}; choose from {', '.join(map(repr, get_args(Task)))}.")
     return tuple(_as_target(y, column, task) for column in range(y.n_columns))
+
+
+def in_given_order(y: Table, targets: tuple[Target, ...]) -> tuple[Target, ...]:
+    """The targets, with the classes of an ordered categorical in its order instead of sorted."""
+
+    def reordered(values: Values, target: Target) -> Target:
+        if not values.is_ranked:
+            return target
+        return Target(np.array(values.places, np.int64), tuple(values.stored), ordered=True)
+
+    return tuple(reordered(y.values(column), target) for column, target in enumerate(targets))
 
 
 def target_table(y: Any) -> Table:

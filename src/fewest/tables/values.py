@@ -32,6 +32,7 @@ class Values:
     kind: Kind
     stored: NDArray[Any]
     places: NDArray[np.intp] | None = None
+    is_ranked: bool = False  # whether categories are stored in an order that the user gave them
     _coded: Coded | None = field(default=None, init=False)
 
     @staticmethod
@@ -54,13 +55,15 @@ class Values:
         return Values(KINDS[present.dtype.kind], present, places)
 
     @staticmethod
-    def of_categories(keys: NDArray[Any], look_up: Callable[[Any], Any]) -> "Values":
+    def of_categories(
+        keys: NDArray[Any], look_up: Callable[[Any], Any], *, is_ranked: bool
+    ) -> "Values":
         """From whole numbers, -1 for a gap, and a way to get the categories of an array of them."""
         coded = code_values(keys)
         used, places = coded.levels, coded.codes
         if len(used) and used[0] < 0:
             used, places = used[1:], places - 1
-        return Values("text", np.fromiter(look_up(used), object, len(used)), places)
+        return Values("text", np.fromiter(look_up(used), object, len(used)), places, is_ranked)
 
     def spread(self, each: NDArray[Any], gap: Any) -> NDArray[Any]:
         """Turn an answer for each stored value into one for each row."""

@@ -21,7 +21,7 @@ from fewest.jobs.select.stages import Selector
 from fewest.results.selection import SelectionResult
 from fewest.selection.effort import Effort
 from fewest.tables.frames import is_in_parts
-from fewest.tables.target import Labelled, as_targets, labelled
+from fewest.tables.target import Labelled, as_targets, in_given_order, labelled
 
 __all__ = ["SelectOptions", "run_select"]
 
@@ -79,13 +79,14 @@ def _select(
         scores = effort.attempt(partial(held_out, selector, data)) if options.holdout else None
     remarks = (*given.notes, *result.remarks)
     if options.holdout and scores is None:
-        cause = "time ran out" if effort.deadline.expired else "there are too few rows or groups"
+        ended = effort.deadline.expired
+        cause = "the work was ended early" if ended else "there are too few rows or groups"
         remarks += (f"There is no held-out score: {cause}.",)
     return replace(result, held_out=scores, remarks=remarks)
 
 
 def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
-    targets = as_targets(given.y, options.task)
+    targets = in_given_order(given.y, as_targets(given.y, options.task))
     check_class_counts(given, targets, MAX_CLASSES)
     ids = group_ids(groups, given)
     cv = cv_for_rows(options.cv, given.rows, given.n_rows_given)

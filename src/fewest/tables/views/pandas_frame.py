@@ -68,5 +68,9 @@ class PandasTable(Table):
             gaps = np.asarray(array.isna())
             return Values.with_gaps(array[~gaps].to_numpy(plain), gaps)
         if hasattr(array, "categories"):
-            return Values.of_categories(array.codes, array.categories.to_numpy(object).take)
+            look_up = array.categories.to_numpy(object).take
+            return Values.of_categories(array.codes, look_up, is_ranked=bool(array.ordered))
+        if hasattr(array, "to_timestamp"):  # a period counts as its beginning
+            array = array.to_timestamp()
+            dtype = array.dtype
         return Values.of(np.asarray(array, dtype=None if dtype.kind in KINDS else object))

@@ -69,7 +69,9 @@ class PolarsTable(Table):
     def _read(self, column: int) -> Values:
         of_type = self._types[column]
         if _KINDS.get(of_type) == "text":
-            return Values.of_categories(*self._batch_with(column)[column])
+            return Values.of_categories(
+                *self._batch_with(column)[column], is_ranked=of_type is pl.Enum
+            )
         series = self._series(column)
         if series.has_nulls() and (of_type in _INTEGERS or of_type is pl.Boolean):
             return Values.with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
