@@ -26,4 +26,4 @@ def test_an_ordered_categorical_target_counts_as_its_ranks_do(rng):
 def test_periods_are_dates(rng):
     days = pd.period_range("2020-01-01", periods=500)
     X = pd.DataFrame({"day": days, "noise": rng.normal(size=500)})
-    assert select(X, days.dayofweek >= 5).columns == ("day",)
+    assert select(X, days.day_of_week >= 5).columns == ("day",)
