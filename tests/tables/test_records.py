@@ -105,3 +105,17 @@ def test_a_category_with_its_attributes_is_no_record(n_shops, others):
 def test_rows_of_filler_are_no_record(filler, shape):
     X = np.where(rng.random(shape) < 0.95, filler, rng.normal(size=(1000, 30)))
     assert copied_records(as_table(X)) is None
+
+
+@pytest.mark.parametrize("width", [3, 12])
+@pytest.mark.parametrize("copies", [2, 5])
+@pytest.mark.parametrize(
+    "rounded",
+    [np.float32, lambda X: X.round(6), lambda X: X.round(2), lambda X: X * (1 + 1e-7)],
+    ids=["float32", "six decimals", "two decimals", "rescaled"],
+)
+def test_copies_may_differ_by_rounding_in_every_column(rounded, copies, width):
+    rng = np.random.default_rng(1)
+    X = np.tile(rng.normal(size=(400, width)), (copies, 1))
+    X = np.where(rng.random((len(X), 1)) < 0.5, rounded(X), X)
+    assert np.mean(copied_records(as_table(X)) == np.arange(len(X)) % 400) > 0.99

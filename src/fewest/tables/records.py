@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fewest.tables.columns import are_whole, nature_of
 from fewest.tables.near_copies import MAX_DIFFERING, SHARE_DIFFERING, near_copies
+from fewest.tables.rounding import unrounded
 from fewest.tables.table import Table
 
 Ids = NDArray[np.intp]
@@ -28,9 +29,9 @@ _MAX_COMPARED = 64  # columns, in the search for near copies
 def copied_records(table: Table, columns: Iterable[int] | None = None) -> Ids | None:
     """An id for each row, shared by the copies of one record; None if there are no copies.
 
-    Copies are equal in the `columns` that are no identifiers, or in all but a few of them. In a
-    narrow table of few values rows are equal by chance, and to hold those out together would hide
-    whole cells from a model.
+    Copies are equal, but for rounding, in the `columns` that are no identifiers, or in all but a
+    few of them. In a narrow table of few values rows are equal by chance, and to hold those out
+    together would hide whole cells from a model.
     """
     columns = list(range(table.n_columns) if columns is None else columns)
     survey = _survey(table, columns)
@@ -92,7 +93,7 @@ def _survey(table: Table, columns: list[int]) -> list[_Column]:
     n_runs_left = 1 + min(MAX_DIFFERING, int(SHARE_DIFFERING * len(columns)))
     for column in columns:
         values = table.values(column)
-        coded, kind = values.coded, values.kind
+        coded, kind = unrounded(values.coded), values.kind
         nature, share = nature_of(coded, kind), _share_of_equal_pairs(coded.codes)
         if nature == "identifier" or share == 1:
             continue
@@ -144,7 +145,7 @@ def _near_copies(survey: list[_Column], n_rows: int) -> Ids | None:
 
 
 def _small_codes(table: Table, column: int) -> NDArray[Any]:
-    coded = table.codes(column)
+    coded = unrounded(table.codes(column))
     return coded.codes.astype(np.min_scalar_type(len(coded.levels)))
 
 
