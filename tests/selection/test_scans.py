@@ -56,6 +56,14 @@ def test_the_sweep_finds_the_strongest_parity(order, seed, monkeypatch):
     assert strengths[tuple(best)] == pytest.approx(max(strengths.values()), rel=1e-4)
 
 
+@pytest.mark.parametrize("order", range(4, 9))
+def test_a_tall_narrow_table_is_swept_on_all_its_rows_with_bounded_work(order):
+    columns = binned(np.random.default_rng(0).integers(0, 20, (100_000, 10)))
+    plan = plan_sweep(columns, order, np.arange(10))
+    assert plan.n_rows >= 100_000
+    assert plan.n_sets * 100_000 / 64 < 5e8
+
+
 def test_a_main_effect_does_not_pass_for_an_interaction():
     rng = np.random.default_rng(0)
     X = rng.random((2000, 12)) < np.linspace(0.5, 0.03, 12)

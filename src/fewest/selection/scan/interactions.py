@@ -31,6 +31,7 @@ MAX_ORDER = 8
 # Work is counted in words swept. Much is spent to cover every column up to order four, and every
 # level up to order three. More waves, more rows and higher orders are bought only with little.
 _MUCH_WORK, _LITTLE_WORK = 5e9, 1.5e8
+_MAX_WORK_ON_WAVES = 3 * _LITTLE_WORK
 _WORK_PER_SET = 8
 _BASE_ROWS = 2048
 _MAX_WAVES_SMOOTH, _MAX_WAVES = 7, 31
@@ -65,9 +66,13 @@ def plan_sweep(columns: Binned, order: int, ranking: Rows) -> Plan | None:
     wanted = np.clip(n_levels - 1, 1, np.where(is_smooth, _MAX_WAVES_SMOOTH, _MAX_WAVES))
     # A pattern of a few levels can lie in any wave, while a smooth one shows in the first.
     needed = wanted.clip(max=np.where(is_smooth, 3 if order == 2 else 1, _MAX_WAVES))
-    n_waves = _afford(wanted, order, little / n_words)
     if order <= 3:
-        n_waves = np.maximum(n_waves, _afford(needed, order, _MUCH_WORK / n_words))
+        n_waves = np.maximum(
+            _afford(wanted, order, little / n_words), _afford(needed, order, _MUCH_WORK / n_words)
+        )
+    else:  # a tall sample was drawn for its rows, so waves must pay for them all
+        work_per_set = columns.n_rows / 64 + _WORK_PER_SET
+        n_waves = _afford(wanted, order, min(little, _MAX_WORK_ON_WAVES) / work_per_set)
     n_sets = _n_sets(n_waves, order)
     return Plan(order, chosen, n_waves, max(_BASE_ROWS, int(64 * little / n_sets)), n_sets)
 
