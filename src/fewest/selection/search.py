@@ -10,7 +10,7 @@ from fewest.selection.judges.panel import Panel
 from fewest.selection.judges.verdict import Judge
 from fewest.selection.pool import Pool
 from fewest.selection.rules import Rules
-from fewest.selection.sample.trial import Trial
+from fewest.selection.sample.trial import Columns, Trial
 from fewest.selection.walk.descent import descend
 from fewest.selection.walk.ledger import Ledger
 from fewest.selection.walk.polish import polish
@@ -51,6 +51,7 @@ def search(
         start = replace(ledger.record(own_judge(start.columns, ())), gains=start.gains)
     finished = finished and effort.finishes(lambda: descend(ledger, start, trial.columns.n_rows))
     finished = finished and effort.finishes(lambda: polish(ledger, pool))
+    finished = finished and effort.finishes(lambda: _clear_idle_extras(pool, ledger.best.columns))
     if not finished:
         _enter_one_that_fits(ledger, pool)
     return Search(ledger, pool.has_signal, pool.searched, finished)
@@ -63,6 +64,23 @@ def confirm(found: Search, judge: Judge) -> Search:
         if len(verdict.columns) <= len(first.best.columns):
             ledger.enter(verdict.columns, verdict.models)
     return replace(found, ledger=ledger)
+
+
+def _clear_idle_extras(pool: Pool, columns: Columns) -> None:
+    """An extra can pass a test by echoing another of its block, and no drop of a block shows it."""
+    ledger = pool.ledger
+    if not (extras := ledger.rules.extras.intersection(columns)):
+        return
+    whole = current = ledger.try_out(columns)
+    while extras:
+        drops = {c: ledger.try_out(current.without((c,)), whole.models) for c in sorted(extras)}
+        extra, current = max(drops.items(), key=lambda drop: drop[1].score)
+        if whole.beats(current, 1, least=ledger.negligible):
+            return
+        mates = [c for c in ledger.rules.block_of(extra) if c not in ledger.rules.extras]
+        pool.has_signal[mates] |= pool.has_signal[extra]
+        pool.has_signal[extra] = False
+        extras -= {extra}
 
 
 def _enter_one_that_fits(ledger: Ledger, pool: Pool) -> None:

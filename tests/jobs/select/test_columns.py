@@ -109,3 +109,13 @@ def test_long_integers_keep_their_differences(rng, dtype):
     offsets = rng.integers(0, 8, 300)
     X = pd.DataFrame({"long": (2**62 + offsets).astype(dtype), "z": rng.normal(size=300)})
     assert select(X, offsets + rng.normal(size=300)).columns == ("long",)
+
+
+@pytest.mark.parametrize("weekend", [0, 1])
+def test_a_cycle_that_only_echoes_another_is_not_named(rng, weekend):
+    times = pd.date_range("2015", periods=2000, freq="h")
+    y = np.sin(times.hour * np.pi / 12) + weekend * (times.day_of_week > 4)
+    result = select(pd.DataFrame({"time": times}), y.to_numpy() + 0.5 * rng.normal(size=2000))
+    notes = " ".join(result.notes)
+    assert "time of day" in notes
+    assert ("time of week" in notes) == bool(weekend)

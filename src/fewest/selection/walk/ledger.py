@@ -36,7 +36,7 @@ class Ledger:
         if len(self.by_size) > 1:
             self.effort.check_time()
         completed = self.rules.completed(columns)
-        self.effort.progress(f"judging {len(completed):,} columns")
+        self.effort.progress(f"judging a set of {len(completed):,}")
         return self.judge(completed, self.interactions, models)
 
     def enter(self, columns: Iterable[int], models: tuple[str, ...] = ()) -> Verdict:
