@@ -12,6 +12,7 @@ from fewest.selection.sample.trial import Outcome
 _RIDGES = (30.0, 2.0, 0.05)
 _MAX_COEFFICIENTS = 200
 _MAX_NEWTON_WORK = 1e8  # rows times coefficients squared
+_MAX_ROWS_CHARGED = 2000  # more rows slow every model alike, and must not cost a set its best one
 _KNOTS = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # quantiles
 _MAX_MULTIPLIED = 8  # columns
 _NEAR = 0.2  # root mean square change in the log odds
@@ -69,7 +70,8 @@ def _is_affordable(width: int, outcome: Outcome) -> bool:
     n_outputs, n_rows = outcome.values.shape
     size = n_outputs * width
     allowance = _MAX_NEWTON_WORK * (1 / n_outputs if outcome.is_classes else 10)
-    return size <= _MAX_COEFFICIENTS and (size <= 30 or n_rows * size**2 <= allowance)
+    work = min(n_rows, _MAX_ROWS_CHARGED) * size**2
+    return size <= _MAX_COEFFICIENTS and (size <= 30 or work <= allowance)
 
 
 class _Fit:

@@ -120,7 +120,12 @@ def _prepared(
     """The wanted model, or all that suit the columns. `joined` has the interactions' cells too."""
     # A lookup suits no other set, so it is neither handed on nor left out.
     names = [wanted] if wanted in _MODELS else list(_MODELS)
-    built = {n: _MODELS[n](plain if n == "neighbours" else joined, outcome) for n in names}
+    # Many cells can be too much for a model that would do well without them.
+    built = {
+        name: (name != "neighbours" and _MODELS[name](joined, outcome))
+        or _MODELS[name](plain, outcome)
+        for name in names
+    }
     models = {name: model for name, model in built.items() if model} or {TREES: Boosting(joined)}
     table = lookup(plain, outcome)
     return models | ({"lookup": table} if table else {})
