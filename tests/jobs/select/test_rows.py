@@ -79,3 +79,20 @@ def test_a_sample_goes_by_the_weights(rng, monkeypatch, light):
     X, is_heavy = rng.normal(size=(60_000, 6)), np.arange(60_000) < 300
     y = np.where(is_heavy, X[:, 0], 0.1 * X[:, 1]) + 0.3 * rng.normal(size=60_000)
     assert select(X, y, np.where(is_heavy, 1, light)).columns == (0,)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_oversampled_rare_class_neither_makes_signal_nor_hides_it(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(500, 10)), np.arange(500) < 25
+    rows = rng.permutation(np.r_[:500, rng.choice(25, 450)])
+    assert select(X[rows], y[rows]).columns == ()
+    X[y, 0] += 2
+    assert 0 in select(X[rows], y[rows]).columns
+
+
+@pytest.mark.parametrize("n_rows", [4000, 8000])
+def test_more_rows_do_not_cost_a_set_its_best_model(rng, n_rows):
+    X = rng.normal(size=(n_rows, 6))
+    total = X[:, :4].sum(axis=1) + X[:, 4] * X[:, 5] + 0.3 * rng.normal(size=n_rows)
+    assert select(X, np.digitize(total, [-1, 1])).score > 0.78

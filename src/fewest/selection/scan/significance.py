@@ -35,8 +35,9 @@ class Residual:
         self.values = centred / (centred.std() or 1.0)
         self.units = units
         self._means, self._roots = _tabulate_deviance(self.values)
-        sizes = np.bincount(units)
-        self._other_rows_in_unit = sizes @ sizes / len(units) - 1
+        self._sizes = np.bincount(units)
+        totals = sums_by(units, self.values)
+        self._excess = max(0.0, float(totals @ totals) / len(units) - 1)
 
     def deviance(self, sums: Floats, counts: NDArray[Any]) -> Floats:
         """Of each cell of `counts` rows whose residuals add up to `sums`."""
@@ -56,18 +57,17 @@ class Residual:
 
     @property
     def is_clustered(self) -> bool:
-        return bool(self._other_rows_in_unit > 0)
+        return bool(self._sizes.max() > 1)
 
     def inflation(self, feature: Floats) -> float:
         """The factor by which rows that are alike within units overstate a statistic."""
-        if not self.is_clustered:
-            return 1.0
-        likeness = self._likeness(feature - feature.mean()) * self._likeness(self.values)
-        return 1 + likeness / self._other_rows_in_unit
+        return 1 + self._likeness(feature) * self._excess if self.is_clustered else 1.0
 
-    def _likeness(self, centred: Floats) -> float:
-        totals = sums_by(self.units, centred)
-        return max(0.0, float(totals @ totals) / max(float(centred @ centred), 1e-9) - 1)
+    def _likeness(self, feature: Floats) -> float:
+        """1 if constant within units, wherever the large ones lie, and 0 if blind to them."""
+        within = feature - (sums_by(self.units, feature) / self._sizes.clip(1))[self.units]
+        freedom = len(feature) - np.count_nonzero(self._sizes)
+        return max(0.0, 1 - float(within @ within) / freedom / max(float(feature.var()), 1e-12))
 
 
 def _tabulate_deviance(values: Floats) -> tuple[Floats, Floats]:
