@@ -96,3 +96,13 @@ def test_more_rows_do_not_cost_a_set_its_best_model(rng, n_rows):
     X = rng.normal(size=(n_rows, 6))
     total = X[:, :4].sum(axis=1) + X[:, 4] * X[:, 5] + 0.3 * rng.normal(size=n_rows)
     assert select(X, np.digitize(total, [-1, 1])).score > 0.78
+
+
+def test_groups_of_very_unequal_size_make_no_interactions():
+    n_false = 0
+    for rng in map(np.random.default_rng, range(12)):
+        groups = np.arange(80).repeat(np.ceil(rng.lognormal(2, 1.2, 80)).astype(int))
+        X = rng.normal(size=(80, 10))[groups] + 0.5 * rng.normal(size=(len(groups), 10))
+        y = rng.normal(size=80)[groups] + 0.3 * rng.normal(size=len(groups))
+        n_false += bool(select(X, y, groups=groups).columns)
+    assert n_false <= 1

@@ -160,7 +160,9 @@ def _test_table(members: Binned, residual: Residual, charge: float) -> float:
     """
     levels = table_levels(members)
     cells = cells_of(levels)
-    inflation = residual.inflation(np.cos(cells))  # any score that sets the cells apart
+    # A unit that strays over neighbouring cells moves them together, which only a trend shows.
+    trend = (levels - levels.mean(axis=1, keepdims=True)).prod(axis=0)
+    inflation = max(residual.inflation(np.cos(cells)), residual.inflation(trend))
 
     counts, sums = np.bincount(cells), sums_by(cells, residual.values)
     whole = residual.table_statistic(sums, counts)
