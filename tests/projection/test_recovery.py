@@ -170,3 +170,11 @@ def test_a_trend_in_sparse_columns_is_not_folded(seed):
     trend = X[:, :3].sum(axis=1)
     (feature,) = project(X, trend + 0.05 * rng.normal(size=5000)).components @ X.T
     assert np.corrcoef(feature, trend)[0, 1] > 0.9
+
+
+def test_an_exact_target_does_not_swamp_those_that_share_their_noise():
+    rng = np.random.default_rng(SEED)
+    X, (shared, own) = rng.normal(size=(1500, 5)), rng.normal(size=(2, 1500))
+    result = project(X, np.column_stack([X[:, 0], X[:, 1] + shared, shared + 0.1 * own]))
+    assert result.n_components == 2
+    assert result.targets[1].held_out > 0.4

@@ -18,3 +18,21 @@ def claims_to_be_drawn(weights: NDArray[np.float64], mean: float) -> NDArray[np.
     It follows the weight, but for a share that keeps light classes, groups and periods in view.
     """
     return (1 - _EVEN_SHARE) * (weights / mean) + _EVEN_SHARE
+
+
+def draw_by_weight(
+    weights: NDArray[np.float64], size: int, rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """The number of rows that each stands for, which is 0 for all but `size` of them.
+
+    This is priority sampling: a row's chance goes with its weight, until it is certain.
+    """
+    if size >= len(weights):
+        return np.ones(len(weights))
+    priorities = weights / (1 - rng.random(len(weights)))
+    threshold = np.partition(priorities, -size - 1)[-size - 1]
+    is_certain = weights > threshold
+    is_lucky = (priorities > threshold) & ~is_certain
+    # The lucky rows share equally the weight of all those that were not certain.
+    share = weights[~is_certain].sum() / max(1, np.count_nonzero(is_lucky))
+    return np.divide(share, weights, out=is_certain.astype(float), where=is_lucky)

@@ -9,7 +9,7 @@ import numpy as np
 from fewest.core.blocks import MemoryBlocks, RowBlocks, added_up
 from fewest.core.errors import InputError
 from fewest.core.executor import Executor
-from fewest.core.weights import claims_to_be_drawn
+from fewest.core.weights import claims_to_be_drawn, draw_by_weight
 from fewest.projection.arrays import Array, evenly, unit_rows
 from fewest.projection.likelihood.rows import Block
 from fewest.projection.plan import row_slices
@@ -47,8 +47,7 @@ class RawBlock:
     def sample(self, size: int, seed: int) -> tuple[Array, "RawBlock"]:
         """At most `size` rows in order, drawn by their weight, and their block.
 
-        This is priority sampling (Duffield, Lund and Thorup, 2007). The new weights undo the draw,
-        on a scale at which the sample's `weight_unit` also suits all the rows.
+        Its weights undo the draw, on a scale at which its `weight_unit` also suits all the rows.
         """
         rng, n_rows, weights = np.random.default_rng(seed), len(self.X), self.weights
         if size >= n_rows:
@@ -56,11 +55,9 @@ class RawBlock:
         if weights is None:
             rows = np.sort(rng.choice(n_rows, size, replace=False))
             return rows, self.take(rows)
-        claims = claims_to_be_drawn(weights, weights.mean())
-        priorities = claims / (1 - rng.random(n_rows))
-        order = np.argpartition(-priorities, size)
-        rows = np.sort(order[:size])
-        undone = weights[rows] * np.maximum(1, priorities[order[size]] / claims[rows])
+        stands_for = draw_by_weight(claims_to_be_drawn(weights, weights.mean()), size, rng)
+        rows = np.flatnonzero(stands_for)
+        undone = weights[rows] * stands_for[rows]
         undone *= (weights @ weights) / (undone @ undone)
         return rows, replace(self.take(rows), weights=undone)
 

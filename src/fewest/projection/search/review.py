@@ -15,6 +15,7 @@ from fewest.projection.search.stages import Panel, Stage
 
 _ALARM = 3.3  # In standard errors.
 _MAX_MODES = 4
+_LEAST_NOISE = 0.02  # Of a target's spread.
 _NEIGHBOUR_ROWS = 1000
 
 
@@ -127,6 +128,8 @@ def _uncoupled(fit: Fit) -> Fit:
     errors = sample.targets - model.family.means(model.heads(sample), sample.response(model.family))
     sizes = np.abs(errors).mean(axis=1) + 1e-12 * sample.targets.std(axis=1)
     bounded = np.clip(errors / sizes[:, None], -6, 6)
+    # A target with hardly any noise stays out of the others, since its signal would swamp theirs.
+    bounded[sizes < _LEAST_NOISE * sample.targets.std(axis=1)] = 0
     covariance = np.cov(bounded, aweights=sample.weights) + 1e-6 * np.eye(len(sizes))
     mixing = np.linalg.inv(np.linalg.cholesky(covariance))
     excess, pair = _varying_coupling(fit, mixing @ bounded)

@@ -6,7 +6,7 @@ points, so the evidence accounts for the search, however hard that was.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import inf, isfinite, log
+from math import isfinite, log
 
 import numpy as np
 
@@ -92,8 +92,7 @@ class Panel:
 
     def gain(self, challenger: Stage, holder: Stage) -> Estimate:
         """The nats per row by which the challenger is ahead."""
-        alike = (challenger.family.mixing is None) == (holder.family.mixing is None)
-        if challenger.apart is None or holder.apart is None or not alike:
+        if challenger.apart is None or holder.apart is None:
             return self.jury.mean(challenger.scores - holder.scores)
         return self.jury.mean(challenger.apart - holder.apart)
 
@@ -126,9 +125,12 @@ class Panel:
 
     def is_open(self, stage: Stage) -> bool:
         """Whether there is time left, and information that could still be measured."""
-        measurable = self._most_score - _SATURATION if stage.apart is None else inf
-        ceiling = self.entropy if isfinite(self.entropy) else measurable
-        return not self.deadline.expired and self.worth(stage) * (1 + _NEGLIGIBLE_SHARE) < ceiling
+        worth, ceiling = self.worth(stage), self._most_score - _SATURATION
+        if isfinite(self.entropy):
+            ceiling = self.entropy
+        elif stage.apart is not None:
+            worth = self.jury.mean(stage.apart).value / len(stage.family.laws)
+        return not self.deadline.expired and worth * (1 + _NEGLIGIBLE_SHARE) < ceiling
 
     @property
     def _most_score(self) -> float:
