@@ -6,6 +6,10 @@ from fewest.core.clock import working_time
 from fewest.core.errors import InputError
 
 
+class OutOfTimeError(TimeoutError):
+    """Gives up a piece of work, whose caller falls back on the best answer so far."""
+
+
 class Deadline:
     """Expires `seconds` from now, or never if that is None.
 
@@ -25,6 +29,11 @@ class Deadline:
     @property
     def expired(self) -> bool:
         return working_time() >= self._end
+
+    def check(self) -> None:
+        """Raise `OutOfTimeError` if time is up."""
+        if self.expired:
+            raise OutOfTimeError
 
     def cancel(self) -> None:
         """Expire now, for every thread that shares this deadline."""

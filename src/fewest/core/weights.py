@@ -21,7 +21,7 @@ def claims_to_be_drawn(weights: NDArray[np.float64], mean: float) -> NDArray[np.
 
 
 def draw_by_weight(
-    weights: NDArray[np.float64], size: int, rng: np.random.Generator
+    weights: NDArray[np.floating], size: int, rng: np.random.Generator
 ) -> NDArray[np.float64]:
     """The number of rows that each stands for, which is 0 for all but `size` of them.
 

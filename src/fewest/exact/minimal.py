@@ -67,8 +67,7 @@ def _slices(
     pool = tidy_thoroughly(listed[0]) if listed else np.empty((len(rows.kept), 0), np.uint64)
     tree = _root(rows, n_columns, pool)
     while tree.state[_LEVEL] >= 0:
-        if deadline.expired:
-            raise TimeoutError
+        deadline.check()
         checker.work[0] = tree.state[_N_FOUND] = 0
         if not _advance(checker, tree, orders):
             tree = _enlarged(tree)

@@ -24,8 +24,7 @@ def core_columns(problem: Problem, run: Run) -> tuple[int, ...]:
 
     def needed(columns: range) -> tuple[int, ...]:
         # Halving rules out a whole range with one check, and most columns are not in the core.
-        if run.deadline.expired:
-            raise TimeoutError
+        run.deadline.check()
         if space.accepts(~bitset_of(columns, n_columns)):
             return ()
         half = len(columns) // 2

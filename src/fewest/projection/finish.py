@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from fewest.core.blocks import RowBlocks, added_up
-from fewest.core.deadline import Deadline
+from fewest.core.deadline import Deadline, OutOfTimeError
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import RawBlock, Standardiser
 from fewest.projection.likelihood.refine import Effort, refine, turn
@@ -45,7 +45,7 @@ def finish_projection(
         ordered = span @ orthonormal(span.T @ solution.ordered)
         solution = replace(solution, model=model, ordered=ordered)
         components = solution.components(standardiser, blocks)
-    except _OutOfTimeError:
+    except OutOfTimeError:  # a sum over part of the rows is of no use
         return replace(projection, timed_out=True)
     return replace(projection, components=components, solution=solution, finished=True)
 
@@ -66,10 +66,6 @@ def _on_raw_block(
     return task(standardiser.block(raw).through(axes))
 
 
-class _OutOfTimeError(Exception):
-    """A sum over part of the rows is of no use, so the pass is given up."""
-
-
 @dataclass(frozen=True)
 class _TimedBlocks:
     """`RowBlocks` that watch the deadline before each pass and each block."""
@@ -86,6 +82,5 @@ class _TimedBlocks:
 
 
 def _in_time(deadline: Deadline, work: Callable[..., Answer], argument: object) -> Answer:
-    if deadline.expired:
-        raise _OutOfTimeError
+    deadline.check()
     return work(argument)

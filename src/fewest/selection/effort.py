@@ -4,15 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from fewest.core.deadline import Deadline
+from fewest.core.deadline import Deadline, OutOfTimeError
 from fewest.core.executor import Executor
 from fewest.core.progress import Progress
 
 Answer = TypeVar("Answer")
-
-
-class OutOfTimeError(Exception):
-    """Ends an attempt, and leaves the best answer so far."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +19,6 @@ class Effort:
     deadline: Deadline
     progress: Progress
     interruptible: bool = False
-
-    def check_time(self) -> None:
-        if self.deadline.expired:
-            raise OutOfTimeError
 
     def attempt(self, work: Callable[[], Answer]) -> Answer | None:
         """The work's answer, or None if it was ended early."""

@@ -30,7 +30,7 @@ def contributions(ledger: Ledger) -> dict[int, float]:
 
 def _score(ledger: Ledger, columns: Columns, models: tuple[str, ...]) -> float:
     """Unlike the ledger's own methods, this leaves out even a column that the user keeps."""
-    ledger.effort.check_time()
+    ledger.effort.deadline.check()
     ledger.effort.progress("measuring what each column adds")
     return ledger.judge(columns, ledger.interactions, models).score
 

@@ -109,11 +109,11 @@ class Pool:
         self.effort.progress(f"searching sets of {order} among {len(plan.columns):,} columns")
         found = []
         for residual in residuals:
-            self.effort.check_time()
+            self.effort.deadline.check()
             found += find_interactions(
                 self.trial.columns, residual, plan, self.effort.executor, self.effort.deadline
             )
-        self.effort.check_time()
+        self.effort.deadline.check()
         self.searched[order] = len(plan.columns)
         bar = math.log(len(residuals) / _RISK_OF_ORDER) + (math.log(4) if order > 4 else 0)
         known = {interaction.columns for interaction in self.ledger.interactions}

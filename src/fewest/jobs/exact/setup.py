@@ -1,6 +1,6 @@
 """From a table and options to the exact engine's problem, and from its sets back to names."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -116,7 +116,7 @@ def set_up(
     data: Labelled, options: ExactOptions, deadline: Deadline | None = None
 ) -> tuple[Setup, Problem]:
     """Code the table. Raises TimeoutError if that would long outlast the deadline."""
-    table, check_time = data.table, _time_check(deadline or Deadline())
+    table, later = data.table, Deadline(deadline.remaining + _GRACE_SECONDS if deadline else None)
     units, kept_columns = offered_units(
         table, options.keep, options.exclude, options.feature_groups
     )
@@ -127,7 +127,7 @@ def set_up(
     extra_errors = read_max_errors(options.max_errors, table.n_rows)
     target_coder, labels = _code_target(data.y, options)
     coder = Coder(units, as_is=options.as_is, kept=kept_columns)
-    planes = join_planes([bit_planes(codes) for codes in coder.learn(table, check_time)])
+    planes = join_planes([bit_planes(codes) for codes in coder.learn(table, later.check)])
     kept = kept_units(coder.units, kept_columns)
     prices = read_prices(table, coder.units, options.costs)
     costs, cost_unit = whole_costs(prices)
@@ -137,16 +137,6 @@ def set_up(
     coded = (coder, target_coder, kept, prices, cost_unit)
     setup = Setup(options, table.labels, *coded, data.rows, *counts)
     return setup, Problem(rows, costs, max_size, extra_errors)
-
-
-def _time_check(deadline: Deadline) -> Callable[[], None]:
-    later = Deadline(deadline.remaining + _GRACE_SECONDS)
-
-    def check_time() -> None:
-        if later.expired:
-            raise TimeoutError
-
-    return check_time
 
 
 def _code_target(y: Table, options: ExactOptions) -> tuple[Coder, NDArray[np.int64]]:

@@ -21,7 +21,7 @@ _MAX_CELLS = 8_000_000  # that a model of all the columns is fitted to
 
 def held_out(selector: Selector, whole: Data) -> HeldOut | None:
     """Holds out the last test sets of the user's `cv`, or else a fifth; None if that is too few."""
-    selector.effort.check_time()
+    selector.effort.deadline.check()
     if whole.n_rows < FEW_ROWS:
         return None
     splits = whole.splits(whole.records())
@@ -36,7 +36,7 @@ def held_out(selector: Selector, whole: Data) -> HeldOut | None:
         inner = whole.cv[:-n_last]
         whole = replace(whole, cv=inner if restrict_splits(inner, train, whole.n_rows) else None)
     selection = selector.select(whole, np.unique(train))
-    selector.effort.check_time()
+    selector.effort.deadline.check()
     selector.effort.progress("scoring on held-out rows")
     return _score(selector, selection, replace(whole, cv=None), (train, test))
 

@@ -88,7 +88,7 @@ class Selector:
         sample = whole.sample(unseen, len(searched.rows))
         if not can_confirm(whole.stratum, whole.weights, searched, sample):
             return selection
-        self.effort.check_time()
+        self.effort.deadline.check()
         self.effort.progress(f"confirming on {len(sample.rows):,} other rows")
         data, lineup = whole.take(sample), selection.lineup
         found = confirm(selection.search, self.judge(data, lineup.trial(data), lineup))

@@ -6,6 +6,7 @@ import numpy as np
 
 from fewest.core.splits import Rows
 from fewest.core.target import Target
+from fewest.core.weights import draw_by_weight
 from fewest.selection.sample.binning import Floats
 
 _MOST_USED_UP = 0.05  # of the weight, in rows so heavy or rare that the search took them all
@@ -35,7 +36,7 @@ def stratified_sample(target: Target, weights: Floats, among: Rows, size: int, s
     stands_for = np.zeros(len(among))
     for stratum in np.flatnonzero(wanted):
         places = np.flatnonzero(strata == stratum)
-        stands_for[places] = _draw(weights[among[places]], wanted[stratum], rng)
+        stands_for[places] = draw_by_weight(weights[among[places]], wanted[stratum], rng)
     drawn = np.flatnonzero(stands_for)
     return Sample(among[drawn], stands_for[drawn])
 
@@ -50,22 +51,6 @@ def can_confirm(target: Target, weights: Floats, searched: Sample, others: Sampl
         return 2 * len(others.rows) >= len(searched.rows)
     n_telling = in_others.sum() - in_others.max(initial=0)
     return bool(2 * n_telling >= max(1, in_search.sum() - in_search.max()))
-
-
-def _draw(weights: Floats, size: int, rng: np.random.Generator) -> Floats:
-    """The number of rows that each stands for, which is 0 for all but `size` of them.
-
-    This is priority sampling: a row's chance goes with its weight, until it is certain.
-    """
-    if size >= len(weights):
-        return np.ones(len(weights))
-    priorities = weights / (1 - rng.random(len(weights)))
-    threshold = np.partition(priorities, -size - 1)[-size - 1]
-    is_certain = weights > threshold
-    is_lucky = (priorities > threshold) & ~is_certain
-    # The lucky rows share equally the weight of all those that were not certain.
-    share = weights[~is_certain].sum() / max(1, np.count_nonzero(is_lucky))
-    return np.divide(share, weights, out=is_certain.astype(float), where=is_lucky)
 
 
 def _strata(target: Target, rows: Rows) -> Rows:

@@ -34,7 +34,7 @@ class Ledger:
     def try_out(self, columns: Iterable[int], models: tuple[str, ...] = ()) -> Verdict:
         """Judge a set without entering it. The first set is judged even after the time limit."""
         if len(self.by_size) > 1:
-            self.effort.check_time()
+            self.effort.deadline.check()
         completed = self.rules.completed(columns)
         self.effort.progress(f"judging a set of {len(completed):,}")
         return self.judge(completed, self.interactions, models)
