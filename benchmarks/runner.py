@@ -1,7 +1,7 @@
 """Run benchmarks and print their tables: `python -m benchmarks.runner [AREA ...] [--quick]`.
 
-An area is a module here with `run(quick)`, which yields rows as dictionaries. Rows that share
-the key "table" are printed together. A full run is also stored in `results/AREA.json`.
+An area is a module in `areas/` with `run(quick)`, which yields rows as dictionaries. Rows that
+share the key "table" are printed together. A full run is also stored in `results/AREA.json`.
 """
 
 import argparse
@@ -9,11 +9,12 @@ import json
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
+from pkgutil import iter_modules
 
 from threadpoolctl import threadpool_limits
 
 HERE = Path(__file__).parent
-AREAS = sorted(path.stem for path in HERE.glob("[!r]*.py") if "\ndef run(" in path.read_text())
+AREAS = [module.name for module in iter_modules([HERE / "areas"])]
 
 
 def cell(value):
@@ -34,7 +35,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="fewer and smaller problems")
     arguments = parser.parse_args()
     for area in arguments.areas or AREAS:
-        module, rows = import_module(f"benchmarks.{area}"), []
+        module, rows = import_module(f"benchmarks.areas.{area}"), []
         with threadpool_limits(1):
             for title, group in groupby(module.run(arguments.quick), lambda row: row.get("table")):
                 table = list(group)

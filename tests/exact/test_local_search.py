@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fewest
-from benchmarks.exact import set_cover, word_presence
+from benchmarks.suites.exact import set_cover, word_presence
 from fewest.core.bitsets import members_of
 from fewest.exact.local_search import NO_SET, new_walk, walk_on
 from fewest.jobs.exact.setup import ExactOptions, set_up

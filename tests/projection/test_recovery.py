@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.suites import projection as suite
-from benchmarks.suites import shapes
+from benchmarks.suites import projection_shapes as shapes
 from fewest.jobs.project.run import ProjectOptions, run_project
 
 SEED = 77

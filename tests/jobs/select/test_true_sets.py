@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from benchmarks import tables as public
-from benchmarks.selection_shapes import SHAPES, draw_shape
 from benchmarks.suites import selection as suite
+from benchmarks.suites.selection_shapes import SHAPES, draw_shape
 from fewest.jobs.select import run as job
 from tests.jobs.select.calls import select
 

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 
 from benchmarks import tables
-from benchmarks.selection_shapes import coin
+from benchmarks.suites.selection_shapes import coin
 
 PUBLIC = ("letter", "optdigits", "semeion", "soybean", "mushroom", "connect-4-binary")
 MOST_ROWS = 6000

@@ -12,11 +12,11 @@ from itertools import islice
 import pandas as pd
 from scipy import sparse
 
+from benchmarks.areas.selection import draw_task, is_right, select
 from benchmarks.measure import SEED, geometric_mean, warm, within
 from benchmarks.peers import other_selectors
-from benchmarks.selection import draw_task, is_right, select
-from benchmarks.selection_costly import costly_tables
 from benchmarks.suites import selection as suite
+from benchmarks.suites.selection_costly import costly_tables
 
 PATIENCE = float(os.environ.get("FEWEST_PEER_SECONDS", 10))
 PEERS = {

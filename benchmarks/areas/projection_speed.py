@@ -15,14 +15,14 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
+from benchmarks.areas.projection_tables import table
 from benchmarks.measure import SEED, geometric_mean, once, peak_megabytes, warm, within
 from benchmarks.peers.external import call
-from benchmarks.projection_tables import table
 from benchmarks.suites import projection as suite
 from benchmarks.tables import TABLES
 from fewest import PFS, FewestWarning
 
-PEERS = Path(__file__).parent / "peers"
+PEERS = Path(__file__).parents[1] / "peers"
 NCA_LIMIT = 20  # Seconds.
 
 

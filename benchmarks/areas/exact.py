@@ -2,42 +2,21 @@
 
 import math
 
-import numpy as np
-
 import fewest
 from benchmarks.measure import SEED, geometric_mean, once, warm
 from benchmarks.peers.hitting_sets import SOLVERS, timed_size
-from benchmarks.suites.exact import parity, random_function, vertex_cover
+from benchmarks.suites.exact import (
+    one_hot,
+    parity,
+    random_function,
+    set_cover,
+    vertex_cover,
+    word_presence,
+)
 from benchmarks.tables import TABLES, load_coded
 
 PEER_LIMIT = 15
 SPARSE_LEAD = 20  # peers seldom finish these, so the ratios there are lower bounds
-
-
-def one_hot(n_rows, n_variables, n_levels, seed):
-    """Dummies of a few variables, with a label that depends on two of them."""
-    rng = np.random.default_rng(seed)
-    values = rng.integers(0, n_levels, (n_rows, n_variables))
-    X = (values[:, :, None] == np.arange(n_levels)).reshape(n_rows, -1).astype(int)
-    return X, rng.integers(0, 2, (n_levels, n_levels))[values[:, 0], values[:, 1]]
-
-
-def word_presence(n_rows, n_words, length, seed):
-    """Short documents over a vocabulary with Zipf's frequencies, labelled by their words."""
-    rng = np.random.default_rng(seed)
-    frequencies = 1 / (np.arange(n_words) + 10)
-    X = np.zeros((n_rows, n_words), dtype=int)
-    words = rng.choice(n_words, (n_rows, length), p=frequencies / frequencies.sum())
-    np.put_along_axis(X, words, 1, axis=1)
-    return X, (X @ rng.normal(size=n_words) > 0).astype(int)
-
-
-def set_cover(n_conflicts, n_columns, size, seed):
-    """Rows of a few ones each, which must all be told from a row of zeros."""
-    X = np.zeros((n_conflicts + 1, n_columns), dtype=int)
-    members = np.random.default_rng(seed).integers(0, n_columns, (n_conflicts, size))
-    np.put_along_axis(X[1:], members, 1, axis=1)
-    return X, X.any(axis=1).astype(int)
 
 
 def public(*names):

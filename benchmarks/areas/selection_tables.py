@@ -11,9 +11,9 @@ from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from benchmarks import tables
+from benchmarks.areas.selection import select
 from benchmarks.measure import SEED, geometric_mean
 from benchmarks.peers import other_selectors
-from benchmarks.selection import select
 
 TITLE = "Columns kept of real tables, and the held-out accuracy or R² lost against all columns"
 BUNDLED = ("iris", "wine", "breast_cancer", "diabetes", "digits")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.measure import SEED, geometric_mean
 from benchmarks.suites import projection as suite
-from benchmarks.suites import shapes
+from benchmarks.suites import projection_shapes as shapes
 from fewest import PFS, FewestWarning
 
 REFERENCE = pd.read_csv(Path(suite.__file__).with_name("projection_reference.csv"))

@@ -1,8 +1,8 @@
 """How often the default selection is the true set. Nothing here is timed."""
 
 from benchmarks.measure import SEED
-from benchmarks.selection_shapes import SHAPES, draw_shape
 from benchmarks.suites import selection as suite
+from benchmarks.suites.selection_shapes import SHAPES, draw_shape
 from fewest.jobs.select.run import SelectOptions, run_select
 
 
