@@ -20,6 +20,7 @@ from fewest.jobs.select.run import SelectOptions, run_select
 from fewest.report.html import render_page
 
 COMMAND = Path(sys.executable).with_name("fewest")
+READING_SECONDS = 1.5  # for each reader, as the first calls are slowed by touching fresh memory
 ENGINES = {
     "select": partial(run_select, options=SelectOptions(holdout=True)),
     "exact": partial(run_exact, options=ExactOptions()),
@@ -113,8 +114,9 @@ def write_files(folder, n_rows):
 
 def reading(folder, n_rows):
     for name, *readers in write_files(folder, n_rows):
-        ours, frame = warm(partial(fewest.read_table, folder / name))
-        polars, pandas = (read and warm(partial(read, folder / name))[0] for read in readers)
+        ours, frame = warm(partial(fewest.read_table, folder / name), READING_SECONDS)
+        calls = (read and partial(read, folder / name) for read in readers)
+        polars, pandas = (call and warm(call, READING_SECONDS)[0] for call in calls)
         yield {
             "table": "read_table, in seconds; the peers are told the dialect",
             "file": name,

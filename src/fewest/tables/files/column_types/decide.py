@@ -24,7 +24,7 @@ def with_types(file: Cells, options: ReadOptions) -> Cells:
     texts = {
         name: column.alias("") for name, column in columns.items() if column.dtype == pl.String
     }
-    samples = _samples(texts, options.gaps(MISSING_AMONG_VALUES))
+    samples = _samples([columns[name] for name in texts], options.gaps(MISSING_AMONG_VALUES))
     decimal = options.decimal or file.decimal or decimal_mark_in(set().union(*samples.values()))
     file, notes = replace(file, decimal=decimal), list(file.notes)
 
@@ -40,7 +40,8 @@ def with_types(file: Cells, options: ReadOptions) -> Cells:
     for (name, cells), levels in zip(texts.items(), levels_of([*texts.values()]), strict=True):
         is_named = name in options.labels or name in options.merge_case
         reader = WordReader(name, options, notes if is_named else asides)
-        columns[name] = reader.read(cells, levels, samples[name]).alias(name)
+        if (words := reader.read(cells, levels, samples[name])) is not cells:
+            columns[name] = words.alias(name)
     if len(asides) > _MAX_ASIDES:
         asides[_MAX_ASIDES:] = [f"Notes like these, not shown: {len(asides) - _MAX_ASIDES:,}."]
     return replace(file, columns=list(columns.values()), notes=(*notes, *asides))
@@ -52,7 +53,7 @@ def _as_text_to_retype(column: pl.Series, wanted: str | None) -> pl.Series:
     return column.alias("").cast(pl.String).alias(column.name)
 
 
-def _samples(texts: dict[str, pl.Series], gaps: Collection[str]) -> dict[str, tuple[str, ...]]:
+def _samples(texts: list[pl.Series], gaps: Collection[str]) -> dict[str, tuple[str, ...]]:
     """Some distinct values from all over each column, none of which may stand for a gap."""
 
     @cache
@@ -62,9 +63,9 @@ def _samples(texts: dict[str, pl.Series], gaps: Collection[str]) -> dict[str, tu
     frame = pl.DataFrame(texts)
     spread = frame[list(range(0, frame.height, frame.height // _SAMPLE + 1))]
     return {
-        name: values(frozenset(sampled.to_list()))
-        or values(frozenset(cells.unique(maintain_order=True).head(_SAMPLE)))
-        for (name, cells), sampled in zip(texts.items(), spread.get_columns(), strict=True)
+        cells.name: values(frozenset(sampled.to_list()))
+        or values(frozenset(cells.alias("").unique(maintain_order=True).head(_SAMPLE)))
+        for cells, sampled in zip(texts, spread.get_columns(), strict=True)
     }
 
 
