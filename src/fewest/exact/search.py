@@ -82,11 +82,11 @@ class Search:
                 return
 
     def _try_one_pass(self) -> None:
-        """Where a set needs most of the columns, one slice often settles what to leave out."""
-        if 2 * self._set_size() <= len(self.space.costs):
+        """Where conflicts are sparse or a set needs most columns, one slice often settles all."""
+        self.space.start_pass(self._set_size())
+        if not self.space.gradual and 2 * self._set_size() <= len(self.space.costs):
             self._run_pass()
             return
-        self.space.start_pass(self._set_size())
         lanes, self._void = [self._root()], False
         if self._explore(lanes, self.upper - 1, every=False) and not (lanes or self._void):
             self.lower = self.upper

@@ -84,20 +84,22 @@ class PolarsTable(Table):
         return Values.of(np.fromiter(series.to_list(), dtype=object))
 
     def _batch_with(self, column: int) -> dict[int, _Keyed]:
-        if column in (batch := self._batch):  # which another thread may replace
-            return batch
+        if column in self._batch:
+            return self._batch
         width = max(1, _CELLS_PER_BATCH // self.n_rows)
         alike: dict[Any, dict[int, pl.Series]] = defaultdict(dict)
         for each in range(self.n_columns)[column - column % width :][:width]:
             if _KINDS.get(self._types[each]) == "text":
                 series = self._series(each)
                 alike[series.dtype][each] = series
-        batch = {}
+        batch: dict[int, _Keyed] = {}
         for columns in alike.values():
             keys, look_up = _keyed(pl.concat(columns.values()))
             by_column = zip(columns, keys.reshape(len(columns), -1), strict=True)
             batch |= {each: (its_keys, look_up) for each, its_keys in by_column}
-        self._batch = batch
+        # Short columns are asked for in any order, and their keys take less room than their text.
+        if width > 1:
+            self._batch.update(batch)
         return batch
 
 
