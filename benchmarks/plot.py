@@ -13,9 +13,12 @@ LINES = {
     "exact, sparse conflicts: best solver": ("exact", "ratio", {"table": "Sparse conflicts"}),
     "minimal sets: HyFD": ("determinations", "ratio", {"table": "Listing"}),
     "selection: Boruta": ("selection_speed", "times Fewest's", {"tool": "Boruta"}),
+    "selection, costly shapes: Boruta": ("selection_speed", "ratio", {"table": "Seconds on"}),
+    "selection: mRMR": ("selection_speed", "times Fewest's", {"tool": "mRMR"}),
     "PFS: RFM": ("projection_speed", "times PFS", {"table": "2,000 x 20"}),
     "PFS: ppr": ("projection_speed", "times PFS", {"tool": "ppr"}),
     "PFS: kxy": ("projection_speed", "times PFS", {"tool": "kxy"}),
+    "other calls: pandas, scikit-learn": ("calls", "ratio", {}),
 }
 
 
@@ -24,13 +27,13 @@ def ratios(area, key, wanted):
     return [
         row[key]
         for row in rows
-        if row.get(key) and "geometric mean" not in row.values()
+        if row.get(key) and "geometric mean" not in str(list(row.values())[1:])
         if all(str(row.get(name)).startswith(start) for name, start in wanted.items())
     ]
 
 
 def main():
-    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
     for place, line in enumerate(LINES.values()):
         found = ratios(*line)
