@@ -98,12 +98,12 @@ class Parts:
         firsts = np.cumsum([0] + [census.n_given for census in self.censuses]).tolist()
         return self._in_use(partial(_prepared, prepare), firsts)
 
-    def draw(self, size: int, least_of_class: int, seed: int, *, by_weight: bool = False) -> Drawn:
+    def draw(self, size: int, least_of_class: int, seed: int) -> Drawn:
         """About `size` rows, and more so that each class has `least_of_class` or all of its own.
 
-        If `by_weight`, heavy rows are likelier, and fewer are drawn where a few hold the weight.
+        Unless all fit, heavy rows are likelier, and fewer are drawn where a few hold the weight.
         """
-        mean_weight = self.census.mean_weight if by_weight else None
+        mean_weight = self.census.mean_weight if size < self.census.n_usable else None
         rate = size / self.census.n_usable
         rates = [_class_rates(classes, least_of_class, size) for classes in self.census.classes]
         seeds = [(seed, number) for number in range(len(self.part_loaders))]

@@ -47,7 +47,7 @@ class RemoteRows:
         check_cv(options.cv)
         size = min(_MOST_ROWS, _CELLS // len(self._parts.columns))
         seed = seed_of(options.random_state)
-        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed, by_weight=size < self.n_rows)
+        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed)
         weights = drawn.sample_weight
         if weights is not None:
             weights = weights * (drawn.stands_for * min(1, size / self.n_rows))

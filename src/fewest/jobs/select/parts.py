@@ -19,7 +19,7 @@ def draw_sample(parts: Parts, options: SelectOptions) -> tuple[Drawn, Any]:
     """The rows, and their weights."""
     check_cv(options.cv)
     size = int(np.clip(_CELLS // len(parts.columns), _LEAST_ROWS, _MOST_ROWS))
-    drawn = parts.draw(size, _ROWS_PER_CLASS, seed_of(options.random_state), by_weight=True)
+    drawn = parts.draw(size, _ROWS_PER_CLASS, seed_of(options.random_state))
     weights = drawn.sample_weight
     # A user's own model may take no weights, and in memory it gets none for the strata either.
     if np.ptp(drawn.stands_for) > 0 and (options.estimator is None or weights is not None):
