@@ -11,6 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 from fewest.core.errors import InputError
 from fewest.estimators.base import checked_table, with_raw_input
 from fewest.tables.columns import are_whole
+from fewest.tables.objects import textuality
 from fewest.tables.target import Labelled, labelled
 
 
@@ -21,8 +22,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         """The accuracy on the rows that have a class."""
         predicted, data = self.predict(X), _with_one_target(X, y, sample_weight)
         coded = data.y.codes(0)
-        is_text = [{isinstance(c, str) for c in each} for each in (coded.levels, self.classes_)]
-        if set.isdisjoint(*is_text):
+        if textuality(coded.levels).isdisjoint(textuality(self.classes_)):
             raise InputError("y has changed between text and numbers; give it as in fit.")
         right = coded.levels[coded.codes] == predicted[data.rows]
         return float(np.average(right, weights=data.weights))

@@ -1,8 +1,8 @@
 """What a selection's result says in words."""
 
-from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
+from fewest.report.wording import listed
 from fewest.selection.path import sufficient
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ _MAX_NAMED = 8
 
 
 def headline_of(result: "SelectionResult") -> str:
-    names = _listed(result.columns)
+    names = listed(result.columns, _MAX_NAMED) if result.columns else ""
     if not result.within_tolerance:
         needed = sufficient(result.path, result.tolerance).size
         return (
@@ -36,8 +36,8 @@ def notes_of(result: "SelectionResult") -> tuple[str, ...]:
     if not identifiers:
         return result.remarks + leaks
     set_aside = (
-        f"Set aside as identifiers: {_listed(identifiers)}. To use one, list it in keep or, "
-        "if it holds numbers or dates as text, convert it."
+        f"Set aside as identifiers: {listed(identifiers, _MAX_NAMED)}. To use one, list it in "
+        "keep or, if it holds numbers or dates as text, convert it."
     )
     return (*result.remarks, set_aside, *leaks)
 
@@ -52,8 +52,3 @@ def _why_none(result: "SelectionResult") -> str:
     if result.rows < FEW_ROWS:
         return "there are too few rows to tell signal from chance"
     return "no signal beyond chance was found"
-
-
-def _listed(columns: Sequence[Hashable]) -> str:
-    names, n_more = ", ".join(map(str, columns[:_MAX_NAMED])), len(columns) - _MAX_NAMED
-    return f"{names} and {n_more:,} more" if n_more > 0 else names

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from itertools import count
 from numbers import Real
@@ -36,6 +36,11 @@ def is_missing(value: Any) -> bool:
 def is_hashable(value: Any) -> bool:
     """A tuple is so only if its members are."""
     return all(map(is_hashable, value)) if isinstance(value, tuple) else isinstance(value, Hashable)
+
+
+def textuality(values: Iterable[Any]) -> set[bool]:
+    """Holds True if any value is text, and False if any other is no gap."""
+    return {isinstance(value, str) for value in values if not is_missing(value)}
 
 
 def kind_of_objects(objects: NDArray[Any]) -> Kind:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewest.core.errors import InputError
-from fewest.tables.objects import is_hashable, is_missing, plain
+from fewest.tables.objects import is_hashable, is_missing, plain, textuality
 from fewest.tables.views.base import infinite_values
 
 UNSEEN = -1
@@ -20,7 +20,7 @@ class Vocabulary:
     def __init__(self, values: list[Any], label: Hashable) -> None:
         self.values, self._label = values, label
         self._codes = {value: code for code, value in enumerate(values)}
-        self._textual = _textual(values)
+        self._textual = textuality(values)
 
     def codes(self, values: Sequence[Any], grow: bool) -> list[int]:
         """A new value gets the next code if `grow`, and is otherwise `UNSEEN`."""
@@ -35,7 +35,7 @@ class Vocabulary:
 
         A stream may bring a first word among numbers, though not one that spells a known number.
         """
-        textual = _textual(values)
+        textual = textuality(values)
         other_type = textual and self._textual and textual.isdisjoint(self._textual)
         if other_type and (not grow or _spellings(values) & _spellings(self.values)):
             raise changed_type(self._label)
@@ -58,11 +58,6 @@ class Vocabulary:
 
 def changed_type(label: Hashable) -> InputError:
     return InputError(f"Column {label!r} has changed type; give it as it was at first.")
-
-
-def _textual(values: Sequence[Any]) -> set[bool]:
-    """Holds True if any value is text, and False if any other is no gap."""
-    return {isinstance(value, str) for value in values if not is_missing(value)}
 
 
 def _spellings(values: Sequence[Any]) -> set[Any]:

@@ -24,6 +24,7 @@ from fewest.jobs.exact.constraints import (
     read_prices,
     whole_costs,
 )
+from fewest.report.wording import listed
 from fewest.tables.coder import N_BINS, Coder
 from fewest.tables.table import Table
 from fewest.tables.target import Labelled, as_targets, unlabelled_notes
@@ -108,8 +109,7 @@ class Setup:
             yield f"The target is continuous, so it was cut into {N_BINS} quantile bins."
 
     def _listed(self, positions: Iterable[int]) -> str:
-        names = [str(self.labels[position]) for position in positions]
-        return ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
+        return listed([self.labels[position] for position in positions], 8)
 
 
 def set_up(

@@ -17,6 +17,7 @@ from fewest.jobs.arguments import one_blas_thread, seed_of
 from fewest.jobs.project.options import ProjectOptions
 from fewest.projection.columns import RawBlock
 from fewest.projection.plan import row_slices
+from fewest.tables.matrix import read_columns
 from fewest.tables.parts import Parts, check_cv
 from fewest.tables.table import Table
 from fewest.tables.target import Labelled, unlabelled_notes
@@ -90,9 +91,7 @@ def _raw_block(
     data: Labelled,
     _: int,
 ) -> RawBlock:
-    matrix = np.empty((data.table.n_rows, len(labels)), order="F")
-    for place, column in enumerate(data.table.positions(labels, "X")):
-        matrix[:, place] = data.table.numbers(column)
+    matrix = read_columns(data.table, data.table.positions(labels, "X"))
     targets = [_target_values(data.y, column, known) for column, known in enumerate(classes)]
     weights = None if data.weights is None else relative_to(data.weights, heaviest)
     return RawBlock(matrix, np.array(targets, dtype=float), weights)
