@@ -14,10 +14,10 @@ import polars as pl
 import fewest
 from benchmarks.measure import SEED, once, warm
 from benchmarks.tables import TABLES
-from fewest.jobs.exact.run import ExactOptions, run_exact
-from fewest.jobs.project.run import ProjectOptions, run_project
-from fewest.jobs.select.run import SelectOptions, run_select
+from fewest.exact.run import ExactOptions, run_exact
+from fewest.projection.run import ProjectOptions, run_project
 from fewest.report.html import render_page
+from fewest.selection.run import SelectOptions, run_select
 
 COMMAND = Path(sys.executable).with_name("fewest")
 READING_SECONDS = 1.5  # for each reader, as the first calls are slowed by touching fresh memory
@@ -143,5 +143,5 @@ def commands(folder, sizes):
                 "job alone": engine_seconds,
                 "command": seconds,
                 "added": seconds - engine_seconds,
-                "report": warm(partial(render_page, result.to_dict()))[0],
+                "report": warm(partial(render_page, result.to_dict(), result.outline()))[0],
             }

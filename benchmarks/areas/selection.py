@@ -3,7 +3,7 @@
 from benchmarks.measure import SEED
 from benchmarks.suites import selection as suite
 from benchmarks.suites.selection_shapes import SHAPES, draw_shape
-from fewest.jobs.select.run import SelectOptions, run_select
+from fewest.selection.run import SelectOptions, run_select
 
 
 def select(X, y):

@@ -1,6 +1,6 @@
 """The import path of the published example: `from fewest.pfs import PCA, PFS`."""
 
-from fewest.estimators.pca import PCA
-from fewest.estimators.pfs import PFS
+from fewest.projection.pca import PCA
+from fewest.projection.pfs import PFS
 
 __all__ = ["PCA", "PFS"]

@@ -1,13 +1,12 @@
-"""Each plot of the report, as a function of a result and matplotlib axes."""
+"""The plots of the reports.
 
-from fewest.report.plots import (
-    plot_bounds,
-    plot_contributions,
-    plot_information,
-    plot_loadings,
-    plot_path,
-    plot_projection,
-)
+Each takes a result, or the dictionary of its `to_dict()`, and the matplotlib axes to draw on (a
+new figure's by default). It returns the axes.
+"""
+
+from fewest.exact.plots import plot_bounds
+from fewest.projection.plots import plot_information, plot_loadings, plot_projection
+from fewest.selection.plots import plot_contributions, plot_path
 
 __all__ = [
     "plot_bounds",

@@ -8,7 +8,10 @@ import numpy as np
 import polars as pl
 import pytest
 
+from fewest.exact import report as exact
+from fewest.projection import report as projection
 from fewest.report.html import render_page
+from fewest.selection import report as selection
 
 FOLDER = Path(__file__).with_name("version_1")
 JOBS = ["select", "exact", "project"]
@@ -43,7 +46,8 @@ def test_a_stored_projection_applies(fewest, tmp_path):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_stored_result_renders(job):
-    assert stored(job)["headline"] in render_page(stored(job))
+    outline = {"select": selection, "exact": exact, "project": projection}[job].outline
+    assert stored(job)["headline"] in render_page(stored(job), outline(stored(job)))
 
 
 @pytest.mark.parametrize("job", JOBS)

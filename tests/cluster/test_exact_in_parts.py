@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fewest
-from fewest.jobs.exact import parts as exact_parts
+from fewest.exact import distributed as exact_parts
 
 
 @pytest.fixture

@@ -16,11 +16,11 @@ import fewest
 from benchmarks.suites.projection import subspace_error
 from fewest.cli import main
 from fewest.core import cluster, memory
-from fewest.jobs.exact import parts as exact_parts
-from fewest.jobs.exact.run import ExactOptions, run_exact
-from fewest.jobs.project import parts as project_parts
-from fewest.jobs.select import parts as select_parts
-from fewest.tables.files import reader
+from fewest.exact import distributed as exact_parts
+from fewest.exact.run import ExactOptions, run_exact
+from fewest.io.reader import reader
+from fewest.projection import distributed as project_parts
+from fewest.selection import distributed as select_parts
 
 N_ROWS = 60_000
 NEEDED = ("b0", "b1", "rare")

@@ -9,13 +9,13 @@ import fewest
 from benchmarks.suites.exact import parity, random_function, vertex_cover
 from fewest.core.bitsets import members_of
 from fewest.core.executor import Threads
+from fewest.data.target import labelled
 from fewest.exact import rows
 from fewest.exact.local_search import NO_SET
 from fewest.exact.rounds import Run
+from fewest.exact.run import ExactOptions, run_exact
+from fewest.exact.setup import set_up
 from fewest.exact.solution import solve
-from fewest.jobs.exact.run import ExactOptions, run_exact
-from fewest.jobs.exact.setup import set_up
-from fewest.tables.target import labelled
 
 
 @pytest.fixture(scope="module")

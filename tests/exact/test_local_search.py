@@ -4,9 +4,9 @@ import pytest
 import fewest
 from benchmarks.suites.exact import set_cover, word_presence
 from fewest.core.bitsets import members_of
+from fewest.data.target import labelled
 from fewest.exact.local_search import NO_SET, new_walk, walk_on
-from fewest.jobs.exact.setup import ExactOptions, set_up
-from fewest.tables.target import labelled
+from fewest.exact.setup import ExactOptions, set_up
 
 
 def start(X, y, costs=None):

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from benchmarks.suites import projection as suite
-from fewest.core.splits import make_splits
-from fewest.core.target import Target
-from fewest.jobs.project.run import ProjectOptions, run_project
+from fewest.data.splits import make_splits
+from fewest.data.target import Target
 from fewest.projection.columns import RawBlock
 from fewest.projection.finish import finish_projection
 from fewest.projection.fit import fit_projection
 from fewest.projection.plan import sample_size
 from fewest.projection.problem import Problem, Settings
+from fewest.projection.run import ProjectOptions, run_project
 
 
 @dataclass

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.suites import projection as suite
 from benchmarks.suites import projection_shapes as shapes
-from fewest.jobs.project.run import ProjectOptions, run_project
+from fewest.projection.run import ProjectOptions, run_project
 
 SEED = 77
 

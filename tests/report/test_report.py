@@ -10,13 +10,13 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
+from fewest import plots
 from fewest.core.errors import InputError
-from fewest.jobs.exact.run import ExactOptions, run_exact
-from fewest.jobs.project.run import ProjectOptions, run_project
-from fewest.jobs.select.run import SelectOptions, run_select
-from fewest.report import plots
+from fewest.exact.run import ExactOptions, run_exact
+from fewest.projection.run import ProjectOptions, run_project
 from fewest.report.html import render_page
 from fewest.report.terminal import render_text
+from fewest.selection.run import SelectOptions, run_select
 
 NAMES = ["<b>x</b>", "[red]", "$a_$", "=1+1", "名\x1b[2J"]
 SHOWN = [*NAMES[:4], r"名\x1b[2J"]
@@ -59,7 +59,7 @@ class Page(HTMLParser):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("job", ["select", "exact", "project"])
 def test_a_page_is_self_contained_and_names_stay_text(results, job):
-    page = Page(render_page(results[job].to_dict()))
+    page = Page(render_page(results[job].to_dict(), results[job].outline()))
     assert results[job].headline.replace("\x1b", r"\x1b") in page.texts
     assert set(SHOWN) <= set(page.texts)
     assert page.tags.isdisjoint({"b", "script", "link"})
@@ -69,12 +69,14 @@ def test_a_page_is_self_contained_and_names_stay_text(results, job):
 
 
 def test_a_notebook_shows_the_same_report(results):
-    assert results["exact"]._repr_html_() in render_page(results["exact"].to_dict())
+    assert results["exact"]._repr_html_() in render_page(
+        results["exact"].to_dict(), results["exact"].outline()
+    )
 
 
 @pytest.mark.parametrize("job", ["select", "exact"])
 def test_names_stay_text_in_a_terminal(results, job):
-    text = render_text(results[job].to_dict())
+    text = render_text(results[job].to_dict(), results[job].outline())
     assert "\x1b" not in text
     assert all(f"\n  {name} " in text for name in SHOWN)
 
@@ -127,5 +129,6 @@ def test_a_plot_refuses_another_jobs_result(results):
 def test_each_loading_stays_beside_its_own_long_name(X):
     wordy = X.rename(lambda name: "long " * 40 + name)
     y = 3 * X["z"] + X["[red]"] + np.random.default_rng(1).normal(0, 0.1, 400)
-    text = render_text(run_project(wordy, y, ProjectOptions(n_components=1)).to_dict())
+    result = run_project(wordy, y, ProjectOptions(n_components=1))
+    text = render_text(result.to_dict(), result.outline())
     assert re.search(r"\+0\.\d+ [long …]+z, \+0\.\d+ [long …]+\[red]", text)

@@ -4,7 +4,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from fewest.core.target import Target
+from fewest.data.target import Target
 from fewest.selection.judges import boosting, linear, neighbours, trees
 from fewest.selection.sample.trial import Outcome
 from tests.naive import selection as naive

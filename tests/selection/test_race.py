@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fewest.core.executor import Threads
-from fewest.core.splits import make_splits
-from fewest.core.target import Target
+from fewest.data.splits import make_splits
+from fewest.data.target import Target
 from fewest.selection.judges.model import Forecast
 from fewest.selection.judges.race import Race
 from fewest.selection.sample.trial import Outcome, Trial

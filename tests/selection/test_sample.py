@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fewest.core.target import Target
+from fewest.data.sampling import stratified_sample
+from fewest.data.target import Target
 from fewest.selection.sample.binning import MAX_CATEGORIES
-from fewest.selection.sample.sampling import stratified_sample
 from tests.selection.columns import binned
 
 

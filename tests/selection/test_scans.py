@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fewest.core.deadline import Deadline
 from fewest.core.executor import Threads
+from fewest.core.run import Deadline
 from fewest.selection.scan import parity
 from fewest.selection.scan.interactions import find_interactions, plan_sweep
 from fewest.selection.scan.marginal import marginal_surprises

@@ -18,8 +18,8 @@ def apply(
     """Select or project new rows as a stored result says."""
     from fewest.cli.data import read
     from fewest.cli.deliver import check_delivery, write_output
-    from fewest.jobs.apply import columns_to_read, load_result, text_types
-    from fewest.tables.files.reader import is_parquet
+    from fewest.io.apply import columns_to_read, load_result, text_types
+    from fewest.io.reader import is_parquet
 
     check_delivery(Delivery(output=output), result, file)
     stored = load_result(result)

@@ -12,7 +12,7 @@ from fewest.cli.options import Question
 from fewest.cli.status import tell
 from fewest.core.errors import InputError
 from fewest.core.executor import executor_for
-from fewest.tables.files.parquet import Piece
+from fewest.io.parquet import Piece
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def on_cluster(data: Data, question: Question) -> Iterator[Data]:
     from dask import delayed
 
     from fewest.core.cluster import connected
-    from fewest.tables.parts import TARGET_ROLES, Parts, check_width
+    from fewest.data.parts import TARGET_ROLES, Parts, check_width
 
     def loaders(roles: dict[str, list[str]]) -> list[Any]:
         return [delayed(partial(_read, piece, roles))() for piece in data.table.pieces]

@@ -7,9 +7,9 @@ def columns(file: File, reading: Reading) -> None:
     """Show how each column of a file is read."""
     from fewest.cli.data import read
     from fewest.cli.status import tell
+    from fewest.io.cells import distinct_values, type_of
     from fewest.report.outline import Table
     from fewest.report.terminal import render_table
-    from fewest.tables.files.cells import distinct_values, type_of
 
     table = read(file, reading.for_reader())
     frame = table.pieces[0].read(table.header) if table.pieces else table.frame

@@ -10,10 +10,10 @@ import polars as pl
 from fewest.cli.options import Choice, Names, Question, Reading, Validation
 from fewest.cli.status import showing_progress, tell
 from fewest.core.errors import InputError
-from fewest.report.wording import counted
-from fewest.tables.files import ReadOptions, TableFile, load_table
-from fewest.tables.files.header import find_column
-from fewest.tables.files.reader import open_large_table
+from fewest.core.wording import counted
+from fewest.io.header import find_column
+from fewest.io.options import ReadOptions
+from fewest.io.reader import TableFile, load_table, open_large_table
 
 
 @dataclass(frozen=True)

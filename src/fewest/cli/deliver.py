@@ -14,12 +14,13 @@ from fewest.cli.data import Data, load_data
 from fewest.cli.options import Delivery, Question, Reading, Validation
 from fewest.cli.status import showing_progress, tell
 from fewest.core.errors import InputError
-from fewest.jobs.apply import reduced_columns
+from fewest.io.apply import reduced_columns
+from fewest.io.destination import check_destination, replacing
+from fewest.io.reader import TableFile
+from fewest.io.writer import table_format, write_pieces, write_table
+from fewest.report.outline import Outline
+from fewest.report.result import Result
 from fewest.report.terminal import render_text
-from fewest.results.base import Result
-from fewest.tables.files import TableFile
-from fewest.tables.files.destination import check_destination, replacing
-from fewest.tables.files.writer import table_format, write_pieces, write_table
 
 
 def check_delivery(delivery: Delivery, *inputs: str | Path) -> None:
@@ -58,9 +59,10 @@ def job_data(
 def deliver(result: Result, data: Data, delivery: Delivery) -> None:
     """Print a result, and write the files that were asked for."""
     stored = result.to_dict() | {"input": data.describe()}
-    print(json.dumps(stored, indent=2) if delivery.as_json else render_text(stored), flush=True)
+    text = json.dumps(stored, indent=2) if delivery.as_json else None
+    print(text or render_text(stored, result.outline()), flush=True)
     if delivery.report:
-        write_report(delivery.report, stored)
+        write_report(delivery.report, stored, result.outline())
     if not stored.get("found", True):
         remedy = "--time-limit" if stored["stopped_by"] else "--max-size, or allow --max-errors"
         raise InputError(f"No set was found; raise {remedy}.")
@@ -82,12 +84,12 @@ def write_output(path: Path | None, stored: dict[str, Any], table: TableFile) ->
     tell(f"Wrote {path}.")
 
 
-def write_report(path: Path, stored: dict[str, Any]) -> None:
+def write_report(path: Path, stored: dict[str, Any], outline: Outline) -> None:
     """Write a result's page."""
     with showing_progress("Drawing the report"):
         from fewest.report.html import render_page
 
-        page = render_page(stored).encode()
+        page = render_page(stored, outline).encode()
     with replacing(path) as stream:
         stream.write(page)
     tell(f"Wrote {path}.")

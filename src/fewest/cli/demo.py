@@ -29,7 +29,7 @@ def demo(
 ) -> None:
     """Run the three jobs on scikit-learn's breast cancer table."""
     from fewest.cli.deliver import check_delivery
-    from fewest.tables.files.destination import replacing
+    from fewest.io.destination import replacing
 
     check_delivery(Delivery(output=save, report=report))
     table = _tumours()

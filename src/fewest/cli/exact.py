@@ -40,7 +40,7 @@ def exact(
         raise InputError("--list, --count and --core each go alone, with no --output or --report.")
     costs = _costs(cost)
     with job_data(question, reading, delivery) as data:
-        from fewest.jobs.exact.run import ExactOptions, run_exact
+        from fewest.exact.run import ExactOptions, run_exact
 
         options = ExactOptions(
             costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,

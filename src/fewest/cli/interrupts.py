@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from fewest.core.clock import compilation
-from fewest.core.interrupt import on_ctrl_c
+from fewest.core.run import on_ctrl_c
 
 MESSAGE, STATUS = "Interrupted.", 130
 _RETRY_SECONDS = 0.02
@@ -39,9 +39,9 @@ def quitting_if_compiling(clear_screen: Callable[[], None]) -> AbstractContextMa
     waiting for seconds. There is no result to lose yet, and no file is open.
     """
 
-    def handle() -> None:
+    def handle() -> bool:
         if not compilation.is_running:
-            raise KeyboardInterrupt
+            return False
         clear_screen()
         os.write(2, f"\n{MESSAGE}\n".encode())
         os._exit(STATUS)

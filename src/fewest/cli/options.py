@@ -10,7 +10,7 @@ from fewest.cli.declare import Argument, Option
 from fewest.core.errors import InputError
 
 if TYPE_CHECKING:
-    from fewest.tables.files import ReadOptions
+    from fewest.io.options import ReadOptions
 
 
 Names = list[str] | None
@@ -38,7 +38,7 @@ class Reading:
 
     def for_reader(self, labels: Sequence[str] = ()) -> "ReadOptions":
         """The same options in the reader's terms."""
-        from fewest.tables.files import ReadOptions
+        from fewest.io.options import ReadOptions
 
         translated: dict[str, Any] = {
             "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,

@@ -31,7 +31,7 @@ def project(
         job_data(question, reading, delivery, validation) as data,
         running_job("Projecting", compiles=False) as progress,
     ):
-        from fewest.jobs.project.run import ProjectOptions, run_project
+        from fewest.projection.run import ProjectOptions, run_project
 
         options = ProjectOptions(
             n_components=components,

@@ -34,7 +34,7 @@ def select(
         job_data(question, reading, delivery, validation) as data,
         running_job("Selecting") as progress,
     ):
-        from fewest.jobs.select.run import SelectOptions, run_select
+        from fewest.selection.run import SelectOptions, run_select
 
         options = SelectOptions(
             tolerance="auto" if tolerance is None else tolerance,

@@ -9,10 +9,10 @@ from typing import Any
 from fewest.cli.data import Data
 from fewest.cli.options import Enumeration
 from fewest.cli.status import running_job, tell
-from fewest.jobs.exact.sets import Determinations
-from fewest.jobs.exact.setup import ExactOptions, Names
-from fewest.report.wording import printable
-from fewest.results.base import FORMAT_VERSION
+from fewest.core.wording import printable
+from fewest.exact.determinations import Determinations
+from fewest.exact.setup import ExactOptions, Names
+from fewest.io.stored import FORMAT_VERSION
 
 
 def print_sets(data: Data, options: ExactOptions, asked: Enumeration, *, as_json: bool) -> None:

@@ -9,8 +9,8 @@ from functools import cache
 from fewest.cli.interrupts import quitting_if_compiling
 from fewest.core.clock import compilation
 from fewest.core.errors import FewestWarning
-from fewest.core.progress import Progress, silent
-from fewest.report.wording import printable
+from fewest.core.run import Progress, silent
+from fewest.core.wording import printable
 
 
 def tell(message: str) -> None:

@@ -1,1 +1,1 @@
-"""What the engines share: bitsets, deadlines, progress, splits, the executor and errors."""
+"""What every method shares: compilation, bitsets, the run, the cluster and errors."""

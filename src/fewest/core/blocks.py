@@ -10,6 +10,8 @@ from fewest.core.executor import Executor, Threads
 Block = TypeVar("Block", covariant=True)
 Answer = TypeVar("Answer")
 
+_BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
+
 
 class RowBlocks(Protocol[Block]):
     """A table cut into blocks of rows. Each engine says what one of its blocks holds."""
@@ -41,3 +43,9 @@ def added_up(answers: Iterable[Answer]) -> Answer:
         return type(total)(*(a + b for a, b in zip(total, answer, strict=True)))
 
     return reduce(add, answers)
+
+
+def row_slices(n_rows: int, n_columns: int) -> list[slice]:
+    """Blocks whose working arrays stay in the processor's cache."""
+    size = min(max(256, _BLOCK_CELLS // n_columns), _BLOCK_ROWS)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]

@@ -1,7 +1,12 @@
 """The errors and warnings that users see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+from types import MappingProxyType
+
+_spellings: ContextVar[Mapping[str, str]] = ContextVar("spellings", default=MappingProxyType({}))
 
 
 class InputError(ValueError):
@@ -20,3 +25,18 @@ def suggest_name(name: object, known: Iterable[object]) -> str:
         return f"did you mean {by_folded[nearest[0]]!r}?"
     more = ", ..." if len(names) > 8 else "."
     return "choose from " + ", ".join(map(repr, names[:8])) + more
+
+
+def option(name: str) -> str:
+    """An option's name for a message, as the caller spells it: `max_size` or `--max-size`."""
+    return _spellings.get().get(name, name)
+
+
+@contextmanager
+def spelling_options(spellings: Mapping[str, str]) -> Iterator[None]:
+    """Within this, messages name options in these words."""
+    token = _spellings.set(spellings)
+    try:
+        yield
+    finally:
+        _spellings.reset(token)

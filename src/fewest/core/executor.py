@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from fewest.core.errors import InputError
 
@@ -52,3 +54,15 @@ def executor_for(n_jobs: int | Executor | None) -> Executor:
         raise InputError(f"n_jobs is {n_jobs!r}; give a number of threads, or -1 for all cores.")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return Threads(int(n_jobs) if n_jobs > 0 else max(1, (cores or 1) + 1 + int(n_jobs)))
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Small products run slower on several threads, and their rounding varies with the count."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()  # It scans the loaded libraries, which takes milliseconds.

@@ -1,5 +1,6 @@
 """The one way in which Fewest compiles code."""
 
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -13,20 +14,28 @@ from fewest.core.clock import compilation
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_IMPORT = re.compile(rb"^from (fewest\.\w+\.[\w.]+) import", re.MULTILINE)
+
 
 @cache
-def _fingerprint(package: str) -> str:
-    """Of all the source that a kernel of this package can call: its own, and that of `core`."""
-    folder = Path(__file__).parents[1]
-    paths = sorted({*folder.glob(f"{package}/**/*.py"), *folder.glob("core/*.py")})
-    return f"{crc32(b''.join(path.read_bytes() for path in paths)):08x}"
+def _source(module: str) -> bytes:
+    return Path(__file__).parents[2].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """Of all the source that a module's kernels can reach: its own, and all that it imports."""
+    reached = [module]
+    for each in reached:
+        imported = {name.decode() for name in _IMPORT.findall(_source(each))}
+        reached += sorted(imported.difference(reached))
+    return f"{crc32(b''.join(map(_source, reached))):08x}"
 
 
 def _compile(function: Function, **options: Any) -> Function:
     # Numba's cache watches only a kernel's own file, so after an upgrade it would serve stale
     # callees. It files the machine code under this name.
-    package = function.__module__.removeprefix("fewest.").partition(".")[0]
-    function.__qualname__ += f"_{_fingerprint(package)}"
+    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
     # Releasing the GIL lets a thread pool run kernels; `parallel=True` is unsafe after a fork.
     jit = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     try:

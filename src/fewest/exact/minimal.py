@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import ONE, ZERO, Bits, bitset_of, copy_bits, flip, next_member, popcount
-from fewest.core.deadline import Deadline
 from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.core.run import Deadline
 from fewest.exact.checker import BATCH, Checker, add_missed, new_checker
 from fewest.exact.pool import all_conflicts, tidy_thoroughly, with_room
 from fewest.exact.rows import Rows

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fewest.core.bitsets import Bits
-from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor, Threads
+from fewest.core.run import Deadline
 from fewest.exact.frontier import Slice
 from fewest.exact.space import Task
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fewest.core.bitsets import Bits, bitset_of, members_of
-from fewest.core.deadline import Deadline
+from fewest.core.run import Deadline
 from fewest.exact.approximate.space import ApproximateSpace
 from fewest.exact.checker import clashing_pair
 from fewest.exact.evidence import Fit, fit_of, witnesses_among

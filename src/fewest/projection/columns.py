@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewest.core.blocks import MemoryBlocks, RowBlocks, added_up
+from fewest.core.blocks import MemoryBlocks, RowBlocks, added_up, row_slices
 from fewest.core.errors import InputError
 from fewest.core.executor import Executor
-from fewest.core.weights import claims_to_be_drawn, draw_by_weight
+from fewest.data.sampling import claims_to_be_drawn, draw_by_weight
 from fewest.projection.arrays import Array, evenly, unit_rows
 from fewest.projection.likelihood.rows import Block
-from fewest.projection.plan import row_slices
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
 _OUTLIER_REACH = 8.0

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import norm
 
-from fewest.core.target import Target
+from fewest.data.target import Target
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.refine import BRIEF
 from fewest.projection.outcome import Evidence, Score

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from fewest.core.blocks import RowBlocks, added_up
-from fewest.core.deadline import Deadline, OutOfTimeError
+from fewest.core.run import Deadline, OutOfTimeError
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import RawBlock, Standardiser
 from fewest.projection.likelihood.refine import Effort, refine, turn

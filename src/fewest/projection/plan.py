@@ -5,8 +5,8 @@ from math import ceil
 
 import numpy as np
 
-from fewest.core.deadline import Deadline
-from fewest.core.target import Target
+from fewest.core.run import Deadline
+from fewest.data.target import Target
 
 _SAMPLE_ROWS, _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 10_000, 100_000, 4e7
 _SAMPLE_ROWS_PER_COLUMN, _SAMPLE_ROWS_PER_CLASS = 100, 200
@@ -17,7 +17,6 @@ _TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
 _MAX_FOLDS, _HELD_OUT_ROWS = 5, 8
 # Where each fit is costly, only some folds are held out: with many classes, for this many rows.
 _COSTLY_CELLS, _COSTLY_CLASSES, _COSTLY_JURY = 2e6, 5, 500
-_BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**18
 _FLOPS_PER_SECOND = 5e10
 
 
@@ -63,9 +62,3 @@ def whitening_flops(n_rows: int, n_columns: int) -> float:
     """Of the covariance, its decomposition, and turning the rows."""
     side = min(n_rows, n_columns)
     return 2.0 * n_rows * n_columns * side + 6.0 * side**3
-
-
-def row_slices(n_rows: int, n_columns: int) -> list[slice]:
-    """Blocks whose working arrays stay in the processor's cache."""
-    size = int(np.clip(_BLOCK_CELLS // n_columns, 256, _BLOCK_ROWS))
-    return [slice(start, start + size) for start in range(0, n_rows, size)]

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor, Threads
-from fewest.core.progress import Progress, silent
-from fewest.core.splits import Split
-from fewest.core.target import Target
+from fewest.core.run import Deadline, Progress, silent
+from fewest.data.splits import Split
+from fewest.data.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.columns import RawBlock
 

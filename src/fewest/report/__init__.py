@@ -1,4 +1,1 @@
-"""Results as text, plots and pages, rendered from the stored format alone.
-
-Each job has a module that turns its result into an `Outline`; `terminal` and `html` show it.
-"""
+"""A result as terminal text or a page, from the `Outline` that it provides."""

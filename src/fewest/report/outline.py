@@ -1,6 +1,6 @@
 """What a report says, apart from how it looks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ class Section:
     title: str
     text: str = ""
     table: Table | None = None
-    plot: str | None = None  # The name of a function in `plots`.
+    plot: Callable[[Stored, Any], object] | None = None  # draws the result on matplotlib axes
     wide: bool = True  # False lets a table sit beside a plot.
 
 

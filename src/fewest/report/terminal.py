@@ -2,16 +2,14 @@
 
 from rich.cells import cell_len
 
-from fewest.report.jobs import outline_of
-from fewest.report.outline import Stored, Table
-from fewest.report.wording import printable, shortened
+from fewest.core.wording import printable, shortened
+from fewest.report.outline import Outline, Stored, Table
 
 _MAX_CELL = 100
 
 
-def render_text(stored: Stored) -> str:
+def render_text(stored: Stored, outline: Outline) -> str:
     """The answer, its key figures, the main evidence and the notes."""
-    outline = outline_of(stored)
     blocks = [printable(stored["headline"]), _aligned([list(fact) for fact in outline.facts])]
     if outline.summary and outline.summary.rows:
         blocks.insert(1, render_table(outline.summary))

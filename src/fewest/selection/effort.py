@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from fewest.core.deadline import Deadline, OutOfTimeError
 from fewest.core.executor import Executor
-from fewest.core.progress import Progress
+from fewest.core.run import Deadline, OutOfTimeError, Progress
 
 Answer = TypeVar("Answer")
 

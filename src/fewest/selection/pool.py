@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from fewest.core.splits import Rows
+from fewest.data.splits import Rows
 from fewest.selection.judges.verdict import Verdict
 from fewest.selection.sample.binning import Floats
 from fewest.selection.sample.likeness import rank_correlations

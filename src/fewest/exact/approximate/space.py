@@ -23,8 +23,8 @@ from fewest.core.bitsets import (
     pack,
     unpack,
 )
-from fewest.core.deadline import Deadline
 from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.core.run import Deadline
 from fewest.exact.approximate.errors import ErrorCounter, Sample, Swaps, sample_of, swap_on
 from fewest.exact.approximate.partitions import (
     Cases,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewest.core.target import Target
+from fewest.data.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.laws import Categorical, Law, Mixture
 from fewest.projection.likelihood.scales import Codes, NormalScores, Scale, Slices, Standard

@@ -12,7 +12,7 @@ from math import sqrt
 
 import numpy as np
 
-from fewest.core.deadline import Deadline
+from fewest.core.run import Deadline
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.basis import Detail, basis_for
 from fewest.projection.likelihood.descent import climb

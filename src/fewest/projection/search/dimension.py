@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fewest.core.progress import Progress
+from fewest.core.run import Progress
 from fewest.projection.likelihood.refine import BRIEF, SEARCH
 from fewest.projection.search.moves import Fit
 from fewest.projection.search.review import other_families, sees_more, with_enough_detail

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.target import Target
+from fewest.data.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.family import Family, Response
 from fewest.projection.likelihood.laws import Categorical

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fewest.core.deadline import Deadline
+from fewest.core.run import Deadline
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.basis import Detail, basis_for
 from fewest.projection.likelihood.family import Family

@@ -12,12 +12,12 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.linalg.blas import dsyrk
 
-from fewest.core.deadline import Deadline
+from fewest.core.blocks import row_slices
+from fewest.core.run import Deadline
 from fewest.projection.arrays import Array, orthonormal, outside, standardised, times
 from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.laws import Categorical
 from fewest.projection.likelihood.rows import Block, Rows
-from fewest.projection.plan import row_slices
 from fewest.projection.search.screening import screen
 
 WHOLE, DISCRIMINANT, RIDGE, SCREENED = "none", "discriminant", "ridge", "screening"

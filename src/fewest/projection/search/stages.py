@@ -10,8 +10,8 @@ from math import isfinite, log
 
 import numpy as np
 
-from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
+from fewest.core.run import Deadline
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.family import Family
 from fewest.projection.search.heldout import (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewest.core.splits import Split
+from fewest.data.splits import Split
 from fewest.selection.judges import trees
 from fewest.selection.judges.linear import Linear, curves
 from fewest.selection.judges.model import Forecast, squared_errors

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.splits import Split
+from fewest.data.splits import Split
 from fewest.selection.judges.model import Forecast, bounded, features, n_features
 from fewest.selection.sample.binning import Binned, Floats
 from fewest.selection.sample.trial import Outcome

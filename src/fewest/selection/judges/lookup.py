@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.splits import Split
+from fewest.data.splits import Split
 from fewest.selection.judges.model import Forecast
 from fewest.selection.sample.binning import Binned, Floats, sums_by
 from fewest.selection.sample.trial import Outcome

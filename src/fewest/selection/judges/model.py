@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fewest.core.splits import Split
+from fewest.data.splits import Split
 from fewest.selection.sample.binning import Binned, Floats
 from fewest.selection.sample.trial import Outcome
 

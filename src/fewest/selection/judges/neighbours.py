@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.jit import float_kernel
-from fewest.core.splits import Rows, Split
+from fewest.data.splits import Rows, Split
 from fewest.selection.judges.model import Forecast, features, n_features
 from fewest.selection.sample.binning import Binned, Floats
 from fewest.selection.sample.trial import Outcome

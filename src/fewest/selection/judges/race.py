@@ -7,7 +7,7 @@ from itertools import islice, product
 import numpy as np
 
 from fewest.core.executor import Executor
-from fewest.core.splits import Split
+from fewest.data.splits import Split
 from fewest.selection.judges.model import Forecast, Model, squared_errors
 from fewest.selection.judges.verdict import is_clearly_positive
 from fewest.selection.sample.binning import Floats, sums_by

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.splits import Rows, Split
-from fewest.core.target import Target
+from fewest.data.splits import Rows, Split
+from fewest.data.target import Target
 from fewest.selection.sample.binning import Binned, Floats, standardised
 
 Columns = tuple[int, ...]

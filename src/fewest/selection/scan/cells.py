@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewest.core.splits import Rows
+from fewest.data.splits import Rows
 from fewest.selection.sample.binning import MAX_CATEGORIES, Binned, Codes, Floats, code_categories
 from fewest.selection.sample.trial import Columns
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
-from fewest.core.splits import Rows
+from fewest.core.run import Deadline
+from fewest.data.splits import Rows
 from fewest.selection.sample.binning import Binned, Floats, sums_by
 from fewest.selection.scan.cells import (
     FEW_LEVELS,

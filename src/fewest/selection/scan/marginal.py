@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from fewest.core.executor import Executor
-from fewest.core.splits import Rows
-from fewest.core.target import Target
+from fewest.data.splits import Rows
+from fewest.data.target import Target
 from fewest.selection.sample.binning import Binned, Floats, sums_by
 from fewest.selection.sample.trial import Outcome, Trial
 from fewest.selection.scan.significance import Residual, surprise

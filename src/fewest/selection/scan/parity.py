@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, pack, popcount
-from fewest.core.deadline import Deadline
 from fewest.core.executor import Executor
 from fewest.core.jit import float_kernel, inner_kernel
-from fewest.core.splits import Rows
+from fewest.core.run import Deadline
+from fewest.data.splits import Rows
 from fewest.selection.sample.binning import Floats
 
 _WORK_PER_TASK = 2e8  # words

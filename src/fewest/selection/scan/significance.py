@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.splits import Rows
+from fewest.data.splits import Rows
 from fewest.selection.sample.binning import Floats, sums_by
 
 _TILTS = np.concatenate([-np.geomspace(30, 0.01, 40), [0], np.geomspace(0.01, 30, 40)])

@@ -1,0 +1,1 @@
+"""Frames become typed columns, with their roles, targets, splits and samples."""

@@ -1,0 +1,188 @@
+"""Turn columns into small integers, in a way that can be repeated on later rows."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.data.bins import are_comparable, bin_text, bin_values, equally_precise, quantile_edges
+from fewest.data.columns import judge_values, surely_discrete
+from fewest.data.levels import keys_of, shown
+from fewest.data.narrow import Narrow, as_narrow
+from fewest.data.table import Table
+from fewest.data.vocabulary import UNSEEN, Vocabulary, changed_type
+
+Unit = tuple[int, ...]
+"""The positions of the columns that are coded, and so chosen, together."""
+
+N_BINS = 8
+_WORD = 64  # units, which the exact search packs together
+_CELLS_PER_BLOCK = 2**25
+_FEW_ROWS = 64
+
+
+class Coder:
+    """Codes units of columns. Unless `as_is`, it sets identifiers aside and bins measurements.
+
+    Attributes
+    ----------
+    units : list of tuple
+        After `learn`, without the identifiers.
+    identifiers : list of int
+        The columns set aside.
+    """
+
+    _shared_levels: NDArray[Any] | None = None  # of every column, if they were coded in bulk
+
+    def __init__(self, units: Sequence[Unit], *, as_is: bool, kept: Container[int] = ()) -> None:
+        self.units, self._as_is, self._kept = list(units), as_is, kept
+        self.identifiers: list[int] = []
+        self._edges: dict[int, NDArray[Any]] = {}
+        self._levels: dict[int, NDArray[Any]] = {}
+        self._combinations: dict[Unit, NDArray[Any]] = {}
+        self._vocabularies: dict[int | Unit, Vocabulary] = {}
+
+    @property
+    def binned(self) -> list[int]:
+        return list(self._edges)
+
+    def learn(
+        self, table: Table, check_time: Callable[[], None] = lambda: None
+    ) -> Iterator[NDArray[Any]]:
+        """Yield the codes in blocks of (rows, a multiple of 64 units), never all dense at once.
+
+        `check_time` is called often, and may raise to give up.
+        """
+        self._labels = table.labels
+        width = _WORD * max(1, _CELLS_PER_BLOCK // (_WORD * table.n_rows))
+        ungrouped = set(map(len, self.units)) == {1}
+        narrow = as_narrow(table, [c for (c,) in self.units], check_time) if ungrouped else None
+        if narrow is None or not self._learn_shared_levels(narrow, table.n_rows):
+            yield from self._learn_units(table, width, check_time)
+            return
+        for start in range(0, len(self.units), width):
+            check_time()
+            yield narrow.codes(narrow.levels(), slice(start, start + width))
+
+    def encode(
+        self, table: Table, *, grow: bool, places: Sequence[int] | None = None
+    ) -> NDArray[Any]:
+        """Code later rows, in the units at these `places` or else in all.
+
+        An unseen value gets a new code if `grow`, and is otherwise `UNSEEN`.
+        """
+        units = self.units if places is None else [self.units[place] for place in places]
+        rows = table.rows() if table.n_rows <= _FEW_ROWS else None
+        if rows is None and (levels := self._shared_levels) is not None:
+            narrow = as_narrow(table, [column for (column,) in units])
+            if narrow is not None and narrow.fits(levels):
+                return narrow.codes(levels)
+        codes = np.zeros((max(1, len(units)), table.n_rows), dtype=np.int32)
+        for place, unit in enumerate(units):
+            parts = [self._encode_column(table, column, rows, grow) for column in unit]
+            if len(unit) > 1:
+                parts = [self._vocabulary(unit).codes(list(zip(*parts, strict=True)), grow)]
+            codes[place] = parts[0]
+        return codes.T
+
+    def decode(self, unit: Unit, code: int) -> Any:
+        """The value of a code: None for a gap, text for a bin, a tuple for several columns."""
+        if len(unit) > 1:
+            codes = self._vocabulary(unit).values[code]
+            return tuple(self.decode((c,), int(k)) for c, k in zip(unit, codes, strict=True))
+        (column,) = unit
+        if column in self._edges:
+            return bin_text(self._edges[column], code)
+        if code < len(self._levels[column]):
+            return shown(keys_of(self._levels[column][code : code + 1])[0])
+        return shown(self._vocabulary(column).values[code])
+
+    def _learn_shared_levels(self, narrow: Narrow, n_rows: int) -> bool:
+        """False if some column may need preparing."""
+        levels = narrow.levels()
+        if not (self._as_is or surely_discrete(len(levels), 0 if narrow.has_gaps else n_rows)):
+            return False
+        self._shared_levels = levels
+        self._levels = {column: levels for (column,) in self.units}
+        return True
+
+    def _learn_units(
+        self, table: Table, width: int, check_time: Callable[[], None]
+    ) -> Iterator[NDArray[Any]]:
+        offered, self.units, block = self.units, [], []
+        for unit in offered:
+            check_time()
+            if (codes := self._learn_unit(table, unit)) is not None:
+                self.units.append(unit)
+                block.append(codes)
+            if len(block) == width:
+                yield np.array(block).T
+                block = []
+        if block or not self.units:
+            yield np.array(block or [np.zeros(table.n_rows, dtype=np.uint8)]).T
+
+    def _learn_unit(self, table: Table, unit: Unit) -> NDArray[Any] | None:
+        if len(unit) == 1:
+            return self._learn_column(table, unit[0], wanted=unit[0] in self._kept)
+        members = np.array([self._learn_column(table, c, wanted=True) for c in unit], np.intp)
+        joint = members[0]
+        for codes in members[1:]:
+            keys = joint * (codes.max() + 1) + codes
+            _, firsts, joint = np.unique(keys, return_index=True, return_inverse=True)
+        self._combinations[unit] = members[:, firsts].T
+        return joint.astype(np.min_scalar_type(len(firsts)))
+
+    def _learn_column(self, table: Table, column: int, *, wanted: bool) -> NDArray[Any] | None:
+        values = table.values(column)
+        nature = "discrete" if self._as_is else judge_values(values)
+        if nature == "identifier" and not wanted:
+            self.identifiers.append(column)
+            return None
+        if nature == "continuous":
+            self._edges[column] = quantile_edges(values.ordered, N_BINS)
+            return bin_values(values, self._edges[column])
+        self._levels[column] = values.coded.levels
+        return values.coded.codes.astype(np.min_scalar_type(len(values.coded.levels)))
+
+    def _encode_column(
+        self, table: Table, column: int, rows: Sequence[Sequence[Any]] | None, grow: bool
+    ) -> Any:
+        if column in self._edges:
+            return self._encode_bins(table, column)
+        vocabulary, levels = self._vocabulary(column), self._levels[column]
+        # Libraries hand out times as different Python types, so those take the long way.
+        if rows is not None and levels.dtype.kind not in "mM":
+            codes = vocabulary.codes([row[column] for row in rows], grow)
+            if UNSEEN not in codes or levels.dtype.kind != "f":
+                return codes
+        coded = table.codes(column)
+        known = np.array(vocabulary.codes([*keys_of(coded.levels), None], grow), np.int32)
+        if not grow:
+            _find_rounded_copies(known[:-1], coded.levels, levels)
+        return known.take(coded.codes)
+
+    def _encode_bins(self, table: Table, column: int) -> NDArray[Any]:
+        values, edges = table.values(column), self._edges[column]
+        if values.kind != "text" and are_comparable(values.measures, edges):
+            return bin_values(values, edges)
+        if values.gaps.all():  # whose type says nothing
+            return np.full(table.n_rows, len(edges) + 1)
+        raise changed_type(table.labels[column])
+
+    def _vocabulary(self, key: int | Unit) -> Vocabulary:
+        if key not in self._vocabularies:
+            if isinstance(key, tuple):
+                known = Vocabulary(list(map(tuple, self._combinations[key].tolist())), key)
+            else:
+                known = Vocabulary([*keys_of(self._levels[key]), None], self._labels[key])
+            self._vocabularies[key] = known
+        return self._vocabularies[key]
+
+
+def _find_rounded_copies(codes: NDArray[Any], values: NDArray[Any], levels: NDArray[Any]) -> None:
+    """Give unseen values the code of the level that they equal at the coarser precision."""
+    if values.dtype != levels.dtype and values.dtype.kind == levels.dtype.kind == "f":
+        values, levels = equally_precise(values, levels)
+        found = (codes == UNSEEN) & np.isin(values, levels)
+        codes[found] = np.searchsorted(levels, values[found])

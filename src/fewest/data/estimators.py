@@ -1,0 +1,102 @@
+"""What the estimators share: remembering their inputs, and handing back chosen columns."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import unwrap
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewest.core.errors import InputError
+from fewest.data.frames import (
+    column_names,
+    is_in_parts,
+    rename_columns,
+    schema_rows,
+    select_columns,
+)
+from fewest.data.table import ArrayTable, Table, as_array, as_table, is_sparse
+
+Transformer = TypeVar("Transformer")
+
+
+def checked_table(estimator: Any, X: Any, *, reset: bool) -> Table:
+    """View X as a table, and either remember its columns or compare them with those of `fit`."""
+    table = as_table(X)
+    shaped = table.array if isinstance(table, ArrayTable) and not table.named else X
+    _check_columns(estimator, shaped, list(table.labels) if table.named else None, reset=reset)
+    return table
+
+
+def _check_columns(estimator: Any, X: Any, names: list[Any] | None, *, reset: bool) -> None:
+    # scikit-learn's check costs more than a small prediction, so it sees only what has changed.
+    if not reset and (names, X.shape[1]) == (estimator._fitted_names, estimator.n_features_in_):
+        return
+    validate_data(estimator, X, skip_check_array=True, reset=reset)
+    # It compares only names that are text, and would let reordered numbers through.
+    if reset:
+        estimator._fitted_names = names
+    elif None not in (names, estimator._fitted_names) and names != estimator._fitted_names:
+        raise InputError("The columns differ from those given to fit; pass them in that order.")
+
+
+def with_raw_input(tags: Any) -> Any:
+    """Mark an estimator as one that needs y and takes gaps, text and sparse matrices."""
+    tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+    tags.target_tags.required = True
+    return tags
+
+
+def checked_input(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """As `checked_table`, for the estimators that let a Dask frame through unread."""
+    table = checked_table(estimator, schema_rows(X), reset=reset)
+    return X if is_in_parts(X) else table
+
+
+def lazy_on_dask(transformer: type[Transformer]) -> type[Transformer]:
+    """Let a Dask frame pass by `set_output`, which would gather all of it in memory."""
+
+    def bypassing(converted: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(converted)
+        def method(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+            return (unwrap(converted) if is_in_parts(X) else converted)(self, X, *args, **kwargs)
+
+        return method
+
+    for name in ("transform", "fit_transform"):
+        setattr(transformer, name, bypassing(getattr(transformer, name)))
+    return transformer
+
+
+@lazy_on_dask
+class ColumnSelector(SelectorMixin, BaseEstimator):
+    """A selector of raw columns. `fit` calls `checked_table` and sets the mask `support_`."""
+
+    support_: NDArray[np.bool_]
+
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen columns, in X's own type, with their dtypes and index."""
+        positions = self.get_support(indices=True).tolist()
+        names = column_names(X)
+        if names is None and not is_sparse(X):
+            X = as_array(X)
+            if X.ndim != 2:
+                raise InputError("X is not a table. Reshape your data to rows by columns.")
+        _check_columns(self, schema_rows(X), names, reset=False)
+        chosen = select_columns(X, positions)
+        if self._fitted_names is None and names is not None:
+            return rename_columns(chosen, self.get_feature_names_out().tolist())
+        return chosen
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = with_raw_input(super().__sklearn_tags__())
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

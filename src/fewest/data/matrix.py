@@ -1,0 +1,89 @@
+"""A table as one matrix of floats, for the jobs that add columns together."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fewest.core.blocks import row_slices
+from fewest.core.errors import InputError
+from fewest.core.memory import require_memory
+from fewest.data.table import ArrayTable, SparseTable, Table, as_table
+
+
+def text_columns(table: Table) -> list[int]:
+    """The positions of the columns that hold text or categories."""
+    return [column for column in range(table.n_columns) if table.kind(column) == "text"]
+
+
+def name_columns(labels: Sequence[Hashable]) -> str:
+    """For a sentence: the first few, and how many more."""
+    more = f" and {len(labels) - 5:,} more" if len(labels) > 5 else ""
+    return f"column{'s' * (len(labels) > 1)} {', '.join(map(repr, labels[:5]))}{more}"
+
+
+def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
+    """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it."""
+    if text := text_columns(table):
+        _refuse_containers(table, text[0])
+        names = name_columns([table.labels[column] for column in text])
+        raise InputError(
+            f"Text or categories cannot be added up, so leave out or encode {names}; "
+            "FewestSelector chooses among columns of any kind."
+        )
+    array = _numeric_array(table)
+    if isinstance(table, SparseTable):
+        require_memory(8 * table.n_rows * table.n_columns, "reduce it with TruncatedSVD first")
+        array = table.matrix.astype(_float_type(table.matrix), copy=False).toarray()
+    if array is not None and not (array.dtype.kind == "f" and np.isinf(array).any()):
+        if array.dtype != _float_type(array):
+            require_memory(8 * array.size)
+        return array.astype(_float_type(array), copy=False)
+    # Reading by columns also names any column that holds an infinite value.
+    return read_columns(table, range(table.n_columns))
+
+
+def read_columns(table: Table, columns: Sequence[int]) -> NDArray[np.float64]:
+    """A copy of these columns, none of which holds text."""
+    require_memory(8 * table.n_rows * len(columns))
+    matrix = np.empty((table.n_rows, len(columns)), order="F")
+    for place, column in enumerate(columns):
+        matrix[:, place] = table.numbers(column)
+    return matrix
+
+
+def _refuse_containers(table: Table, column: int) -> None:
+    """scikit-learn expects a `TypeError`, in these words, for a cell that is not even text."""
+    cells = table.array[:, column] if isinstance(table, ArrayTable) else ()
+    if any(isinstance(cell, dict | list | set) for cell in cells):
+        raise TypeError(
+            f"Column {table.labels[column]!r} holds containers; each cell of the argument must be "
+            "a string or a number."
+        )
+
+
+def _float_type(matrix: Any) -> type:
+    return np.float32 if matrix.dtype == np.float32 else np.float64
+
+
+def _numeric_array(table: Table) -> NDArray[Any] | None:
+    numeric = isinstance(table, ArrayTable) and table.array.dtype.kind in "biuf"
+    return table.array if isinstance(table, ArrayTable) and numeric else None
+
+
+def project_rows(X: Any, components: ArrayLike, fill_values: ArrayLike) -> NDArray[Any]:
+    """`X @ components.T`, with each gap filled first. Only float32 stays float32."""
+    table = as_table(X)
+    weights = np.asarray(components, float).reshape(-1, table.n_columns).T
+    if isinstance(table, SparseTable) and np.isfinite(table.matrix.data).all():
+        is_single = table.matrix.dtype == np.float32
+        return (table.matrix @ weights).astype(np.float32 if is_single else float, copy=False)
+    matrix = as_matrix(table)
+    features = np.empty((len(matrix), weights.shape[1]), matrix.dtype)
+    for rows in row_slices(*matrix.shape):
+        block = matrix[rows]
+        features[rows] = block @ weights
+        if np.isnan(features[rows]).any():  # A gap shows here, where there is less to look at.
+            features[rows] = np.where(np.isnan(block), fill_values, block) @ weights
+    return features

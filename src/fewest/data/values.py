@@ -1,0 +1,148 @@
+"""One column as it was read, without loss, from which its codes and numbers both follow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.data.levels import (
+    Coded,
+    Kind,
+    code_distinct_objects,
+    code_values,
+)
+from fewest.data.objects import in_numpy_types, is_missing, kind_of_objects, number_objects
+
+KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
+"""By the kind of a NumPy or pandas dtype."""
+_FEW_WORDS = 1000
+
+
+@dataclass
+class Values:
+    """Row i holds `stored[places[i]]`, or `stored[i]` if there are no places.
+
+    A gap is the place -1, or NaN or NaT. Every stored value is in use. Python objects always have
+    places, and are stored once each.
+    """
+
+    kind: Kind
+    stored: NDArray[Any]
+    places: NDArray[np.intp] | None = None
+    is_ranked: bool = False  # whether categories are stored in an order that the user gave them
+    _coded: Coded | None = field(default=None, init=False)
+
+    @staticmethod
+    def of(array: NDArray[Any]) -> "Values":
+        """From a one-dimensional array of any dtype."""
+        if array.dtype.kind in KINDS:
+            return Values(KINDS[array.dtype.kind], np.ascontiguousarray(array))
+        places, objects = number_objects(array.tolist())
+        stored = np.fromiter(objects, object, len(objects))
+        if any(missing := list(map(is_missing, objects))):
+            gaps = np.array(missing)
+            stored, places = stored[~gaps], _places_around(gaps).take(places)
+        stored = in_numpy_types(stored)
+        return Values(KINDS.get(stored.dtype.kind) or kind_of_objects(stored), stored, places)
+
+    @staticmethod
+    def with_gaps(present: NDArray[Any], gaps: NDArray[np.bool_]) -> "Values":
+        """From numbers whose type has no missing value, which floats could not all hold."""
+        places = _places_around(gaps) if len(present) < len(gaps) else None
+        return Values(KINDS[present.dtype.kind], present, places)
+
+    @staticmethod
+    def of_categories(
+        keys: NDArray[Any], look_up: Callable[[Any], Any], *, is_ranked: bool
+    ) -> "Values":
+        """From whole numbers, -1 for a gap, and a way to get the categories of an array of them."""
+        coded = code_values(keys)
+        used, places = coded.levels, coded.codes
+        if len(used) and used[0] < 0:
+            used, places = used[1:], places - 1
+        return Values("text", np.fromiter(look_up(used), object, len(used)), places, is_ranked)
+
+    def spread(self, each: NDArray[Any], gap: Any) -> NDArray[Any]:
+        """Turn an answer for each stored value into one for each row."""
+        if self.places is None:
+            return each
+        return np.concatenate([each, np.array([gap], each.dtype)]).take(self.places)
+
+    @property
+    def gaps(self) -> NDArray[np.bool_]:
+        if self.places is not None and self.stored.dtype == object:
+            return self.places < 0
+        return self.spread(self.stored != self.stored, True)
+
+    def any_infinite(self) -> bool:
+        if self.stored.dtype == object:  # which floats may not hold
+            return self.kind == "number" and any(abs(each) == np.inf for each in self.stored)
+        return self.stored.dtype.kind == "f" and bool(np.isinf(self.stored).any())
+
+    @property
+    def coded(self) -> Coded:
+        if self._coded is None:  # `cached_property` lets only one thread work at a time
+            code = code_distinct_objects if self.stored.dtype == object else code_values
+            stored = code(self.stored)
+            self._coded = Coded(self.spread(stored.codes, len(stored.levels)), stored.levels)
+        return self._coded
+
+    @cached_property
+    def measures(self) -> NDArray[Any]:
+        """The stored values of any kind but text, in a dtype that NumPy can compare exactly."""
+        if self.stored.dtype != object:
+            return self.stored
+        if not all(isinstance(each, int | np.integer) for each in self.stored):
+            return self.stored.astype(np.float64)
+        try:
+            return self.stored.astype(np.int64)
+        except OverflowError:
+            return self.stored
+
+    @cached_property
+    def ordered(self) -> NDArray[Any]:
+        """The measures of the rows that are no gaps, sorted."""
+        measures = self.measures
+        if self.places is not None:
+            measures = measures[self.places[self.places >= 0]]
+        return np.sort(measures)[: np.count_nonzero(measures == measures)]
+
+    def numbers(self) -> NDArray[np.float64]:
+        """Floats with NaN for gaps, and times in seconds."""
+        measures = self.measures
+        if measures.dtype.kind == "M":
+            measures = measures - np.datetime64(0, "s")
+        return self.spread(_as_floats(measures), np.nan)
+
+    def offsets(self) -> NDArray[np.float64]:
+        """As `numbers`, less a constant that is taken off before long integers are rounded."""
+        measures = self.measures
+        if measures.dtype.kind == "M" and len(measures):
+            return self.spread(_as_floats(measures - np.fmin.reduce(measures)), np.nan)
+        if measures.dtype.kind in "iu" and measures.dtype.itemsize == 8 and len(measures):
+            return self.spread(_as_floats((measures - measures.min()).view(np.uint64)), np.nan)
+        return self.numbers()
+
+
+def presorted(keys: NDArray[Any], words: Any, argsort: Callable[[Any], Any]) -> tuple[Any, Any]:
+    """Let a frame library order many words, which leaves Python's slower sort nothing to do."""
+    if len(words) <= _FEW_WORDS:
+        return keys, words
+    order, ranks = np.asarray(argsort(words)), np.full(len(words) + 1, -1)
+    ranks[order] = np.arange(len(order))
+    return ranks.take(keys), words[order]
+
+
+def _places_around(gaps: NDArray[np.bool_]) -> NDArray[np.intp]:
+    places = (~gaps).cumsum() - 1
+    places[gaps] = -1
+    return places
+
+
+def _as_floats(measures: NDArray[Any]) -> NDArray[np.float64]:
+    if measures.dtype.kind == "m":
+        return measures / np.timedelta64(1, "s")
+    return measures.astype(np.float64, copy=False)

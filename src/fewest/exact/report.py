@@ -1,0 +1,97 @@
+"""The report of `fewest exact`."""
+
+from typing import Any
+
+from fewest.core.wording import counted, listed, shortened
+from fewest.exact.plots import plot_bounds
+from fewest.report.outline import Fact, Outline, Section, Stored, Table
+
+_BESIDE_A_PLOT = 700  # Characters.
+
+
+def outline(stored: Stored) -> Outline:
+    """The proof's bounds, why each column is needed, and other sets as small."""
+    sections = [Section("Bounds", _bounds(stored), plot=plot_bounds)]
+    if stored["columns"]:
+        sections += [_sets(stored), _reasons(stored)]
+    return Outline("Exact search", _facts(stored), sections, summary=_reasons(stored).table)
+
+
+def _facts(stored: Stored) -> list[Fact]:
+    status = "proved" if stored["proved"] else "unproved"
+    bound = Fact("Lower bound", f"{stored['lower_bound']:g}", status if stored["found"] else "")
+    rows = Fact("Rows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} contradictory")
+    if not stored["found"]:
+        return [bound, rows]
+    facts = [Fact("Columns", f"{len(stored['columns']):,}", f"of {stored['offered']:,}")]
+    if stored["cost"] is not None:
+        facts.append(Fact("Cost", f"{stored['cost']:g}"))
+    facts += [bound, rows]
+    if stored["errors_allowed"] is not None:
+        facts.append(
+            Fact("Errors", f"{stored['errors']:,}", f"{stored['errors_allowed']:,} allowed")
+        )
+    return [*facts, Fact("Memorised rows", f"{stored['memorised_rows']:,}", "alone in their group")]
+
+
+def _bounds(stored: Stored) -> str:
+    smaller = "smaller" if stored["cost"] is None else "cheaper"
+    claim = f"No set {smaller} than the lower bound determines the target in these rows."
+    if stored["proved"]:
+        return f"{claim} The answer meets the bound, which is the proof."
+    return f"{claim} More time may close the gap." if stored["stopped_by"] else claim
+
+
+def _sets(stored: Stored) -> Section:
+    others = stored["alternatives"]
+    rows = [("answer", listed(stored["columns"], 200))]
+    rows += [("alternative", listed(columns, 200)) for columns in others]
+    text = "No alternative is listed."
+    if others:
+        text = f"{counted(len(others), 'other set')} that would do as well; there may be more."
+    wide = sum(len(names) for _, names in rows) > _BESIDE_A_PLOT
+    return Section("The sets", text, Table(("Set", "Columns"), rows, marked=[0]), wide=wide)
+
+
+def _reasons(stored: Stored) -> Section:
+    """A row for each chosen column or group."""
+    text, table = _witnesses(stored) if stored["errors_allowed"] is None else _errors(stored)
+    units = (each["column"] for each in stored["witnesses"] + stored["errors_without"])
+    explained = {name for unit in units for name in (unit if isinstance(unit, list) else [unit])}
+    blanks = [""] * (len(table.header) - 2)
+    others = [(name, "n/a", *blanks) for name in stored["columns"] if name not in explained]
+    return Section("Why each column is needed", text, Table(table.header, [*table.rows, *others]))
+
+
+def _witnesses(stored: Stored) -> tuple[str, Table]:
+    text = (
+        "Each pair of rows differs in the target and, of the chosen columns, only in this one. "
+        "Rows count from 1, below the header."
+    )
+    rows = [
+        (
+            _whole(witness["column"]),
+            _pair([row + 1 for row in witness["rows"]]),
+            _pair(witness["values"]),
+            _pair(witness["labels"]),
+        )
+        for witness in stored["witnesses"]
+    ]
+    return text, Table(("Column", "Only it separates rows", "Their values", "Their targets"), rows)
+
+
+def _errors(stored: Stored) -> tuple[str, Table]:
+    text = "The rows that would differ from their group's majority without each column."
+    rows = [(_whole(each["column"]), f"{each['errors']:,}") for each in stored["errors_without"]]
+    return text, Table(("Column", "Errors without it"), rows)
+
+
+def _whole(value: Any) -> str:
+    """A name or a value, or a group's."""
+    if isinstance(value, list):
+        return f"({', '.join(map(_whole, value))})"
+    return "missing" if value is None else str(value)
+
+
+def _pair(values: list[Any]) -> str:
+    return " vs ".join(shortened(_whole(value), 40) for value in values)

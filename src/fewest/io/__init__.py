@@ -1,0 +1,1 @@
+"""Files in and out: the reader, the writer, stored results, and replaying them."""

@@ -1,1 +1,0 @@
-"""The projection job: `run` reads the `inputs`, fits the directions, and names the `result`."""

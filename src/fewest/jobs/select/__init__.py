@@ -1,1 +1,0 @@
-"""The selection job: `run` takes `rows` and `columns` through the `stages` to a named `result`."""

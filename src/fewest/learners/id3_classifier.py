@@ -1,0 +1,74 @@
+"""Quinlan's ID3 as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from fewest.core.memory import require_memory
+from fewest.data.coder import Coder
+from fewest.data.estimators import checked_table
+from fewest.learners.classifier import TableClassifier
+from fewest.learners.growth import grow_tree
+
+
+class ID3Classifier(TableClassifier):
+    """A decision tree that splits on every value of the column with most information gain.
+
+    It is not pruned. A row with a value that a node has not seen gets that node's distribution.
+    Missing is one more value.
+
+    Parameters
+    ----------
+    as_is : bool, default False
+        Take values as they are, instead of ignoring identifiers and binning continuous columns.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    tree_ : Tree
+    """
+
+    def __init__(self, *, as_is: bool = False) -> None:
+        self.as_is = as_is
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Grow the tree on a frame, array or sparse matrix."""
+        data, labels = self._read_classes(X, y)
+        remedy = "select columns first, or give fewer rows"
+        require_memory(2 * data.table.n_rows * data.table.n_columns, remedy)
+        self._coder = Coder([(c,) for c in range(data.table.n_columns)], as_is=self.as_is)
+        self.tree_ = grow_tree(list(self._coder.learn(data.table)), labels)
+        self._names = [str(c) if data.table.named else f"x{c}" for c in data.table.labels]
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The commonest class among the training rows at the node that each row reaches."""
+        nodes = self._nodes_of(X)
+        return self.classes_.take(self.tree_.majorities.take(nodes))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The shares of `classes_` among the training rows at the node that each row reaches."""
+        nodes = self._nodes_of(X)
+        return self.tree_.shares(nodes)
+
+    def rules(self) -> str:
+        """The tree as text, one rule for each leaf."""
+        check_is_fitted(self, "tree_")
+        lines = []
+        for tests, counts in self.tree_.leaves():
+            condition = " and ".join(self._test_text(*test) for test in tests)
+            verdict = f"{self.classes_[counts.argmax()]} ({counts.max()} of {counts.sum()})"
+            lines.append(f"if {condition} then {verdict}" if tests else f"always {verdict}")
+        return "\n".join(lines)
+
+    def _nodes_of(self, X: Any) -> NDArray[np.int64]:
+        check_is_fitted(self, "tree_")
+        table, places = checked_table(self, X, reset=False), self.tree_.columns_used
+        return self.tree_.nodes_of(self._coder.encode(table, grow=False, places=places))
+
+    def _test_text(self, column: int, code: int) -> str:
+        unit = self._coder.units[column]
+        value = self._coder.decode(unit, code)
+        return f"{self._names[unit[0]]} is {'missing' if value is None else value}"

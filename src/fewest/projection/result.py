@@ -1,0 +1,160 @@
+"""The result of Principal Feature Selection."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.projection.report import outline
+from fewest.report.outline import Outline
+from fewest.report.result import Result
+
+
+@dataclass(frozen=True)
+class TargetScore:
+    """How well the projection predicts one target.
+
+    Attributes
+    ----------
+    metric : {"accuracy", "r2"}
+    held_out, baseline : float
+        The metric as measured on held-out rows, and when X is ignored.
+    held_out_rmse : float or None
+        For numbers only.
+    fano_accuracy : float or None
+        For a single class target: the most accuracy that the information allows.
+    gaussian_equivalent_r2, gaussian_equivalent_rmse : float or None
+        For a single numeric target: what the information would give were everything Gaussian.
+        These are not bounds.
+    """
+
+    name: Hashable
+    task: str
+    classes: tuple[Any, ...] | None
+    metric: str
+    held_out: float
+    baseline: float
+    held_out_rmse: float | None = None
+    fano_accuracy: float | None = None
+    gaussian_equivalent_r2: float | None = None
+    gaussian_equivalent_rmse: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectionResult(Result):
+    """The principal directions, and the held-out evidence for them. Information is in nats.
+
+    Attributes
+    ----------
+    components : ndarray of shape (n_components, n_columns)
+        Unit rows in the units of X.
+    standardised_loadings : ndarray of shape (n_components, n_columns)
+        The same directions as unit rows on columns of equal variance, to compare columns by.
+    fill_values : ndarray of shape (n_columns,)
+        What stands in for a gap in each column: its mean.
+    information, information_errors : ndarray of shape (n_components,)
+        What each direction adds to those before it, and the standard errors.
+    total_information, total_information_error : float
+    information_outside, information_outside_error : float or None
+        What the next one to three directions would add; None if time ran out first.
+    conserved : bool or None
+        Whether the information outside is negligible.
+    targets : tuple of TargetScore
+    shrinkage : {"none", "discriminant", "ridge", "screening"}
+        The restraint on the directions that did best on held-out rows.
+    rows_searched, rows_held_out : int
+        The rows that chose the number of directions, and those among them that measured it.
+    left_out : tuple
+        The columns of text that took no part.
+    sample_features, sample_targets : ndarray
+        Up to 1,000 rows of the first three features and of the targets, for plots. Classes are
+        positions in `TargetScore.classes`.
+    """
+
+    job: ClassVar[str] = "project"
+    rows: int
+    columns: tuple[Hashable, ...]
+    components: NDArray[np.float64] = field(repr=False)
+    standardised_loadings: NDArray[np.float64] = field(repr=False)
+    fill_values: NDArray[np.float64] = field(repr=False)
+    information: NDArray[np.float64]
+    information_errors: NDArray[np.float64]
+    total_information: float
+    total_information_error: float
+    information_outside: float | None
+    information_outside_error: float | None
+    conserved: bool | None
+    targets: tuple[TargetScore, ...]
+    shrinkage: str
+    timed_out: bool
+    rows_searched: int
+    rows_held_out: int
+    left_out: tuple[Hashable, ...]
+    sample_features: NDArray[np.float64] = field(repr=False)
+    sample_targets: NDArray[np.float64] = field(repr=False)
+    notes: tuple[str, ...]
+
+    @property
+    def n_components(self) -> int:
+        return len(self.components)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The names of the projected features."""
+        return tuple(f"pfs{position}" for position in range(self.n_components))
+
+    @property
+    def loadings(self) -> dict[str, dict[Hashable, float]]:
+        """For each feature, its non-zero entries by column, the most influential first."""
+        orders = np.argsort(-np.abs(self.standardised_loadings), axis=1, kind="stable")
+        return {
+            name: {self.columns[j]: float(row[j]) for j in order if row[j]}
+            for name, row, order in zip(self.feature_names, self.components, orders, strict=True)
+        }
+
+    @property
+    def headline(self) -> str:
+        if not self.n_components:
+            when = " in the time allowed" if self.timed_out else " on held-out rows"
+            return f"No direction showed information about the target{when}."
+        used = int(self.components.any(axis=0).sum())
+        columns = f"{used:,} column{'s' * (used != 1)}"
+        subject, verb = f"{self.n_components} directions", "carry"
+        if self.n_components == 1:
+            subject, verb = "1 direction", "carries"
+        amount = f"{self.total_information:.3f} ± {self.total_information_error:.3f} nats"
+        ending = "; no further direction adds to that" if self.conserved else ""
+        if self.conserved is False:
+            ending = f"; at least {self.information_outside:.3f} more are left outside"
+        return f"{subject} through {columns} {verb} {amount} about the target{ending}."
+
+    def outline(self) -> Outline:
+        return outline(self.to_dict())
+
+    def evidence(self) -> dict[str, Any]:
+        return {
+            "n_components": self.n_components,
+            "feature_names": self.feature_names,
+            "components": self.components,
+            "standardised_loadings": self.standardised_loadings,
+            "fill_values": self.fill_values,
+            "information": self.information,
+            "information_errors": self.information_errors,
+            "total_information": self.total_information,
+            "total_information_error": self.total_information_error,
+            "information_outside": self.information_outside,
+            "information_outside_error": self.information_outside_error,
+            "conserved": self.conserved,
+            "targets": self.targets,
+            "shrinkage": self.shrinkage,
+            "timed_out": self.timed_out,
+            "rows_searched": self.rows_searched,
+            "rows_held_out": self.rows_held_out,
+            "left_out": self.left_out,
+            "sample": {
+                "features": self.sample_features,
+                "targets": self.sample_targets,
+            },
+        }

@@ -1,1 +1,0 @@
-"""What users get back: named, frozen results that know their stored form."""

@@ -1,1 +1,0 @@
-"""Files and frames become typed, coded columns. No other code knows frames."""

@@ -1,0 +1,11 @@
+"""Short ways to run the selection job and to read its result."""
+
+from fewest.selection.run import SelectOptions, run_select
+
+
+def select(X, y, sample_weight=None, groups=None, **options):
+    return run_select(X, y, SelectOptions(**options), sample_weight=sample_weight, groups=groups)
+
+
+def fates(result):
+    return {each.column: each.fate for each in result.fates}

@@ -1,0 +1,70 @@
+"""What the selection finds, and that it is the same on every run."""
+
+import pickle
+from dataclasses import dataclass
+
+import polars as pl
+import pytest
+
+from benchmarks import tables as public
+from benchmarks.suites import selection as suite
+from benchmarks.suites.selection_shapes import SHAPES, draw_shape
+from fewest.selection import run as job
+from tests.selection.calls import select
+
+
+@pytest.mark.parametrize("task", suite.TASKS)
+def test_finds_the_true_set_of_each_task(task):
+    X, y, size, allowed = suite.draw(task, 1, suite.TRAINING_ROWS)
+    columns = select(X, y).columns
+    assert set(columns) <= allowed
+    assert len(columns) in (range(3, 6) if task is suite.rare else [size])
+
+
+@pytest.mark.parametrize("task", SHAPES)
+def test_finds_the_true_set_of_other_shapes(task):
+    X, y, true_set = draw_shape(task, 0)
+    assert set(select(X, y).columns) == true_set
+
+
+def test_finds_the_epistatic_pair(tables):
+    result = select(*public.load("gametes-2way-20"))
+    assert result.columns == ("P1", "P2")
+    assert result.interactions == (("P1", "P2"),)
+
+
+def test_the_same_path_whatever_the_column_order_library_or_threads(raw):
+    X, y, expected = raw
+    for result in (
+        select(X.iloc[:, ::-1], y),
+        select(pl.from_pandas(X), y),
+        select(X, y, n_jobs=2),
+    ):
+        assert set(result.columns) == set(expected.columns)
+        assert [step.score for step in result.path] == [step.score for step in expected.path]
+
+
+def test_the_order_of_an_arrays_columns_does_not_matter_either():
+    X, y, _, _ = suite.draw(suite.madelon, 0, 600)
+    X = X.to_numpy()
+    assert {499 - column for column in select(X[:, ::-1], y).columns} == set(select(X, y).columns)
+
+
+def test_tasks_survive_pickling(slopes, monkeypatch):
+    @dataclass
+    class Remote:
+        n_workers = 2
+
+        def map(self, task, items):
+            return [pickle.loads(pickle.dumps(task))(pickle.loads(pickle.dumps(i))) for i in items]
+
+    expected = select(*slopes)
+    monkeypatch.setattr(job, "executor_for", lambda _: Remote())
+    assert select(*slopes) == expected
+
+
+@pytest.mark.parametrize(("n_classes", "n_rows"), [(12, 3000), (100, 2000)])
+def test_finds_the_columns_that_tell_many_classes_apart(rng, n_classes, n_rows):
+    X, y = rng.normal(size=(n_rows, 20)), rng.integers(0, n_classes, n_rows)
+    X[:, :4] += 1.5 * rng.normal(size=(n_classes, 4))[y]
+    assert select(X, y).columns == (0, 1, 2, 3)
