@@ -19,7 +19,8 @@ _IMPORT = re.compile(rb"^from (fewest\.\w+\.[\w.]+) import", re.MULTILINE)
 
 @cache
 def _source(module: str) -> bytes:
-    return Path(__file__).parents[2].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    path = Path(__file__).parents[2].joinpath(*module.split("."))
+    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
 
 
 @cache
@@ -64,7 +65,7 @@ def inner_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
-class _CompileWatch(event.Listener):  # type: ignore[misc]
+class _CompileWatch(event.Listener):
     def on_start(self, _: object) -> None:
         compilation.start()
 

@@ -66,7 +66,7 @@ class Sample:
 
 
 def stratified_sample(
-    target: Target, weights: NDArray[np.float64], among: Rows, size: int, seed: int
+    target: Target, weights: NDArray[np.floating], among: Rows, size: int, seed: int
 ) -> Sample:
     """About `size` of the rows `among`: small classes and heavy rows get more than their share."""
     if len(among) <= size:
