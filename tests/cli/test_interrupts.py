@@ -69,7 +69,7 @@ def test_it_is_not_lost_in_a_destructor(fewest, logic, monkeypatch):
         for _ in range(1000):
             time.sleep(0.01)
 
-    monkeypatch.setattr("fewest.cli.data.load_table", read_slowly)
+    monkeypatch.setattr("fewest.cli.files.load_table", read_slowly)
     assert fewest("columns logic.csv").status == 130
 
 

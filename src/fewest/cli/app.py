@@ -3,28 +3,25 @@
 import atexit
 import gc
 import io
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import click
 
 from fewest import __version__
-from fewest.cli import interrupts
-from fewest.cli.apply import apply
-from fewest.cli.columns import columns
-from fewest.cli.declare import as_command
 from fewest.cli.demo import demo
 from fewest.cli.exact import exact
-from fewest.cli.options import with_flags
 from fewest.cli.project import project
 from fewest.cli.select import select
-from fewest.cli.status import tell
+from fewest.cli.status import INTERRUPTED, INTERRUPTED_STATUS, tell
+from fewest.cli.tables import apply, columns
 from fewest.core.errors import InputError
 
-_ABOUT_FILE = (
-    "FILE is a CSV, TSV, Parquet, Excel or ARFF file, a folder of Parquet files, or - for stdin."
-)
-_ABOUT_RESULT = "RESULT is a file that holds what --json printed."
+_RESEND_SECONDS = 0.02
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -35,12 +32,7 @@ class _InOrderOfUse(click.Group):
 
 @click.group(
     cls=_InOrderOfUse,
-    commands=[
-        *(as_command(job, _ABOUT_FILE) for job in (select, exact, project)),
-        as_command(apply, f"{_ABOUT_RESULT} {_ABOUT_FILE}"),
-        as_command(columns, _ABOUT_FILE),
-        as_command(demo),
-    ],
+    commands=[select, exact, project, apply, columns, demo],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -63,19 +55,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Any name prints in any locale, and long listings are buffered.
         sys.stdout.reconfigure(errors="backslashreplace", write_through=False)
     try:
-        with interrupts.never_lost():
+        with _resending_lost_ctrl_c():
             return _overview.main(arguments, prog_name="fewest", standalone_mode=False) or 0
     except click.Abort:
-        tell(interrupts.MESSAGE)
-        return interrupts.STATUS
+        tell(INTERRUPTED)
+        return INTERRUPTED_STATUS
     except click.ClickException as error:
         tell(f"Error: {error.format_message()}")
         return error.exit_code
     except (InputError, TimeoutError) as error:
-        tell(f"Error: {with_flags(str(error))}")
+        tell(f"Error: {error}")
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         tell(f"Error: {error.strerror or error}{where}.")
     except MemoryError:
         tell("Error: The table does not fit in memory; use fewer rows, or --exclude columns.")
     return 1
+
+
+@contextmanager
+def _resending_lost_ctrl_c() -> Iterator[None]:
+    """Python only reports an interrupt that lands in a destructor or callback."""
+
+    def resend(lost: Any) -> None:
+        if lost.exc_type is KeyboardInterrupt:
+            threading.Timer(_RESEND_SECONDS, signal.raise_signal, [signal.SIGINT]).start()
+        else:
+            usual(lost)
+
+    usual, sys.unraisablehook = sys.unraisablehook, resend
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual

@@ -2,36 +2,31 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
 
-from fewest.cli.declare import Option
+import click
+
+from fewest.cli import options
 from fewest.cli.exact import exact
-from fewest.cli.options import (
-    Choice,
-    Delivery,
-    Enumeration,
-    Question,
-    Reading,
-    ReportFile,
-    Validation,
-)
 from fewest.cli.project import project
 from fewest.cli.select import select
 
 _FILE, _TARGET = "tumours.csv", "diagnosis"
 
 
-def demo(
-    report: ReportFile = None,
-    save: Annotated[
-        Path | None, Option("FILE", "Write the demo's table as CSV, to try commands on.")
-    ] = None,
-) -> None:
+@click.command(cls=options.Command)
+@options.report
+@click.option(
+    "--save",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write the demo's table as CSV, to try commands on.",
+)
+def demo(report: Path | None = None, save: Path | None = None) -> None:
     """Run the three jobs on scikit-learn's breast cancer table."""
-    from fewest.cli.deliver import check_delivery
+    from fewest.cli.files import check_destinations
     from fewest.io.destination import replacing
 
-    check_delivery(Delivery(output=save, report=report))
+    check_destinations(save, report)
     table = _tumours()
     if save:
         with replacing(save) as stream:
@@ -39,18 +34,17 @@ def demo(
     with TemporaryDirectory() as folder:
         path = Path(folder, _FILE)
         path.write_bytes(table)
-        question = Question(str(path), [_TARGET])
         print("Which measurements of cell nuclei tell a malignant tumour from a benign one?")
-        _announce("The few columns that predict it", "select")
-        select(question, Choice(), Validation(), Delivery(report=report), Reading())
-        _announce("The smallest set that determines it in these rows", "exact")
-        exact(question, Choice(), Enumeration(), Delivery(), Reading())
-        _announce("The linear combinations that carry it", "project")
-        project(question, Validation(), Delivery(), Reading())
+        to_report = ["--report", str(report)] if report else []
+        _show("The few columns that predict it", select, path, *to_report)
+        _show("The smallest set that determines it in these rows", exact, path)
+        _show("The linear combinations that carry it", project, path)
 
 
-def _announce(answer: str, command: str) -> None:
-    print(f"\n# {answer}\n$ fewest {command} {_FILE} --target {_TARGET}", flush=True)
+def _show(answer: str, job: click.Command, path: Path, *flags: str) -> None:
+    print(f"\n# {answer}\n$ fewest {job.name} {_FILE} --target {_TARGET}", flush=True)
+    with job.make_context(job.name, [str(path), "--target", _TARGET, *flags]) as context:
+        job.invoke(context)
 
 
 def _tumours() -> bytes:

@@ -1,66 +1,55 @@
 """`fewest exact`."""
 
-from typing import Annotated
+from typing import Any
 
-from fewest.cli.declare import Option
-from fewest.cli.options import (
-    Choice,
-    Delivery,
-    Enumeration,
-    Names,
-    Question,
-    Reading,
-    TimeLimit,
-    pairs,
-)
+import click
+
+from fewest.cli import options
 from fewest.core.errors import InputError
 
 _ALTERNATIVES = 5
+_SETS = click.Choice(["smallest", "minimal"])
 
 
+def _count_or_share(given: str) -> float:
+    return int(number) if (number := float(given)).is_integer() else number
+
+
+@click.command(cls=options.Command, epilog=options.ABOUT_FILE)
+@options.target()
+@options.job
+@options.constraints
+@options.cost
+@click.option(
+    "--max-errors",
+    type=_count_or_share,
+    metavar="N|SHARE",
+    help="Rows that may disagree with their group.",
+)
+@click.option(
+    "--list", "listed", type=_SETS, metavar="SETS", help="List the smallest or minimal sets."
+)
+@click.option("--count", type=_SETS, metavar="SETS", help="Count the smallest or minimal sets.")
+@click.option("--core", is_flag=True, help="Show the columns that every set needs.")
+@options.delivery
+@options.reading
 def exact(
-    question: Question,
-    choice: Choice,
-    enumeration: Enumeration,
-    delivery: Delivery,
-    reading: Reading,
-    max_errors: Annotated[
-        float, Option("N|SHARE", "Rows that may disagree with their group.", least=0)
-    ] = 0,
-    cost: Annotated[Names, Option("COLUMN=COST", "Find the cheapest set; others cost 1.")] = None,
-    time_limit: TimeLimit = 60,
+    listed: str | None = None, count: str | None = None, core: bool = False, **flags: Any
 ) -> None:
     """Find a smallest set of columns that determines the target, with proof."""
-    from fewest.cli.deliver import deliver, job_data
+    from fewest.cli.job import open_job
     from fewest.cli.sets import print_sets
     from fewest.cli.status import running_job
 
-    n_asked = sum(map(bool, vars(enumeration).values()))
-    if n_asked + bool(delivery.output or delivery.report) > 1:
+    n_asked = sum(map(bool, (listed, count, core)))
+    if n_asked + ("output" in flags or "report" in flags) > 1:
         raise InputError("--list, --count and --core each go alone, with no --output or --report.")
-    costs = _costs(cost)
-    with job_data(question, reading, delivery) as data:
+    with open_job(**flags) as job:
         from fewest.exact.run import ExactOptions, run_exact
 
-        options = ExactOptions(
-            costs={data.features([name], "--cost")[0]: costs[name] for name in costs} or None,
-            max_errors=int(max_errors) if float(max_errors).is_integer() else max_errors,
-            as_is=question.as_is,
-            time_limit=time_limit,
-            alternatives=_ALTERNATIVES,
-            **question.for_job(),
-            **data.constraints(choice),
-        )
+        settings = ExactOptions(as_is="as_is" in flags, alternatives=_ALTERNATIVES, **job.options)
         if n_asked:
-            return print_sets(data, options, enumeration, as_json=delivery.as_json)
+            return print_sets(job, settings, listed=listed, count=count)
         with running_job("Searching") as progress:
-            result = run_exact(data.X, data.y, options, progress=progress)
-    return deliver(result, data, delivery)
-
-
-def _costs(given: Names) -> dict[str, float]:
-    texts = pairs(given, "--cost", "biopsy=40")
-    try:
-        return {name: float(cost) for name, cost in texts.items()}
-    except ValueError:
-        raise InputError("--cost needs a number after each =, as in biopsy=40.") from None
+            result = run_exact(job.X, job.y, settings, progress=progress)
+    return job.deliver(result)

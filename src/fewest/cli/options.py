@@ -1,165 +1,201 @@
-"""The options that commands share, each written once."""
+"""The flags that commands share.
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+A flag's name in Python is that of the library's option, which holds its default and its checks.
+"""
+
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Any
 
-from fewest.cli.declare import Argument, Option
-from fewest.core.errors import InputError
+import click
+from click.core import ParameterSource
 
-if TYPE_CHECKING:
-    from fewest.io.options import ReadOptions
+from fewest.core.errors import spelling_options
+
+Decorator = Callable[[Any], Any]
+
+ABOUT_FILE = (
+    "FILE is a CSV, TSV, Parquet, Excel or ARFF file, a folder of Parquet files, or - for stdin."
+)
+PATH = click.Path(path_type=Path, readable=False)
 
 
-Names = list[str] | None
-File = Annotated[str, Argument()]
+class Command(click.Command):
+    """Passes on only the flags that were given, and has messages name options by their flags."""
 
+    def get_short_help_str(self, limit: int = 0) -> str:
+        return self.help or ""  # One sentence, which click would cut at the window's edge.
 
-@dataclass(frozen=True)
-class Reading:
-    """How to read the file."""
-
-    sheet: Annotated[str | None, Option("NAME", "The workbook's sheet.")] = None
-    encoding: Annotated[str | None, Option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None
-    separator: Annotated[str | None, Option("CHAR", "If not , ; | or tab.")] = None
-    header_row: Annotated[int | None, Option("N", "The header's row, from 1; 0 for none.")] = None
-    decimal: Annotated[str | None, Option(".|,", "The decimal mark.")] = None
-    date_order: Annotated[str | None, Option("dmy|mdy", "How to read 01/02/24.")] = None
-    missing: Annotated[
-        Names, Option("TEXT", "A spelling of a gap, in place of the usual ones.")
-    ] = None
-    types: Annotated[
-        Names,
-        Option("COLUMN=TYPE", "Read as number, text, date or boolean.", "--type"),
-    ] = None
-    merge_case: Annotated[Names, Option("COLUMN", "Merge values that differ only in case.")] = None
-
-    def for_reader(self, labels: Sequence[str] = ()) -> "ReadOptions":
-        """The same options in the reader's terms."""
-        from fewest.io.options import ReadOptions
-
-        translated: dict[str, Any] = {
-            "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
-            "types": pairs(self.types, "--type", "age=number"),
-            "merge_case": self.merge_case or (),
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.params = {
+            name: value
+            for name, value in ctx.params.items()
+            if ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
         }
-        return ReadOptions(**vars(self) | translated, labels=labels)
+        with spelling_options({str(flag.name): flag.opts[0] for flag in self.params}):
+            return super().invoke(ctx)
 
 
-@dataclass(frozen=True)
-class Question:
-    """What every job is asked."""
-
-    file: File
-    target: Annotated[list[str], Option("COLUMN", "The column to predict.", "--target -t")]
-    exclude: Annotated[Names, Option("COLUMNS", "Columns to ignore.")] = None
-    task: Annotated[
-        Literal["auto", "classification", "regression"],
-        Option("KIND", "Take the target for classification or regression."),
-    ] = "auto"
-    as_is: Annotated[
-        bool,
-        Option("", "Merge no labels; for exact, also keep identifiers and bin nothing."),
-    ] = False
-    jobs: Annotated[int, Option("N", "Threads; -1 is all cores.")] = -1
-    scheduler: Annotated[
-        str | None, Option("ADDRESS", "Run on this Dask cluster, whose workers can read FILE.")
-    ] = None
-
-    def for_job(self) -> dict[str, Any]:
-        """The same options in a job's terms."""
-        return {"task": self.task, "n_jobs": self.jobs}
+class PerRowColumn(str):
+    """The type of a flag that names a column which is no feature. It arrives in `Job.per_row`."""
 
 
-@dataclass(frozen=True)
-class Choice:
-    """Constraints on a set of columns."""
+def combined(*decorators: Decorator) -> Decorator:
+    """Several flags as one decorator."""
 
-    keep: Annotated[Names, Option("COLUMNS", "Columns that must be chosen.")] = None
-    together: Annotated[
-        Names, Option("A,B,...", "Columns that are chosen as one, such as dummies.")
-    ] = None
-    max_size: Annotated[int | None, Option("N", "The most columns to choose.", least=0)] = None
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
 
-
-@dataclass(frozen=True)
-class Validation:
-    """How the jobs that fit models treat the rows."""
-
-    weights: Annotated[str | None, Option("COLUMN", "The rows' weights.")] = None
-    split_by: Annotated[
-        str | None, Option("COLUMN", "Rows that share this value stay in one fold.")
-    ] = None
-    time_ordered: Annotated[bool, Option("", "Rows are in time order: test on later ones.")] = False
-    seed: Annotated[int, Option("N", "Seeds the random splits.", least=0)] = 0
-
-    def for_job(self) -> dict[str, Any]:
-        """The same options in a job's terms."""
-        options = {"random_state": self.seed}
-        if not self.time_ordered:
-            return options
-        if self.split_by:
-            raise InputError("--time-ordered and --split-by split rows in two ways; give one.")
-        from sklearn.model_selection import TimeSeriesSplit
-
-        return options | {"cv": TimeSeriesSplit()}
+    return decorate
 
 
-Sets = Literal["smallest", "minimal"] | None
+def _pairs(example: str, convert: Callable[[str], Any] = str) -> Callable[..., dict[str, Any]]:
+    """A callback that reads COLUMN=VALUE. A column's name may hold = itself."""
+
+    def read(context: click.Context, flag: click.Parameter, texts: list[str]) -> dict[str, Any]:
+        split = [text.rpartition("=") for text in texts]
+        try:
+            if all(name for name, _, _ in split):
+                return {name: convert(value) for name, _, value in split}
+        except ValueError:
+            pass
+        raise click.BadParameter(f"give a column and a value, as in {example}.")
+
+    return read
 
 
-@dataclass(frozen=True)
-class Enumeration:
-    """Ask about all the sets, in place of one."""
-
-    listed: Annotated[Sets, Option("SETS", "List the smallest or minimal sets.", "--list")] = None
-    count: Annotated[Sets, Option("SETS", "Count the smallest or minimal sets.")] = None
-    core: Annotated[bool, Option("", "Show the columns that every set needs.")] = False
+def target(*, required: bool = True, help: str = "The column to predict.") -> Decorator:
+    """Without a target, `Job.y` is None."""
+    return click.option(
+        "--target", "-t", metavar="COLUMN", multiple=True, required=required, help=help
+    )
 
 
-TimeLimit = Annotated[
-    float | None, Option("SECONDS", "Then stop with the best answer so far.", least=0)
-]
-AsJson = Annotated[bool, Option("", "Print the result as JSON.", "--json")]
-OutputFile = Annotated[
-    Path | None,
-    Option("FILE", "Write the reduced table: .csv, .parquet, .xlsx.", "--output -o"),
-]
-ReportFile = Annotated[Path | None, Option("FILE", "Write the evidence as a web page.")]
+job = combined(
+    click.argument("file"),
+    click.option("--exclude", metavar="COLUMNS", multiple=True, help="Columns to ignore."),
+    click.option(
+        "--task",
+        metavar="KIND",
+        help="Take the target for classification or regression; found by default.",
+    ),
+    click.option(
+        "--as-is",
+        is_flag=True,
+        help="Merge no labels; for exact, also keep identifiers and bin nothing.",
+    ),
+    click.option(
+        "--time-limit",
+        type=click.FloatRange(0),
+        metavar="SECONDS",
+        help="Then stop with the best answer so far.",
+    ),
+    click.option("--jobs", "n_jobs", type=int, metavar="N", help="Threads; all cores by default."),
+    click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run on this Dask cluster, whose workers can read FILE.",
+    ),
+)
 
+keep = click.option("--keep", metavar="COLUMNS", multiple=True, help="Columns that must be used.")
 
-@dataclass(frozen=True)
-class Delivery:
-    """Where the result goes."""
+constraints = combined(
+    keep,
+    click.option(
+        "--together",
+        "feature_groups",
+        metavar="A,B,...",
+        multiple=True,
+        help="Columns that are chosen as one, such as dummies.",
+    ),
+    click.option(
+        "--max-size", type=click.IntRange(0), metavar="N", help="The most columns to choose."
+    ),
+)
 
-    as_json: AsJson = False
-    output: OutputFile = None
-    report: ReportFile = None
+cost = click.option(
+    "--cost",
+    "costs",
+    metavar="COLUMN=COST",
+    multiple=True,
+    callback=_pairs("biopsy=40", float),
+    help="Prefer cheap columns; the others cost 1.",
+)
 
+validation = combined(
+    click.option(
+        "--weights", "sample_weight", type=PerRowColumn, metavar="COLUMN", help="The rows' weights."
+    ),
+    click.option(
+        "--split-by",
+        "groups",
+        type=PerRowColumn,
+        metavar="COLUMN",
+        help="Rows that share this value stay in one fold.",
+    ),
+    click.option(
+        "--time-ordered", is_flag=True, help="Rows are in time order: test on later ones."
+    ),
+    click.option(
+        "--seed",
+        "random_state",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Seeds the random splits.",
+    ),
+)
 
-def pairs(values: Names, flag: str, example: str) -> dict[str, str]:
-    """Read NAME=VALUE options. A name may hold = itself."""
-    split = [value.rpartition("=") for value in values or ()]
-    for name, _, value in split:
-        if not name:
-            raise InputError(f"{flag} got {value!r}; give a column and a value, as in {example}.")
-    return {name: value for name, _, value in split}
+output = click.option(
+    "--output",
+    "-o",
+    type=PATH,
+    metavar="FILE",
+    help="Write the reduced table: .csv, .parquet, .xlsx.",
+)
+report = click.option(
+    "--report", type=PATH, metavar="FILE", help="Write the evidence as a web page."
+)
+delivery = combined(
+    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+    output,
+    report,
+)
 
-
-_FLAGS = {
-    "feature_groups": "--together",
-    "max_components": "--max-components",
-    "max_errors": "--max-errors",
-    "max_size": "--max-size",
-    "n_components": "--components",
-    "n_jobs": "--jobs",
-    "sample_weight": "--weights",
-    "time_limit": "--time-limit",
-}
-
-
-def with_flags(message: str) -> str:
-    """A job's message with its options as the command spells them. Quoted names stay."""
-    return re.sub(r"""'[^']*'|"[^"]*"|\w+(?:\.\w+)*""", lambda m: _FLAGS.get(m[0], m[0]), message)
+reading = combined(
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
+    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+    click.option(
+        "--separator",
+        type=lambda given: "\t" if given in ("tab", r"\t") else given,
+        metavar="CHAR",
+        help="If not , ; | or tab.",
+    ),
+    click.option(
+        "--header-row", type=int, metavar="N", help="The header's row, from 1; 0 for none."
+    ),
+    click.option("--decimal", metavar=".|,", help="The decimal mark."),
+    click.option("--date-order", metavar="dmy|mdy|ymd", help="How to read 01/02/03."),
+    click.option(
+        "--missing",
+        metavar="TEXT",
+        multiple=True,
+        help="A spelling of a missing value, in place of the usual ones.",
+    ),
+    click.option(
+        "--type",
+        "types",
+        metavar="COLUMN=TYPE",
+        multiple=True,
+        callback=_pairs("age=number"),
+        help="Read as number, text, date or boolean.",
+    ),
+    click.option(
+        "--merge-case",
+        metavar="COLUMN",
+        multiple=True,
+        help="Merge values that differ only in case.",
+    ),
+)

@@ -1,50 +1,40 @@
 """`fewest select`."""
 
-from typing import Annotated
+from typing import Any
 
-from fewest.cli.declare import Option
-from fewest.cli.options import Choice, Delivery, Question, Reading, TimeLimit, Validation
+import click
+
+from fewest.cli import options
 
 
-def select(
-    question: Question,
-    choice: Choice,
-    validation: Validation,
-    delivery: Delivery,
-    reading: Reading,
-    tolerance: Annotated[
-        float | None,
-        Option("SCORE", "The score to give up for fewer columns; automatic by default.", least=0),
-    ] = None,
-    held_out: Annotated[
-        bool,
-        Option(
-            "",
-            "Repeat the selection without some rows, and score it on them.",
-            "--held-out/--no-held-out",
-        ),
-    ] = True,
-    time_limit: TimeLimit = None,
-) -> None:
+@click.command(cls=options.Command, epilog=options.ABOUT_FILE)
+@options.target()
+@options.job
+@options.constraints
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0),
+    metavar="SCORE",
+    help="The score to give up for fewer columns; automatic by default.",
+)
+@click.option(
+    "--held-out/--no-held-out",
+    "holdout",
+    help="Repeat the selection without some rows, and score it on them.",
+)
+@options.validation
+@options.delivery
+@options.reading
+def select(**flags: Any) -> None:
     """Choose the few columns that predict the target, on noisy data."""
-    from fewest.cli.deliver import deliver, job_data
+    from fewest.cli.job import open_job
     from fewest.cli.status import running_job
 
-    with (
-        job_data(question, reading, delivery, validation) as data,
-        running_job("Selecting") as progress,
-    ):
+    with open_job(**flags) as job, running_job("Selecting") as progress:
         from fewest.selection.run import SelectOptions, run_select
 
-        options = SelectOptions(
-            tolerance="auto" if tolerance is None else tolerance,
-            holdout=held_out,
-            time_limit=time_limit,
-            **data.constraints(choice),
-            **question.for_job(),
-            **validation.for_job(),
-        )
+        settings = SelectOptions(**{"holdout": True} | job.options)
         result = run_select(
-            data.X, data.y, options, progress=progress, interruptible=True, **data.per_row
+            job.X, job.y, settings, progress=progress, interruptible=True, **job.per_row
         )
-    deliver(result, data, delivery)
+    job.deliver(result)

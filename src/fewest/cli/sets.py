@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from fewest.cli.data import Data
-from fewest.cli.options import Enumeration
+from fewest.cli.job import Job
 from fewest.cli.status import running_job, tell
 from fewest.core.wording import printable
 from fewest.exact.determinations import Determinations
@@ -15,32 +14,32 @@ from fewest.exact.setup import ExactOptions, Names
 from fewest.io.stored import FORMAT_VERSION
 
 
-def print_sets(data: Data, options: ExactOptions, asked: Enumeration, *, as_json: bool) -> None:
-    """Print a count, the core, or the sets as they are found, one to a line."""
+def print_sets(job: Job, options: ExactOptions, *, listed: str | None, count: str | None) -> None:
+    """Print the sets as they are found, one to a line, or their count, or else the core."""
     with running_job("Searching") as progress:
-        sets = Determinations(data.X, data.y, options, progress=progress)
+        sets = Determinations(job.X, job.y, options, progress=progress)
         answer: dict[str, Any]
-        if asked.core:
+        if count:
+            n_sets = sets.count_smallest() if count == "smallest" else sets.count_minimal()
+            answer = {"kind": count, "count": n_sets}
+        elif not listed:
             answer = {"core": sets.core()}
-        elif asked.count:
-            count = sets.count_smallest() if asked.count == "smallest" else sets.count_minimal()
-            answer = {"kind": asked.count, "count": count}
         else:
-            answer = {"kind": asked.listed}
-            found = sets.smallest() if asked.listed == "smallest" else sets.minimal()
+            answer = {"kind": listed}
+            found = sets.smallest() if listed == "smallest" else sets.minimal()
             # The wait is mostly for the first set, and the progress line must go before it prints.
             found = chain(list(islice(found, 1)), found)
     for note in sets.notes:
         tell(note)
 
-    about = {"rows": sets.rows, "notes": sets.notes, "input": data.describe()}
+    about = {"rows": sets.rows, "notes": sets.notes, "input": job.describe()}
     head = {"format_version": FORMAT_VERSION, "job": "sets", **about, **answer}
-    if as_json:
-        sys.stdout.writelines(_streamed(head, found) if asked.listed else [json.dumps(head), "\n"])
-    elif asked.count:
+    if job.as_json:
+        sys.stdout.writelines(_streamed(head, found) if listed else [json.dumps(head), "\n"])
+    elif count:
         print(answer["count"])
     else:
-        sys.stdout.writelines(_lines(found if asked.listed else [answer["core"]], data.X.columns))
+        sys.stdout.writelines(_lines(found if listed else [answer["core"]], job.X.columns))
 
 
 def _lines(sets: Iterable[Names], columns: list[str]) -> Iterator[str]:

@@ -1,16 +1,18 @@
 """Progress and messages, on standard error."""
 
+import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 
-from fewest.cli.interrupts import quitting_if_compiling
 from fewest.core.clock import compilation
 from fewest.core.errors import FewestWarning
-from fewest.core.run import Progress, silent
+from fewest.core.run import Progress, on_ctrl_c, silent
 from fewest.core.wording import printable
+
+INTERRUPTED, INTERRUPTED_STATUS = "Interrupted.", 130
 
 
 def tell(message: str) -> None:
@@ -40,10 +42,19 @@ def running_job(first_step: str, *, compiles: bool = True) -> Iterator[Progress]
         stack.enter_context(warnings.catch_warnings(action="ignore", category=FewestWarning))
         if compiles:
             stack.enter_context(compilation.observed(_explain_compiling))
-            stack.enter_context(quitting_if_compiling(stack.close))
+            stack.enter_context(on_ctrl_c(partial(_quit_if_compiling, stack.close)))
         yield progress
 
 
 @cache
 def _explain_compiling() -> None:
     tell("Compiling for this machine. It takes some seconds, and later runs skip it.")
+
+
+def _quit_if_compiling(clear_screen: Callable[[], None]) -> bool:
+    """The compiler does not survive an exception. No result is lost yet, and no file is open."""
+    if not compilation.is_running:
+        return False
+    clear_screen()
+    os.write(2, f"\n{INTERRUPTED}\n".encode())
+    os._exit(INTERRUPTED_STATUS)

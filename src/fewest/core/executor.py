@@ -9,7 +9,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -51,7 +51,9 @@ def executor_for(n_jobs: int | Executor | None) -> Executor:
     if isinstance(n_jobs, Executor):
         return n_jobs
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs is {n_jobs!r}; give a number of threads, or -1 for all cores.")
+        raise InputError(
+            f"{option('n_jobs')} is {n_jobs!r}; give a number of threads, or -1 for all cores."
+        )
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return Threads(int(n_jobs) if n_jobs > 0 else max(1, (cores or 1) + 1 + int(n_jobs)))
 

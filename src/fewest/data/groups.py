@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from numbers import Real
 from typing import Any
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 from fewest.data.table import Table
 
 
@@ -13,7 +13,8 @@ def kept_and_excluded(table: Table, keep: Any, exclude: Any) -> tuple[set[int], 
     kept, excluded = set(table.positions(keep, "keep")), set(table.positions(exclude, "exclude"))
     if both := kept & excluded:
         name = table.labels[min(both)]
-        raise InputError(f"{name!r} is in both keep and exclude; remove it from one.")
+        lists = f"{option('keep')} and {option('exclude')}"
+        raise InputError(f"{name!r} is in both {lists}; remove it from one.")
     return kept, excluded
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from narwhals.dependencies import is_into_series, is_pandas_series, is_polars_series
 from numpy.typing import NDArray
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 from fewest.data.columns import MAX_CLASS_LEVELS, are_whole
 from fewest.data.frames import as_frame
 from fewest.data.table import ArrayTable, Table, as_array, as_table, is_sparse
@@ -121,7 +121,8 @@ def unlabelled_notes(n_unlabelled: int) -> tuple[str, ...]:
 def as_targets(y: Table, task: Task = "auto") -> tuple[Target, ...]:
     """One `Target` for each column of `Labelled.y`."""
     if task not in get_args(Task):
-        raise InputError(f"task is {task!r}; choose from {', '.join(map(repr, get_args(Task)))}.")
+        tasks = ", ".join(map(repr, get_args(Task)))
+        raise InputError(f"{option('task')} is {task!r}; choose from {tasks}.")
     return tuple(_as_target(y, column, task) for column in range(y.n_columns))
 
 
@@ -183,7 +184,8 @@ def _holds_classes(values: Values, n_rows: int) -> bool:
 
 def _as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     given = np.asarray(sample_weight)
-    refusal = "sample_weight is not numeric; give one number per row."
+    name = option("sample_weight")
+    refusal = f"{name} is not numeric; give one number per row."
     if given.dtype.kind == "M":
         raise InputError(refusal)
     try:
@@ -192,10 +194,10 @@ def _as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
         raise InputError(refusal) from None
     if weights.shape != (n_rows,):
         raise InputError(
-            f"sample_weight has shape {weights.shape}; give one number for each of {n_rows:,} rows."
+            f"{name} has shape {weights.shape}; give one number for each of {n_rows:,} rows."
         )
     if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise InputError("sample_weight has negative or missing values; give numbers from 0 up.")
+        raise InputError(f"{name} has negative or missing values; give numbers from 0 up.")
     return weights
 
 

@@ -1,0 +1,55 @@
+"""`fewest apply` and `fewest columns`."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fewest.cli import options
+
+_ABOUT_RESULT = "RESULT is a file that holds what --json printed."
+
+
+@click.command(cls=options.Command, epilog=f"{_ABOUT_RESULT} {options.ABOUT_FILE}")
+@click.argument("result", type=options.PATH)
+@click.argument("file")
+@options.output
+@options.reading
+def apply(result: Path, file: str, output: Path | None = None, **reading: Any) -> None:
+    """Select or project new rows as a stored result says."""
+    from fewest.cli.files import check_destinations, read, write_output
+    from fewest.io.apply import columns_to_read, load_result, text_types
+    from fewest.io.options import ReadOptions
+    from fewest.io.reader import is_parquet
+
+    check_destinations(output, inputs=[result, file])
+    stored = load_result(result)
+    options = ReadOptions(**reading)
+    if not is_parquet(file):  # where a column's type is stored, not read off its spelling
+        options = replace(options, types=text_types(stored) | dict(options.types))
+    write_output(output, stored, read(file, options, partial(columns_to_read, stored)))
+
+
+@click.command(cls=options.Command, epilog=options.ABOUT_FILE)
+@click.argument("file")
+@options.reading
+def columns(file: str, **reading: Any) -> None:
+    """Show how each column of a file is read."""
+    from fewest.cli.files import read
+    from fewest.cli.status import tell
+    from fewest.io.cells import distinct_values, type_of
+    from fewest.io.options import ReadOptions
+    from fewest.report.outline import Table
+    from fewest.report.terminal import render_table
+
+    table = read(file, ReadOptions(**reading))
+    frame = table.pieces[0].read(table.header) if table.pieces else table.frame
+    if table.pieces:
+        tell(f"The counts are those of the first {frame.height:,} rows.")
+    rows, columns = [], frame.get_columns()
+    for column, values in zip(columns, distinct_values(columns, in_order=True), strict=True):
+        examples = ", ".join(map(str, values.head(3).to_list()))
+        rows.append((column.name, type_of(column), len(values), column.null_count(), examples))
+    print(render_table(Table(("Column", "Type", "Distinct", "Missing", "First values"), rows)))
