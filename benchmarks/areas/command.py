@@ -24,7 +24,7 @@ READING_SECONDS = 1.5  # for each reader, as the first calls are slowed by touch
 ENGINES = {
     "select": partial(run_select, options=SelectOptions(holdout=True)),
     "exact": partial(run_exact, options=ExactOptions()),
-    "project": partial(run_project, options=ProjectOptions(skip_text=True)),
+    "project": partial(run_project, options=ProjectOptions(), skip_text=True),
 }
 
 

@@ -5,7 +5,7 @@ new figure's by default). It returns the axes.
 """
 
 from fewest.exact.plots import plot_bounds
-from fewest.projection.plots import plot_information, plot_loadings, plot_projection
+from fewest.projection.report import plot_information, plot_loadings, plot_projection
 from fewest.selection.plots import plot_contributions, plot_path
 
 __all__ = [

@@ -1,13 +1,11 @@
-"""Small random models under each kind of law."""
+"""Small random models under each kind of marginal."""
 
 import numpy as np
 
 from fewest.projection.likelihood.basis import basis_for
+from fewest.projection.likelihood.distributions import Categorical, Codes, Mixture, Standard
 from fewest.projection.likelihood.family import Family
-from fewest.projection.likelihood.laws import Categorical, Mixture
-from fewest.projection.likelihood.model import Model
-from fewest.projection.likelihood.rows import Block
-from fewest.projection.likelihood.scales import Codes, Standard
+from fewest.projection.likelihood.model import Block, Model
 
 AS_IS = Standard(0.0, 1.0)
 LAWS = {
@@ -19,12 +17,12 @@ LAWS = {
 }
 
 
-def random_model(law, size, n_rows=40):
+def random_model(marginal, size, n_rows=40):
     rng = np.random.default_rng(size)
-    classes = isinstance(law, Categorical)
-    y = rng.integers(len(law.shares), size=n_rows) if classes else rng.normal(size=n_rows)
+    classes = isinstance(marginal, Categorical)
+    y = rng.integers(len(marginal.shares), size=n_rows) if classes else rng.normal(size=n_rows)
     block = Block(rng.normal(size=(4, n_rows)), y[None] * 1.0, rng.uniform(0.5, 2, n_rows))
     directions = np.linalg.qr(rng.normal(size=(4, size)))[0]
-    basis = basis_for(block.project(directions), Family((law,)))
-    coefficients = 0.03 * rng.normal(size=(law.n_heads, len(basis.groups)))
-    return Model(directions, basis, coefficients, Family((law,))), block
+    basis = basis_for(block.project(directions), Family((marginal,)))
+    coefficients = 0.03 * rng.normal(size=(marginal.n_heads, len(basis.groups)))
+    return Model(directions, basis, coefficients, Family((marginal,))), block

@@ -5,13 +5,12 @@ import numpy as np
 import pytest
 
 from benchmarks.suites import projection as suite
+from fewest.core.run import Run
 from fewest.data.splits import make_splits
 from fewest.data.target import Target
 from fewest.projection.columns import RawBlock
-from fewest.projection.finish import finish_projection
-from fewest.projection.fit import fit_projection
-from fewest.projection.plan import sample_size
-from fewest.projection.problem import Problem, Settings
+from fewest.projection.fit import finish_projection, fit_projection
+from fewest.projection.problem import Problem, sample_size
 from fewest.projection.run import ProjectOptions, run_project
 
 
@@ -34,17 +33,21 @@ class FarBlocks:
 def started():
     X, y, truth = suite.draw(suite.product, 30_000, 8, 5)
     raw, target = RawBlock(X, y[None]), Target(y[:1000])
-    problem = Problem(raw.take(slice(1000)), (target,), make_splits(target, cv=2), np.arange(1000))
-    return raw, fit_projection(problem, Settings()), truth
+    problem = Problem(
+        raw.take(slice(1000)),
+        (target,),
+        make_splits(target, cv=2),
+        np.arange(1000),
+        ProjectOptions(),
+    )
+    return raw, fit_projection(problem, Run()), truth
 
 
 def finished(raw, projection, n_blocks):
     blocks = FarBlocks(
         [raw.take(rows) for rows in np.array_split(np.arange(30_000), n_blocks)], 30_000
     )
-    return finish_projection(
-        projection, raw.take(slice(5000)), blocks, Settings()
-    ).components, blocks
+    return finish_projection(projection, raw.take(slice(5000)), blocks, Run()).components, blocks
 
 
 def test_all_the_rows_sharpen_a_fit_made_on_a_sample(started):

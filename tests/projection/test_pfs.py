@@ -1,5 +1,8 @@
 import pickle
 import runpy
+import subprocess
+import sys
+from os import environ
 from pathlib import Path
 
 import numpy as np
@@ -119,3 +122,11 @@ def test_the_portfolio_example_finds_its_assets(capsys):
 def test_a_constant_table_is_not_told_to_set_what_is_set():
     with pytest.warns(FewestWarning, match="X or the target is constant"):
         PFS(1).fit(np.ones((20, 2)), np.arange(20.0))
+
+
+def test_a_fit_runs_without_the_compiler():
+    code = "import numpy, fewest; X = numpy.random.default_rng(0).normal(size=(99, 3)); "
+    code += "assert fewest.PFS().fit(X, X[:, 0]).n_components_ == 1"
+    subprocess.run(
+        [sys.executable, "-c", code], env=environ | {"NUMBA_DISABLE_JIT": "1"}, check=True
+    )

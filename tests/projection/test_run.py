@@ -16,8 +16,15 @@ from fewest.projection.run import ProjectOptions, run_project
 X, Y, TRUTH = suite.draw(suite.product, 1000, 6, 3)
 
 
-def project(X=X, y=Y, *, sample_weight=None, groups=None, **options):
-    return run_project(X, y, ProjectOptions(**options), sample_weight=sample_weight, groups=groups)
+def project(X=X, y=Y, *, sample_weight=None, groups=None, skip_text=False, **options):
+    return run_project(
+        X,
+        y,
+        ProjectOptions(**options),
+        sample_weight=sample_weight,
+        groups=groups,
+        skip_text=skip_text,
+    )
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.suites import projection as suite
-from fewest.projection import finish, fit
+from fewest.projection import fit
 from fewest.projection.likelihood import refine
 from fewest.projection.run import ProjectOptions, run_project
 from fewest.projection.search import contest, dimension, screening, spaces
@@ -18,11 +18,11 @@ TALL, WIDE = suite.draw(suite.square, 12_000, 4, 3), suite.draw(suite.square, 40
 PHASES = {
     "whitening": (spaces, "_principal", WIDE, False),
     "screening": (screening, "_residuals", WIDE, False),
-    "search": (dimension.Search, "_reviewed", (X, Y, TRUTH), True),
+    "search": (dimension.DimensionSearch, "_reviewed", (X, Y, TRUTH), True),
     "refit": (contest.Contest, "refitted", (X, Y, TRUTH), True),
     "ordering": (fit, "ordered_directions", (X, Y, TRUTH), True),
     "evidence": (fit, "measure", (X, Y, TRUTH), True),
-    "finish": (finish, "_on_raw_block", TALL, True),
+    "finish": (fit, "_on_raw_block", TALL, True),
 }
 
 
@@ -98,7 +98,7 @@ def test_an_interruptible_fit_runs_outside_the_main_thread():
 
 
 def test_a_time_limit_too_short_for_whitening_still_screens(monkeypatch):
-    monkeypatch.setattr("fewest.projection.plan._FLOPS_PER_SECOND", 1.0)
+    monkeypatch.setattr("fewest.projection.problem._FLOPS_PER_SECOND", 1.0)
     result = project(X, X[:, 0] + np.random.default_rng(0).normal(size=len(X)), time_limit=100)
     assert (result.shrinkage, result.timed_out, result.conserved) == ("screening", True, None)
     assert result.components[0, 0] > 0.99

@@ -38,8 +38,14 @@ def project(**flags: Any) -> None:
     with open_job(**flags) as job, running_job("Projecting", compiles=False) as progress:
         from fewest.projection.run import ProjectOptions, run_project
 
-        settings = ProjectOptions(skip_text=True, **job.options)
+        settings = ProjectOptions(**job.options)
         result = run_project(
-            job.X, job.y, settings, progress=progress, interruptible=True, **job.per_row
+            job.X,
+            job.y,
+            settings,
+            progress=progress,
+            interruptible=True,
+            skip_text=True,
+            **job.per_row,
         )
     job.deliver(result)

@@ -11,7 +11,7 @@ from fewest.core.errors import InputError
 from fewest.core.executor import Executor
 from fewest.data.sampling import claims_to_be_drawn, draw_by_weight
 from fewest.projection.arrays import Array, evenly, unit_rows
-from fewest.projection.likelihood.rows import Block
+from fewest.projection.likelihood.model import Block
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
 _OUTLIER_REACH = 8.0

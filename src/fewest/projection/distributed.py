@@ -18,7 +18,7 @@ from fewest.data.sampling import relative_to, seed_of
 from fewest.data.table import Table
 from fewest.data.target import Labelled, Target, unlabelled_notes
 from fewest.projection.columns import RawBlock
-from fewest.projection.options import ProjectOptions
+from fewest.projection.problem import ProjectOptions
 
 Sums = TypeVar("Sums")
 

@@ -1,7 +1,7 @@
 """Measure the chosen directions on the held-out rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -11,17 +11,53 @@ from scipy.linalg import norm
 from fewest.data.target import Target
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.refine import BRIEF
-from fewest.projection.outcome import Evidence, Score
 from fewest.projection.problem import Problem
 from fewest.projection.search.contest import Found
-from fewest.projection.search.dimension import Search
-from fewest.projection.search.heldout import FEW_CONTRASTS, Estimate, predictions, row_scores
-from fewest.projection.search.moves import Fit
-from fewest.projection.search.stages import Panel, Stage
+from fewest.projection.search.dimension import DimensionSearch
+from fewest.projection.search.moves import Candidate
+from fewest.projection.search.validation import (
+    FEW_CONTRASTS,
+    Estimate,
+    Stage,
+    Validation,
+    predictions,
+    row_scores,
+)
 
 _NONE = Estimate(0.0, 0.0)
 # Above this many nats, few contrasts would understate the information.
 _SHARP, _SHARP_CELLS = 1.8, 6_000_000
+
+
+@dataclass(frozen=True)
+class Score:
+    """A held-out accuracy, or R² with its RMSE; `baseline` is that of ignoring X (RMSE for R²)."""
+
+    value: float
+    baseline: float
+    rmse: float | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the held-out rows say.
+
+    Attributes
+    ----------
+    added : tuple of Estimate
+        The information that each direction adds to those before it.
+    outside : Estimate or None
+        What further directions would add; None if time ran out before they were tried.
+    conserved : bool or None
+        Whether that is negligible.
+    """
+
+    added: tuple[Estimate, ...]
+    total: Estimate
+    outside: Estimate | None
+    conserved: bool | None
+    scores: tuple[Score, ...]
+    n_rows: int
 
 
 def no_evidence(problem: Problem) -> Evidence:
@@ -37,43 +73,43 @@ def measure(problem: Problem, found: Found, features: Array, *, cut_short: bool)
     They only say how to share the total among the directions: each fold keeps its own span. A
     search that was `cut_short` cannot vouch that nothing is left outside.
     """
-    panel, stage = found.search.panel, found.stage
+    cv, stage = found.search.cv, found.stage
     held_out = np.concatenate([test for _, test in problem.splits])
     running = [np.zeros(len(held_out))]
-    for scores in (_sharp_scores(panel, each) for each in _leading(panel, stage, features)):
+    for scores in (_sharp_scores(cv, each) for each in _leading(cv, stage, features)):
         # Further directions cannot remove information.
-        better = panel.jury.mean(scores - running[-1]).value > 0
+        better = cv.pooled_rows.mean(scores - running[-1]).value > 0
         running.append(scores if better else running[-1])
-    added = [panel.jury.mean(after - before) for before, after in pairwise(running)]
+    added = [cv.pooled_rows.mean(after - before) for before, after in pairwise(running)]
     added = (added + [_NONE] * len(features))[: len(features)]
     outside, conserved = _outside(found.search, stage)
     unsure = cut_short and conserved
     return Evidence(
         tuple(added),
-        panel.jury.mean(running[-1]),
+        cv.pooled_rows.mean(running[-1]),
         None if unsure else outside,
         None if unsure else conserved,
-        _scores(problem, panel, stage, held_out) if stage.size else no_evidence(problem).scores,
+        _scores(problem, cv, stage, held_out) if stage.size else no_evidence(problem).scores,
         len(np.unique(held_out)),
     )
 
 
-def information(panel: Panel, stage: Stage) -> float:
+def information(cv: Validation, stage: Stage) -> float:
     """The stage's held-out nats."""
-    return max(0.0, panel.jury.mean(_sharp_scores(panel, stage)).value)
+    return max(0.0, cv.pooled_rows.mean(_sharp_scores(cv, stage)).value)
 
 
-def _leading(panel: Panel, whole: Stage, features: Array) -> Iterator[Stage]:
+def _leading(cv: Validation, whole: Stage, features: Array) -> Iterator[Stage]:
     """Models of the first direction, of the first two, and so on up to the `whole` stage."""
     stage = whole
     for size in range(1, whole.size):
-        pairs = zip(whole.fits, panel.folds, strict=True)
+        pairs = zip(whole.fits, cv.folds, strict=True)
         moves = [partial(_held_along, own, features[:size, fold.train]) for own, fold in pairs]
-        yield (stage := panel.judged(stage, moves))
+        yield (stage := cv.scored(stage, moves))
     yield whole
 
 
-def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
+def _held_along(whole: Candidate, features: Array, last: Candidate) -> Candidate:
     """A model of the part of the whole fit's span that is closest to these features."""
     span = orthonormal(whole.model.directions)
     directions = span @ orthonormal(span.T @ whole.space.directions_like(features))
@@ -88,31 +124,31 @@ def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
     return last.refined(replace(effort, n_rounds=1), directions)
 
 
-def _sharp_scores(panel: Panel, stage: Stage) -> Array:
+def _sharp_scores(cv: Validation, stage: Stage) -> Array:
     """Against enough contrasts for what the stage is worth. No model can exceed H(y)."""
     scores = stage.scores
-    if panel.worth(stage) >= _SHARP and panel.folds[0].test.n_rows > FEW_CONTRASTS:
+    if cv.information(stage) >= _SHARP and cv.folds[0].test.n_rows > FEW_CONTRASTS:
         n_contrasts = max(2 * FEW_CONTRASTS, _SHARP_CELLS // len(scores))
-        pairs = zip(stage.fits, panel.folds, strict=True)
-        scores = panel.jury.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
-    return scores - max(0.0, panel.jury.mean(scores).value - panel.entropy)
+        pairs = zip(stage.fits, cv.folds, strict=True)
+        scores = cv.pooled_rows.pooled([row_scores(*pair, n_contrasts) for pair in pairs])
+    return scores - max(0.0, cv.pooled_rows.mean(scores).value - cv.entropy)
 
 
-def _outside(search: Search, stage: Stage) -> tuple[Estimate, bool]:
+def _outside(search: DimensionSearch, stage: Stage) -> tuple[Estimate, bool]:
     """What the best model seen adds to this one, and whether that is negligible."""
-    panel = search.panel
+    cv = search.cv
     rivals = [other for size, other in search.best.items() if size > stage.size]
-    conserved = not any(replace(panel, tolerance=None).beats(other, stage) for other in rivals)
-    gains = [panel.gain(other, stage) for other in rivals]
+    conserved = not any(replace(cv, tolerance=None).beats(other, stage) for other in rivals)
+    gains = [cv.gain(other, stage) for other in rivals]
     gain = max(gains, key=lambda gain: gain.value, default=_NONE)
     return Estimate(max(0.0, gain.value), gain.error), conserved
 
 
-def _scores(problem: Problem, panel: Panel, stage: Stage, held_out: Array) -> tuple[Score, ...]:
-    pairs = zip(stage.fits, panel.folds, strict=True)
+def _scores(problem: Problem, cv: Validation, stage: Stage, held_out: Array) -> tuple[Score, ...]:
+    pairs = zip(stage.fits, cv.folds, strict=True)
     parts = [predictions(fit, fold, problem.targets) for fit, fold in pairs]
     return tuple(
-        _score(target.take(held_out), predicted, panel.jury.weights)
+        _score(target.take(held_out), predicted, cv.pooled_rows.weights)
         for target, predicted in zip(problem.targets, np.hstack(parts), strict=True)
     )
 

@@ -1,29 +1,72 @@
-"""The whole fit on rows in memory: search in folds, refit on all the rows, order, and measure."""
+"""The whole fit: search in folds, refit, order and measure, then finish on all the rows."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from fewest.projection.columns import Standardiser
-from fewest.projection.evidence import information, measure, no_evidence
-from fewest.projection.likelihood.refine import POLISH, SEARCH
-from fewest.projection.outcome import Projection, Solution
-from fewest.projection.problem import Problem, Settings
+from fewest.core.blocks import RowBlocks, added_up
+from fewest.core.run import Deadline, OutOfTimeError, Run
+from fewest.projection.arrays import Array, orthonormal
+from fewest.projection.columns import RawBlock, Standardiser, components_from
+from fewest.projection.evidence import Evidence, information, measure, no_evidence
+from fewest.projection.likelihood.model import Block, Model, Sums, WhiteRows
+from fewest.projection.likelihood.refine import POLISH, SEARCH, Effort, refine, turn
+from fewest.projection.problem import Problem
 from fewest.projection.search.contest import Contest, Found
-from fewest.projection.search.moves import Fit
-from fewest.projection.search.ordering import ordered_directions
+from fewest.projection.search.moves import Candidate, ordered_directions
 from fewest.projection.search.screening import idle_columns
-from fewest.projection.search.spaces import WHOLE
+from fewest.projection.search.spaces import WHOLE, Space
+
+Answer = TypeVar("Answer")
+
+# The sample's fit is close, so a few steps do.
+_LINK, _N_TURNS = Effort(n_rounds=1, n_steps=4, least_gain=10.0), 3
 
 
-def fit_projection(problem: Problem, settings: Settings) -> Projection:
+@dataclass(frozen=True)
+class Solution:
+    """The fitted model, with all that is needed to go on fitting it on more rows."""
+
+    space: Space
+    model: Model
+    ordered: Array  # The model's span, each direction being the best next one.
+    spare: Array  # Loadings that make up `n_components`, and that the model does not use.
+    follow_target: bool
+
+    def components(self, standardiser: Standardiser, blocks: RowBlocks[RawBlock]) -> Array:
+        """In the units of X, with features that are uncorrelated over these blocks."""
+        loadings = np.hstack([self.space.axes @ self.ordered, self.spare])
+        return components_from(loadings, standardiser, blocks, follow_target=self.follow_target)
+
+
+@dataclass(frozen=True)
+class Projection:
+    """`components` has unit rows in the units of X; `solution` is None if it has no rows.
+
+    `set_aside` are the columns that got no loading because of their outliers. `finished`
+    says that a fit to a sample was carried over to all the rows.
+    """
+
+    components: Array
+    standardiser: Standardiser
+    evidence: Evidence
+    shrinkage: str
+    timed_out: bool
+    solution: Solution | None
+    set_aside: tuple[int, ...] = ()
+    finished: bool = False
+
+
+def fit_projection(problem: Problem, run: Run) -> Projection:
     """Find the directions, and what they are worth on held-out rows.
 
     There are fewer than `n_components` only if X has a lower rank, or no target varies.
     """
     standardiser = Standardiser.of(problem.raw)
-    first = _fitted(problem, settings, standardiser)
+    first = _fitted(problem, run, standardiser)
     if first.solution is None or first.timed_out or not standardiser.wild.any():
         return first
     # The least loading on a wild column swamps the features of its far rows, so it must be earned.
@@ -31,20 +74,20 @@ def fit_projection(problem: Problem, settings: Settings) -> Projection:
     idle = standardiser.wild & idle_columns(model, axes, len(problem.units))
     if not idle.any():
         return first
-    second, total = _fitted(problem, settings, standardiser.without(idle)), first.evidence.total
-    too_few = len(second.components) < (settings.n_components or 1)
+    second, total = _fitted(problem, run, standardiser.without(idle)), first.evidence.total
+    too_few = len(second.components) < (problem.options.n_components or 1)
     if too_few or second.timed_out or second.evidence.total.value < total.value - total.error:
         return first
     return replace(second, set_aside=tuple(np.flatnonzero(idle).tolist()))
 
 
-def total_information(problem: Problem, settings: Settings) -> float:
+def total_information(problem: Problem, run: Run) -> float:
     """The held-out nats of all the directions together, which takes no refit and no order."""
     standardiser = Standardiser.of(problem.raw)
     if _is_constant(problem, standardiser):
         return 0.0
-    contest = Contest(problem, settings, standardiser)
-    return information(contest.panel, contest.winner().stage)
+    contest = Contest(problem, run, standardiser)
+    return information(contest.cv, contest.winner().stage)
 
 
 def _is_constant(problem: Problem, standardiser: Standardiser) -> bool:
@@ -53,36 +96,102 @@ def _is_constant(problem: Problem, standardiser: Standardiser) -> bool:
     )
 
 
-def _fitted(problem: Problem, settings: Settings, standardiser: Standardiser) -> Projection:
+def _fitted(problem: Problem, run: Run, standardiser: Standardiser) -> Projection:
     components = np.empty((0, len(standardiser.means)))
     nothing = Projection(components, standardiser, no_evidence(problem), WHOLE, False, None)
     if _is_constant(problem, standardiser):
         return nothing
-    contest = Contest(problem, settings, standardiser)
+    contest = Contest(problem, run, standardiser)
     found = contest.winner()
     cut_short = contest.timed_out
-    if found.stage.size == 0 and not settings.n_components:
+    if found.stage.size == 0 and not problem.options.n_components:
         evidence = measure(problem, found, np.empty((0, len(problem.units))), cut_short=cut_short)
         return replace(nothing, evidence=evidence, timed_out=cut_short)
-    settings.progress("Refitting on all the rows")
+    run.progress("Refitting on all the rows")
     fit = contest.refitted(found)
-    if settings.sparse:
-        fit, thinned = fit.thinned(POLISH), partial(Fit.thinned, effort=SEARCH)
-        found = replace(found, stage=contest.panel.moved(found.stage, thinned))
-    settings.progress("Ordering the directions")
-    solution = _solution(fit, found, problem, settings)
-    settings.progress("Measuring the information")
+    if problem.options.sparse:
+        fit, thinned = fit.thinned(POLISH), partial(Candidate.thinned, effort=SEARCH)
+        found = replace(found, stage=contest.cv.moved(found.stage, thinned))
+    run.progress("Ordering the directions")
+    solution = _solution(fit, found, problem, run)
+    run.progress("Measuring the information")
     features = [fit.rows.sample.project(solution.ordered), contest.block.project(solution.spare)]
     evidence = measure(problem, found, np.vstack(features), cut_short=cut_short)
-    components = solution.components(standardiser, problem.raw.in_blocks(settings.executor))
+    components = solution.components(standardiser, problem.raw.in_blocks(run.executor))
     return Projection(components, standardiser, evidence, found.space, contest.timed_out, solution)
 
 
-def _solution(fit: Fit, found: Found, problem: Problem, settings: Settings) -> Solution:
+def _solution(fit: Candidate, found: Found, problem: Problem, run: Run) -> Solution:
     hints = {size: stage.fits[0] for size, stage in found.search.best.items()}
     ordered = ordered_directions(fit, hints)
-    n_spare = (settings.n_components or 0) - fit.model.size
+    n_spare = (problem.options.n_components or 0) - fit.model.size
     spare = fit.space.source.quietest(fit.space.axes @ ordered, n_spare)
     first, *others = problem.targets
     follow_target = not others and (first.classes is None or first.ordered)
     return Solution(fit.space, fit.model, ordered, spare, follow_target)
+
+
+def finish_projection(
+    projection: Projection, at_hand: RawBlock, blocks: RowBlocks[RawBlock], run: Run
+) -> Projection:
+    """Refit the whole model on the rows `at_hand`, and then the directions on all the `blocks`.
+
+    The targets of both are coded as the sample's were. The number of directions, their order and
+    the evidence stay as the sample gave them, and so does all else if time runs out. Each pass
+    sends out a model and gets back sums of about its size.
+    """
+    if (solution := projection.solution) is None:
+        return projection
+    run.progress(f"Finishing on all {blocks.n_rows:,} rows")
+    space, standardiser, model = solution.space, projection.standardiser, solution.model
+    blocks = _TimedBlocks(blocks, run.deadline)
+    nearby = _TimedBlocks(at_hand.in_blocks(run.executor), run.deadline)
+    rows = _AllRows(space.rows.sample, space.rows.stiffness, blocks, standardiser, space.axes)
+    try:
+        if nearby.n_rows > rows.sample.n_rows:
+            model = refine(model, replace(rows, blocks=nearby), _LINK)
+        if blocks.n_rows > nearby.n_rows:
+            model = turn(model, rows, _N_TURNS)
+        span = orthonormal(model.directions)
+        ordered = span @ orthonormal(span.T @ solution.ordered)
+        solution = replace(solution, model=model, ordered=ordered)
+        components = solution.components(standardiser, blocks)
+    except OutOfTimeError:  # a sum over part of the rows is of no use
+        return replace(projection, timed_out=True)
+    return replace(projection, components=components, solution=solution, finished=True)
+
+
+@dataclass(frozen=True)
+class _AllRows(WhiteRows):
+    blocks: RowBlocks[RawBlock]
+    standardiser: Standardiser
+    axes: Array
+
+    def total(self, task: Callable[[Block], Sums]) -> Sums:
+        return added_up(self.blocks.map(partial(_on_raw_block, task, self.standardiser, self.axes)))
+
+
+def _on_raw_block(
+    task: Callable[[Block], Sums], standardiser: Standardiser, axes: Array, raw: RawBlock
+) -> Sums:
+    return task(standardiser.block(raw).through(axes))
+
+
+@dataclass(frozen=True)
+class _TimedBlocks:
+    """`RowBlocks` that watch the deadline before each pass and each block."""
+
+    blocks: RowBlocks[RawBlock]
+    deadline: Deadline
+
+    @property
+    def n_rows(self) -> int:
+        return self.blocks.n_rows
+
+    def map(self, task: Callable[[RawBlock], Answer]) -> list[Answer]:
+        return _in_time(self.deadline, self.blocks.map, partial(_in_time, self.deadline, task))
+
+
+def _in_time(deadline: Deadline, work: Callable[..., Answer], argument: object) -> Answer:
+    deadline.check()
+    return work(argument)

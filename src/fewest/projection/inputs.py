@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 from fewest.data.matrix import as_matrix, read_columns, text_columns
 from fewest.data.records import copied_records
 from fewest.data.sampling import relative_to, seed_of
@@ -16,9 +16,7 @@ from fewest.data.splits import cv_for_rows, make_splits, restrict_splits, units_
 from fewest.data.table import ArrayTable, Table
 from fewest.data.target import Labelled, Target, as_targets, check_class_counts, group_ids, labelled
 from fewest.projection.columns import RawBlock
-from fewest.projection.options import ProjectOptions
-from fewest.projection.plan import fold_counts, sample_size
-from fewest.projection.problem import Problem
+from fewest.projection.problem import Problem, ProjectOptions, fold_counts, sample_size
 
 MIN_ROWS, MAX_COLUMNS, MAX_CLASSES = 4, 50_000, 200
 _LARGEST_TARGET = 1e150  # Its squares must not overflow.
@@ -36,11 +34,19 @@ class Inputs:
     notes: tuple[str, ...]
 
 
-def read_inputs(X: Any, y: Any, sample_weight: Any, groups: Any, options: ProjectOptions) -> Inputs:
+def read_inputs(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    options: ProjectOptions,
+    *,
+    skip_text: bool = False,
+) -> Inputs:
     data = labelled(X, y, sample_weight)
     targets = as_targets(data.y, options.task)
     check_class_counts(data, targets, MAX_CLASSES)
-    table, left_out = _without_text(data.table) if options.skip_text else (data.table, ())
+    table, left_out = _without_text(data.table) if skip_text else (data.table, ())
     _check_shape(table, options.n_components)
     weights = None if data.weights is None else relative_to(data.weights, data.weights.max())
     raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), weights)
@@ -67,7 +73,8 @@ def _check_shape(table: Table, n_components: int | None) -> None:
         )
     if (n_components or 0) > table.n_columns:
         raise InputError(
-            f"n_components is {n_components}, but X has {table.n_columns} feature(s); give fewer."
+            f"{option('n_components')} is {n_components}, but X has {table.n_columns} "
+            "feature(s); give fewer."
         )
 
 
@@ -75,7 +82,7 @@ def _check_magnitudes(raw: RawBlock) -> None:
     if max(raw.targets.max(), -raw.targets.min()) > _LARGEST_TARGET:
         raise InputError(f"The target has values beyond {_LARGEST_TARGET:g}; rescale it.")
     if raw.weights is not None and raw.weights.sum() ** 2 < 2 * (raw.weights @ raw.weights):
-        raise InputError("sample_weight rests almost wholly on one row; give more even weights.")
+        raise InputError(f"{option('sample_weight')} rests almost wholly on one row; even it out.")
 
 
 def _sampled(
@@ -101,4 +108,4 @@ def _sampled(
     # A held-out row is scored against the others of its fold, so one alone shows nothing.
     if not splits or min(len(tr) for tr, _ in splits) < 2 or max(len(te) for _, te in splits) < 2:
         raise InputError("A fold must train on and hold out 2 rows or more; give larger folds.")
-    return Problem(sample, sample_targets, splits, units)
+    return Problem(sample, sample_targets, splits, units, options)

@@ -1,6 +1,7 @@
 """Principal Feature Selection as a scikit-learn transformer."""
 
 import warnings
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,12 +13,12 @@ from fewest.core.errors import FewestWarning
 from fewest.data.estimators import checked_input, lazy_on_dask
 from fewest.data.frames import is_in_parts, schema_rows
 from fewest.data.matrix import project_rows
-from fewest.data.target import Task
 from fewest.projection.run import ProjectOptions, run_project
 
 
 @lazy_on_dask
-class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The few linear combinations of the columns that carry the information about the target.
 
     Each direction adds the most mutual information to those before it, whether the target
@@ -61,29 +62,6 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         All the evidence, with the information left outside and the held-out score.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        max_components: int | None = None,
-        tolerance: float | None = None,
-        sparse: bool = False,
-        cv: Any = None,
-        task: Task = "auto",
-        time_limit: float | None = None,
-        random_state: int = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.max_components = max_components
-        self.tolerance = tolerance
-        self.sparse = sparse
-        self.cv = cv
-        self.task = task
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "PFS":
         """Find the directions.
 
@@ -99,8 +77,7 @@ class PFS(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             Rows of one group stay on one side of every split.
         """
         table = checked_input(self, X, reset=True)
-        options = ProjectOptions(**self.get_params(deep=False))
-        result = run_project(table, y, options, sample_weight=sample_weight, groups=groups)
+        result = run_project(table, y, self, sample_weight=sample_weight, groups=groups)
         self.result_, self.components_, self.loadings_ = result, result.components, result.loadings
         self.n_components_ = self._n_features_out = result.n_components
         self.information_, self.information_errors_ = result.information, result.information_errors

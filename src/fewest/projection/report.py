@@ -1,10 +1,26 @@
-"""The report of `fewest project`."""
+"""The report of a projection, and its plots, which are public through `fewest.plots`."""
 
-from typing import Any
+from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fewest.core.errors import InputError
 from fewest.core.wording import counted, figure, shortened
-from fewest.projection.plots import by_weight, plot_information, plot_loadings, plot_projection
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
+from fewest.report.plots import (
+    ACCENT,
+    COLOURS,
+    GREY,
+    MAX_BARS,
+    MAX_LABEL,
+    label_axes,
+    name_rows,
+    stored_and_axes,
+)
 
 _METRICS = {"accuracy": "accuracy", "r2": "R²"}
 _EQUIVALENTS = {
@@ -13,6 +29,8 @@ _EQUIVALENTS = {
     "gaussian_equivalent_r2": "Gaussian-equivalent R² (not a bound)",
     "gaussian_equivalent_rmse": "Gaussian-equivalent RMSE (not a bound)",
 }
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def outline(stored: Stored) -> Outline:
@@ -105,3 +123,109 @@ def _directions(stored: Stored) -> Table:
     loadings = map(heaviest, stored["standardised_loadings"])
     rows = list(zip(stored["feature_names"], added, loadings, strict=True))
     return Table(("Feature", "Adds, nats", "Largest standardised loadings"), rows)
+
+
+def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
+    """The first target against the first direction, or as colour over the first two."""
+    stored, ax = _prepare_directions(result, ax)
+    target, names = stored["targets"][0], stored["feature_names"]
+    features = np.array(stored["sample"]["features"])
+    values = np.array(stored["sample"]["targets"])[:, 0]
+    dots: dict[str, Any] = {"s": 12, "alpha": 0.75, "linewidths": 0}
+    if target["classes"]:
+        _scatter_classes(ax, features, values.astype(int), target["classes"], dots)
+    elif len(names) == 1:
+        ax.scatter(features[:, 0], values, color=ACCENT, **dots)
+    else:
+        low, high = np.percentile(values, [2, 98])
+        points = ax.scatter(
+            features[:, 0], features[:, 1], c=values, cmap="viridis", vmin=low, vmax=high, **dots
+        )
+        bar = ax.figure.colorbar(points, ax=ax)
+        bar.set_label(shortened(target["name"], MAX_LABEL), parse_math=False)
+    ax.locator_params(axis="x", nbins=5)
+    return label_axes(ax, names[0], names[1] if len(names) > 1 else target["name"])
+
+
+def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
+    """The largest standardised loadings of the first three directions."""
+    stored, ax = _prepare_directions(result, ax)
+    first = stored["standardised_loadings"][:3]
+    shown = by_weight({"standardised_loadings": first})[:MAX_BARS]
+    for at, direction in enumerate(first):
+        height = 0.75 / len(first)
+        places = np.arange(len(shown)) + (at - (len(first) - 1) / 2) * height
+        weights = [direction[column] for column in shown]
+        ax.barh(places, weights, height, color=COLOURS[at], label=stored["feature_names"][at])
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    if len(first) > 1:
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    name_rows(ax, [stored["columns"][column] for column in shown])
+    return label_axes(ax, "Standardised loading")
+
+
+def plot_information(result: Any, ax: Axes | None = None) -> Axes:
+    """The held-out information that each direction adds, and what is left outside them."""
+    stored, ax = stored_and_axes(result, "project", ax)
+    names = list(stored["feature_names"])
+    ax.barh(
+        range(len(names)),
+        stored["information"],
+        0.6,
+        xerr=stored["information_errors"],
+        color=ACCENT,
+    )
+    if stored["information_outside"] is not None:
+        error = stored["information_outside_error"]
+        ax.barh(len(names), stored["information_outside"], 0.6, xerr=error, color=GREY)
+        names.append("left outside")
+    name_rows(ax, names)
+    return label_axes(ax, "Information, nats")
+
+
+def _scatter_classes(
+    ax: Axes, features: Any, codes: Any, classes: Sequence[Any], dots: dict[str, Any]
+) -> None:
+    """The commonest classes each get a colour, and with one direction a row of their own."""
+    from matplotlib import colormaps
+
+    colours = COLOURS if len(classes) <= len(COLOURS) else colormaps["tab10"](np.arange(10))
+    shown = sorted(code for code, _ in Counter(codes.tolist()).most_common(len(colours)))
+    groups = [(classes[code], codes == code, c) for code, c in zip(shown, colours, strict=False)]
+    if (others := ~np.isin(codes, shown)).any():
+        groups.append((counted(len(classes) - len(shown), "other"), others, "#cfd4db"))
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(codes))
+    is_plane = features.shape[1] > 1
+    marks = []
+    for row, (_, rows, colour) in enumerate(groups):
+        heights = features[rows, 1] if is_plane else row + jitter[rows]
+        marks.append(ax.scatter(features[rows, 0], heights, color=colour, zorder=-row, **dots))
+    names = [name for name, _, _ in groups]
+    if not is_plane:
+        return name_rows(ax, names, least=0)
+    labels = [shortened(name, 14) for name in names]
+    legend = ax.legend(
+        marks,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        handletextpad=0,
+        markerscale=1.8,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return None
+
+
+def _prepare_directions(result: Any, ax: Axes | None) -> tuple[Stored, Axes]:
+    stored, ax = stored_and_axes(result, "project", ax)
+    if not stored["n_components"]:
+        raise InputError("The result has no directions, so there is nothing to plot.")
+    return stored, ax
+
+
+def by_weight(stored: Stored) -> list[int]:
+    """The positions of the columns that have a loading, the heaviest first."""
+    weights = [max(map(abs, each)) for each in zip(*stored["standardised_loadings"], strict=True)]
+    return sorted((at for at, w in enumerate(weights) if w), key=lambda at: -weights[at])

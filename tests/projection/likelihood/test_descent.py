@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from fewest.projection.likelihood.descent import climb
+from fewest.projection.likelihood.refine import lbfgs
 
 
 def test_climb_recovers_from_a_poor_preconditioner():
@@ -11,4 +11,4 @@ def test_climb_recovers_from_a_poor_preconditioner():
         return -(bends * (point - top) ** 2).sum() / 2, bends * (top - point)
 
     start = (np.zeros(3), *objective(np.zeros(3)))
-    assert_allclose(climb(objective, np.copy, start, 40, 1e-14)[0], top, atol=1e-4)
+    assert_allclose(lbfgs(objective, np.copy, start, 40, 1e-14)[0], top, atol=1e-4)

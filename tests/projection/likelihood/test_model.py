@@ -10,9 +10,9 @@ from tests.projection.models import LAWS, random_model
 
 
 @pytest.mark.parametrize("size", [1, 3])
-@pytest.mark.parametrize("law", LAWS.values(), ids=LAWS)
-def test_gradients_match_differences(law, size):
-    model, block = random_model(law, size)
+@pytest.mark.parametrize("marginal", LAWS.values(), ids=LAWS)
+def test_gradients_match_differences(marginal, size):
+    model, block = random_model(marginal, size)
     # Differences need double precision.
     model = replace(
         model, basis=replace(model.basis, exponents=model.basis.exponents.astype(float))

@@ -63,7 +63,7 @@ class Basis:
 
     def expand(self, features: Array) -> Array:
         """The value of each term at each observation, in the precision of `exponents`."""
-        z, table = _tamed(features).astype(self.exponents.dtype, copy=False), self.monomials
+        z, table = _compressed(features).astype(self.exponents.dtype, copy=False), self.monomials
         terms = np.empty((len(self.groups), z.shape[1]), z.dtype)
         terms[0] = 1.0
         for stage in table.stages:
@@ -76,7 +76,7 @@ class Basis:
 
     def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
         """The derivative of `sum(scores * (coefficients @ terms))` by each entry of `features`."""
-        z, (k, n_monomials, n_lower) = _tamed(features), self.monomials.derivatives.shape
+        z, (k, n_monomials, n_lower) = _compressed(features), self.monomials.derivatives.shape
         slopes = coefficients[:, :n_monomials] @ self.monomials.derivatives
         first, second = terms[:n_lower], scores
         if len(scores) > n_lower:  # The same sum, in the order that leaves the smaller array.
@@ -95,7 +95,7 @@ class Basis:
 def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) -> Basis:
     """Lay terms over a sample of standardised features."""
     k = len(features)
-    z = _tamed(features[:, evenly(features.shape[1], _ROWS_FOR_CENTRES)])
+    z = _compressed(features[:, evenly(features.shape[1], _ROWS_FOR_CENTRES)])
     max_cubic = _MAX_CUBIC if family.n_heads <= FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
     along, across = (table[detail][: k + 1][-1] for table in (_AXIS_BUMPS, _JOINT_BUMPS))
@@ -109,7 +109,7 @@ def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) ->
     return Basis(monomials, exponents, np.concatenate([monomials.degrees, labels]))
 
 
-def _tamed(features: Array) -> Array:
+def _compressed(features: Array) -> Array:
     size = np.abs(features)
     if size.max(initial=0.0) <= _REACH:
         return features

@@ -1,4 +1,4 @@
-"""The joint law of all the targets, and the laws worth trying for each."""
+"""The joint distribution of all the targets, and the distributions worth trying for each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,38 +8,46 @@ import numpy as np
 
 from fewest.data.target import Target
 from fewest.projection.arrays import Array
-from fewest.projection.likelihood.laws import Categorical, Law, Mixture
-from fewest.projection.likelihood.scales import Codes, NormalScores, Scale, Slices, Standard
+from fewest.projection.likelihood.distributions import (
+    Categorical,
+    Codes,
+    Distribution,
+    Mixture,
+    NormalScores,
+    Scale,
+    Slices,
+    Standard,
+)
 
 # With more ties than this, a density on the target's own scale could pile up on them.
 _MAX_TIED_SHARE = 0.05
 FEW_HEADS = 4
 
 Response = Sequence[Array]
-"""The targets, each on the scale of its law."""
+"""The targets, each on the scale of its distribution."""
 
 
 @dataclass(frozen=True)
 class Family:
-    """One law for each target, independent given the features. Their heads are stacked.
+    """One distribution for each target, independent given the features. Their heads are stacked.
 
-    With `mixing`, the laws are those of `mixing @ targets`, which holds the same information.
+    With `mixing`, the marginals are those of `mixing @ targets`, which holds the same information.
     """
 
-    laws: tuple[Law, ...]
+    marginals: tuple[Distribution, ...]
     mixing: Array | None = None
 
     @property
     def scales(self) -> tuple[Scale, ...]:
-        return tuple(law.scale for law in self.laws)
+        return tuple(marginal.scale for marginal in self.marginals)
 
     @property
     def any_numeric(self) -> bool:
-        return any(isinstance(law, Mixture) for law in self.laws)
+        return any(isinstance(marginal, Mixture) for marginal in self.marginals)
 
     @property
     def n_heads(self) -> int:
-        return sum(law.n_heads for law in self.laws)
+        return sum(marginal.n_heads for marginal in self.marginals)
 
     @property
     def many_classes(self) -> bool:
@@ -57,49 +65,63 @@ class Family:
 
     @property
     def n_modes(self) -> int:
-        return max(law.n_modes if isinstance(law, Mixture) else 1 for law in self.laws)
+        return max(
+            marginal.n_modes if isinstance(marginal, Mixture) else 1 for marginal in self.marginals
+        )
 
-    def parts(self, heads: Array, response: Response) -> Iterator[tuple[Law, Array, Array]]:
-        """Each law with its own heads and target."""
+    def parts(
+        self, heads: Array, response: Response
+    ) -> Iterator[tuple[Distribution, Array, Array]]:
+        """Each distribution with its own heads and target."""
         start = 0
-        for law, y in zip(self.laws, response, strict=True):
-            yield law, heads[start : start + law.n_heads], y
-            start += law.n_heads
+        for marginal, y in zip(self.marginals, response, strict=True):
+            yield marginal, heads[start : start + marginal.n_heads], y
+            start += marginal.n_heads
 
     def centres_and_widths(self) -> Iterator[tuple[int, int]]:
-        """For each mode of each numeric law, the positions of these two heads."""
+        """For each mode of each numeric distribution, the positions of these two heads."""
         start = 0
-        for law in self.laws:
-            if isinstance(law, Mixture):
-                yield from ((start + j, start + law.n_modes + j) for j in range(law.n_modes))
-            start += law.n_heads
+        for marginal in self.marginals:
+            if isinstance(marginal, Mixture):
+                yield from (
+                    (start + j, start + marginal.n_modes + j) for j in range(marginal.n_modes)
+                )
+            start += marginal.n_heads
 
     def constant_heads(self) -> Array:
-        return np.concatenate([law.constant_heads() for law in self.laws])
+        return np.concatenate([marginal.constant_heads() for marginal in self.marginals])
 
     def score(self, heads: Array, response: Response) -> tuple[Array, Array]:
         totals, scores = zip(
-            *(law.score(*own) for law, *own in self.parts(heads, response)), strict=True
+            *(marginal.score(*own) for marginal, *own in self.parts(heads, response)), strict=True
         )
         return sum(totals[1:], totals[0]), np.concatenate(scores)
 
     def curvature(self, heads: Array, response: Response) -> Array:
-        return np.concatenate([law.curvature(*own) for law, *own in self.parts(heads, response)])
+        return np.concatenate(
+            [marginal.curvature(*own) for marginal, *own in self.parts(heads, response)]
+        )
 
     def signals(self, heads: Array, response: Response) -> Array:
-        return np.concatenate([law.signals(*own) for law, *own in self.parts(heads, response)])
+        return np.concatenate(
+            [marginal.signals(*own) for marginal, *own in self.parts(heads, response)]
+        )
 
     def log_densities(self, heads: Array, response: Response) -> Array:
-        first, *others = (law.log_densities(*own) for law, *own in self.parts(heads, response))
+        first, *others = (
+            marginal.log_densities(*own) for marginal, *own in self.parts(heads, response)
+        )
         return sum(others, first)
 
     def tuned(self, heads: Array, response: Response, weights: Array) -> "Family":
         parts = self.parts(heads, response)
-        return replace(self, laws=tuple(law.tuned(own, y, weights) for law, own, y in parts))
+        return replace(
+            self, marginals=tuple(marginal.tuned(own, y, weights) for marginal, own, y in parts)
+        )
 
     def means(self, heads: Array, response: Response) -> Array:
         """The expected value of each target, in its own units."""
-        outcomes = (law.outcomes(own) for law, own, _ in self.parts(heads, response))
+        outcomes = (marginal.outcomes(own) for marginal, own, _ in self.parts(heads, response))
         means = np.array([(values * chances).sum(axis=0) for values, chances in outcomes])
         return means if self.mixing is None else np.linalg.solve(self.mixing, means)
 
@@ -107,14 +129,14 @@ class Family:
 def candidate_families(targets: Sequence[Target]) -> dict[str, Family]:
     """The families to try, by name. The search begins with "plain".
 
-    A target that a name does not suit keeps its plain law there.
+    A target that a name does not suit keeps its plain distribution there.
     """
-    offers = [_candidate_laws(target) for target in targets]
+    offers = [_candidate_marginals(target) for target in targets]
     names = dict.fromkeys(name for offer in offers for name in offer)
     return {n: Family(tuple(offer.get(n, offer["plain"]) for offer in offers)) for n in names}
 
 
-def _candidate_laws(target: Target) -> dict[str, Law]:
+def _candidate_marginals(target: Target) -> dict[str, Distribution]:
     y = target.values.astype(np.float64)
     if target.classes is not None:
         classes = Categorical(Codes(), _shares(target.values, target.n_classes))
@@ -127,10 +149,14 @@ def _candidate_laws(target: Target) -> dict[str, Law]:
     sliced = Categorical(slices, _shares(slices.encode(y), len(slices.means)))
     if np.unique(y, return_counts=True)[1].max() > max(1, _MAX_TIED_SHARE * len(y)):
         return {"plain": ranks, "slices": sliced}
-    laws: dict[str, Law] = {"plain": Mixture(Standard.of(y)), "ranks": ranks, "slices": sliced}
+    marginals: dict[str, Distribution] = {
+        "plain": Mixture(Standard.of(y)),
+        "ranks": ranks,
+        "slices": sliced,
+    }
     if y.min() > 0 and y.max() > 3 * y.min():
-        laws["log"] = Mixture(Standard.of(y, log=True))
-    return laws
+        marginals["log"] = Mixture(Standard.of(y, log=True))
+    return marginals
 
 
 def _shares(codes: Array, n_classes: int) -> Array:

@@ -1,11 +1,12 @@
 """Fit a model's directions and coefficients together.
 
 Each round lays a new basis over the features, carries the model over by a step of Fisher scoring
-that also chooses the smoothing, and climbs from there. In white coordinates the Fisher information
-is close to block diagonal, so its blocks precondition the climb and a step costs one pass over the
-rows, however many columns there are. Rows are reached only through `Rows.total`.
+that also chooses the smoothing, and runs L-BFGS from there. In white coordinates the Fisher
+information is close to block diagonal, so its blocks precondition the steps, and each costs one
+pass over the rows, however many columns there are. Rows are reached only through `WhiteRows.total`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import sqrt
@@ -15,14 +16,13 @@ import numpy as np
 from fewest.core.run import Deadline
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.basis import Detail, basis_for
-from fewest.projection.likelihood.descent import climb
-from fewest.projection.likelihood.model import Model, Normal, normal_equations
-from fewest.projection.likelihood.posterior import Posterior
-from fewest.projection.likelihood.rows import Rows
-from fewest.projection.likelihood.smoothing import Smoothing, smooth
+from fewest.projection.likelihood.model import Model, Normal, WhiteRows, normal_equations
+from fewest.projection.likelihood.posterior import Posterior, Smoothing, smooth
 
 _SCORING_STEPS = (1.0, 0.3, 0.0)
 _FEW_DIRECTIONS = 2
+Objective = Callable[[Array], tuple[float, Array]]
+_MAX_CUTS, _MOST_SCALE = 4, 2.0
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ POLISH = Effort(n_rounds=12, n_steps=10, least_gain=0.5)
 
 def refine(
     model: Model,
-    rows: Rows,
+    rows: WhiteRows,
     effort: Effort,
     directions: Array | None = None,
     deadline: Deadline | None = None,
@@ -66,13 +66,13 @@ def refine(
     return best
 
 
-def turn(model: Model, rows: Rows, n_steps: int) -> Model:
+def turn(model: Model, rows: WhiteRows, n_steps: int) -> Model:
     """Improve only the directions, which takes one pass over the rows and one for each step."""
     posterior = Posterior(model, rows, Smoothing.holding(model), n_held=0)
     start = posterior.start(model.coefficients)
     # Chance alone offers half a nat for each loading, so a tenth of that is not worth a pass.
     least_gain = model.directions.size / 20
-    top = climb(posterior.evaluate, posterior.precondition, start, n_steps, least_gain)
+    top = lbfgs(posterior.evaluate, posterior.precondition, start, n_steps, least_gain)
     return posterior.finished(*top)
 
 
@@ -85,7 +85,7 @@ def principal_axes(model: Model) -> Array:
 
 
 def _round(
-    model: Model, rows: Rows, effort: Effort, directions: Array | None
+    model: Model, rows: WhiteRows, effort: Effort, directions: Array | None
 ) -> tuple[Model, float]:
     """The model after one round, and the nats gained; infinite if it was moved to `directions`."""
     sample, moved = rows.sample, directions is not None
@@ -103,7 +103,7 @@ def _round(
     origin = Model(directions, basis, smoothing.solve(normal.heads), model.family, model.detail)
     posterior = Posterior(origin, rows, smoothing, effort.n_held)
     start = _scoring_step(posterior, normal, effort)
-    point, value = climb(
+    point, value = lbfgs(
         posterior.evaluate, posterior.precondition, start, effort.n_steps, effort.least_gain / 20
     )
     fitted = posterior.finished(point, value)
@@ -123,3 +123,55 @@ def _scoring_step(
         if enough or (len(tried) > 1 and tried[-1][1] < tried[-2][1]):
             break
     return max(tried, key=lambda start: start[1])
+
+
+def lbfgs(
+    objective: Objective,
+    precondition: Callable[[Array], Array],
+    start: tuple[Array, float, Array],
+    n_steps: int,
+    least_gain: float,
+) -> tuple[Array, float]:
+    """Maximise from a point, with its value and gradient, until a step promises too little.
+
+    Returns the best point and its value.
+    """
+    point, value, gradient = start
+    memory: list[tuple[Array, Array, float]] = []
+    for _ in range(n_steps):
+        step = _newton_step(gradient, memory, precondition)
+        promise = gradient @ step
+        if not promise > 2 * least_gain:
+            break
+        for _ in range(_MAX_CUTS):
+            new_value, new_gradient = objective(point + step)
+            if new_value > value + 1e-4 * promise:
+                break
+            # Go to the top of the parabola through what is known, but not too far back.
+            cut = max(0.1, promise / (2 * (promise + value - new_value)))
+            step, promise = cut * step, cut * promise
+        else:
+            break
+        change = gradient - new_gradient
+        if (bend := step @ change) > 1e-3 * promise:
+            memory.append((step, change, bend))
+        point, value, gradient = point + step, new_value, new_gradient
+    return point, value
+
+
+def _newton_step(
+    gradient: Array,
+    memory: list[tuple[Array, Array, float]],
+    precondition: Callable[[Array], Array],
+) -> Array:
+    shares = []
+    for step, change, bend in reversed(memory):
+        shares.append(step @ gradient / bend)
+        gradient = gradient - shares[-1] * change
+    result = precondition(gradient)
+    if memory:  # The last step shows by what factor the first guess is off.
+        _, change, bend = memory[-1]
+        result *= min(_MOST_SCALE, bend / (change @ precondition(change)))
+    for (step, change, bend), share in zip(memory, reversed(shares), strict=True):
+        result = result + (share - change @ result / bend) * step
+    return result

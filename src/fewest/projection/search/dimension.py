@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from fewest.core.run import Progress
+from fewest.projection.arrays import Array, evenly, standardised
+from fewest.projection.likelihood.basis import Detail
+from fewest.projection.likelihood.distributions import Mixture, Standard
+from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.refine import BRIEF, SEARCH
-from fewest.projection.search.moves import Fit
-from fewest.projection.search.review import other_families, sees_more, with_enough_detail
-from fewest.projection.search.stages import Panel, Stage
+from fewest.projection.search.moves import Candidate
 from fewest.projection.search.starts import (
     FINDERS,
     LEAP,
@@ -20,20 +22,27 @@ from fewest.projection.search.starts import (
     several,
     singles,
 )
+from fewest.projection.search.validation import Stage, Validation
 
 _CLEAR_PROMISE = 3.0  # Nats on the training rows that deserve full effort.
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3
 _STEPS_TO_CATCH_UP = 3
+_ALARM = 3.3  # In standard errors.
+_MAX_MODES = 4
+_LEAST_NOISE = 0.02  # Of a target's spread.
+_NEIGHBOUR_ROWS = 1000
 
 
-class Search:
+class DimensionSearch:
     """The search in one space. `best` holds the best stage seen of each size."""
 
-    def __init__(self, blanks: Sequence[Fit], panel: Panel, limit: int, progress: Progress) -> None:
-        self.panel, self.limit, self.progress = panel, limit, progress
+    def __init__(
+        self, blanks: Sequence[Candidate], cv: Validation, limit: int, progress: Progress
+    ) -> None:
+        self.cv, self.limit, self.progress = cv, limit, progress
         self.room = min(fit.rows.n_coordinates for fit in blanks)
-        self.best = {0: Stage(tuple(blanks), np.zeros(len(panel.jury.weights)))}
+        self.best = {0: Stage(tuple(blanks), np.zeros(len(cv.pooled_rows.weights)))}
         self._unmet = 0.0  # The promise of the last single direction tried.
 
     def run(self, earlier: Stage | None = None) -> Stage:
@@ -42,7 +51,7 @@ class Search:
         `earlier` is the best stage of the spaces that were searched before.
         """
         stage, reviewed = self._first_stage(earlier), set()
-        max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.panel.is_open
+        max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.cv.is_open
         while True:
             while is_open(stage) and (larger := self._grown(stage, stage, max_size)):
                 if earlier and self._is_hopeless(larger, stage, earlier):
@@ -59,13 +68,13 @@ class Search:
     def resized(self, stage: Stage, size: int) -> Stage:
         """The best stage with this many directions, whatever they add."""
         while stage.size > size:
-            stage = self.remember(self.panel.moved(stage, Fit.reduced))
+            stage = self.remember(self.cv.moved(stage, Candidate.reduced))
         while stage.size < min(size, self.room):
-            stage = self.remember(self.panel.moved(stage, Fit.with_one_more))
+            stage = self.remember(self.cv.moved(stage, Candidate.with_one_more))
         return stage
 
     def remember(self, stage: Stage) -> Stage:
-        if self.panel.gain(stage, self.best.get(stage.size, stage)).value >= 0:
+        if self.cv.gain(stage, self.best.get(stage.size, stage)).value >= 0:
             self.best[stage.size] = stage
         return self.best[stage.size]
 
@@ -74,24 +83,26 @@ class Search:
         blank = self.best[0]
         if not earlier or not LEAP < earlier.size <= min(self.limit, self.room):
             return blank
-        moves = [partial(Fit.moved_to, space=fit.space, effort=BRIEF) for fit in blank.fits]
-        carried = self.remember(self.panel.judged(earlier, moves))
-        return carried if self.panel.beats(carried, blank) else blank
+        moves = [partial(Candidate.moved_to, space=fit.space, effort=BRIEF) for fit in blank.fits]
+        carried = self.remember(self.cv.scored(earlier, moves))
+        return carried if self.cv.beats(carried, blank) else blank
 
     def _is_hopeless(self, stage: Stage, before: Stage, rival: Stage) -> bool:
         """Gains dwindle, so a search that is this far behind after so many directions has lost."""
-        worth = self.panel.worth
-        in_reach = worth(stage) + _STEPS_TO_CATCH_UP * (worth(stage) - worth(before))
-        return stage.size >= max(LEAP, rival.size) and in_reach < worth(rival)
+        information = self.cv.information
+        in_reach = information(stage) + _STEPS_TO_CATCH_UP * (
+            information(stage) - information(before)
+        )
+        return stage.size >= max(LEAP, rival.size) and in_reach < information(rival)
 
     def _grown(self, stage: Stage, holder: Stage, max_size: int) -> Stage | None:
         """With the directions of the first finder whose starts lead to enough of a gain."""
         if stage.size >= max_size:
             return None
         self.progress(f"Looking for direction {stage.size + 1}")
-        panel, residuals = self.panel, [fit.residuals for fit in stage.fits]
+        cv, residuals = self.cv, [fit.residuals for fit in stage.fits]
         for finder in self._finders(holder, max_size):
-            starts = panel.executor.map(finder, residuals)
+            starts = cv.executor.map(finder, residuals)
             promise = self._promise(finder, residuals, starts)
             if finder is singles and stage is holder:
                 self._unmet = promise
@@ -99,20 +110,20 @@ class Search:
             if promise > 0 or finder is singles:
                 effort = SEARCH if promise > _CLEAR_PROMISE else BRIEF
                 raced = starts if promise > 0 else [own[:1] for own in starts]
-                moves = [partial(Fit.extended, starts=own, effort=effort) for own in raced]
-                self.remember(larger := panel.judged(stage, moves))
-                if panel.beats(larger, holder):
+                moves = [partial(Candidate.extended, starts=own, effort=effort) for own in raced]
+                self.remember(larger := cv.scored(stage, moves))
+                if cv.beats(larger, holder):
                     return larger
         return None
 
     def _finders(self, stage: Stage, max_size: int) -> Iterator[Finder]:
         """Those for whose directions there is room, time, and enough left to explain."""
-        panel = self.panel
+        cv = self.cv
         for finder, count in FINDERS.items():
             size = stage.size + count
             fits = size <= max_size and not (finder is several and stage.size < self.limit < size)
-            may_gain = panel.worth(stage) + panel.needed(stage, count) < panel.entropy
-            if fits and (may_gain or finder is singles) and not panel.deadline.expired:
+            may_gain = cv.information(stage) + cv.needed(stage, count) < cv.entropy
+            if fits and (may_gain or finder is singles) and not cv.deadline.expired:
                 yield finder
 
     def _promise(
@@ -124,25 +135,25 @@ class Search:
         promise = float(np.mean([own[0].promise for own in starts]))
         if promise <= 0 or (finder in (several, singles) and promise > SURE_PROMISE):
             return promise
-        false = self.panel.executor.map(finder, [own.scrambled for own in residuals])
+        false = self.cv.executor.map(finder, [own.scrambled for own in residuals])
         return promise - max(0.0, 2 * float(np.mean([own[0].promise for own in false])))
 
     def _reviewed(self, stage: Stage, max_size: int) -> Stage:
         """A better model of these directions, or one under which another direction shows."""
         self.progress("Trying other models of the target")
-        panel, hidden = self.panel, self._unmet > _CLEAR_PROMISE and stage.size < max_size
-        best = with_enough_detail(panel, stage)
-        others = list(other_families(panel, best, hidden=hidden))
+        cv, hidden = self.cv, self._unmet > _CLEAR_PROMISE and stage.size < max_size
+        best = with_enough_detail(cv, stage)
+        others = list(other_families(cv, best, hidden=hidden))
         for other in others:
-            best = other if panel.beats(other, best) else best
+            best = other if cv.beats(other, best) else best
         if best is not stage:
             self.remember(best)
             return best
         # A family that is further behind than the promise could make up is not worth growing.
-        n_rows = len(panel.folds[0].train)
-        reach = panel.worth(stage) - 2 * max(_CLEAR_PROMISE, self._unmet) / n_rows
+        n_rows = len(cv.folds[0].train)
+        reach = cv.information(stage) - 2 * max(_CLEAR_PROMISE, self._unmet) / n_rows
         for other in others:
-            near = panel.worth(other) >= reach
+            near = cv.information(other) >= reach
             keener = near and sees_more(other.family, stage.family, hidden=hidden)
             if keener and (larger := self._grown(other, stage, min(max_size, stage.size + 1))):
                 return larger
@@ -150,9 +161,134 @@ class Search:
 
     def _pruned(self, stage: Stage) -> Stage:
         """A direction found early may be of no use once the later ones are there."""
-        while stage.size > 1 and not self.panel.deadline.expired:
-            smaller = self.remember(self.panel.moved(stage, partial(Fit.reduced, effort=BRIEF)))
-            if self.panel.beats(stage, smaller):
+        while stage.size > 1 and not self.cv.deadline.expired:
+            smaller = self.remember(self.cv.moved(stage, partial(Candidate.reduced, effort=BRIEF)))
+            if self.cv.beats(stage, smaller):
                 break
             stage = smaller
         return stage
+
+
+def with_enough_detail(cv: Validation, stage: Stage) -> Stage:
+    """With a finer basis, if neighbouring rows have like residuals and held-out rows gain."""
+    if not stage.size or np.mean([_roughness(fit) for fit in stage.fits]) < _ALARM:
+        return stage
+    finer = cv.moved(stage, _finer)
+    return finer if cv.beats(finer, stage) else stage
+
+
+def other_families(cv: Validation, stage: Stage, *, hidden: bool) -> Iterator[Stage]:
+    """`hidden` says that the residuals point to a direction which this family gains nothing by."""
+    family = stage.family
+    if (
+        family.all_numeric
+        and len(family.marginals) > 1
+        and min(map(_coupling, stage.fits)) > _ALARM
+    ):
+        yield cv.moved(stage, _uncoupled)
+    misfit = stage.size and np.mean([_misfit(fit) for fit in stage.fits]) > _ALARM
+    if family.any_numeric and not (hidden or misfit):
+        return
+    one_mode = [stage] if family.any_numeric and family.n_modes == 1 else []
+    for other in cv.families.values():
+        if other.scales != family.scales and not cv.deadline.expired:
+            yield (rival := cv.moved(stage, partial(_in_family, other)))
+            one_mode += [rival] if other.any_numeric else []
+    if one_mode and stage.size and family.any_numeric:
+        # Modes and a change of scale mend the same faults, so modes go on the present scale as well
+        # as on the best.
+        for base in dict.fromkeys([one_mode[0], max(one_mode, key=cv.information)]):
+            yield from _with_more_modes(cv, base)
+
+
+def sees_more(other: Family, family: Family, *, hidden: bool) -> bool:
+    """Whether a direction that `family` missed is worth seeking again under `other`."""
+    if other.mixing is not None:
+        return True
+    return hidden and (other.n_modes == 2 or other.any_numeric != family.any_numeric)
+
+
+def _with_more_modes(cv: Validation, stage: Stage) -> Iterator[Stage]:
+    fewer = stage
+    for n_modes in range(2, _MAX_MODES + 1):
+        if cv.deadline.expired:
+            return
+        yield (more := cv.moved(stage, partial(Candidate.split, n_modes=n_modes)))
+        if not cv.beats(more, fewer):
+            return
+        fewer = more
+
+
+def _finer(fit: Candidate) -> Candidate:
+    return fit.in_detail(Detail.FINE).refined()
+
+
+def _in_family(family: Family, fit: Candidate) -> Candidate:
+    return fit.restarted(family, fit.model.directions)
+
+
+def _signals(fit: Candidate) -> list[Array]:
+    """For each target."""
+    model, sample = fit.model, fit.rows.sample
+    parts = model.family.parts(model.heads(sample), sample.response(model.family))
+    return [marginal.signals(*own) * sample.weights for marginal, *own in parts]
+
+
+def _misfit(fit: Candidate) -> float:
+    """In standard errors, the worst sign that the skew or the tails are not the distribution's."""
+    sample = fit.rows.sample
+    z = np.clip(sample.project(fit.model.directions), -2.5, 2.5)
+    factors = np.vstack([np.ones(sample.n_rows), standardised(z), standardised(z * z)])
+    pairs = zip(fit.model.family.marginals, _signals(fit), strict=True)
+    sums = [signals[2:] @ factors.T for marginal, signals in pairs if isinstance(marginal, Mixture)]
+    return float(np.abs(sums).max(initial=0) / np.linalg.norm(sample.weights))
+
+
+def _roughness(fit: Candidate) -> float:
+    """In standard errors, how much each row's residuals follow those of its nearest neighbour."""
+    rows = evenly(fit.rows.sample.n_rows, _NEIGHBOUR_ROWS)
+    z = fit.rows.sample.project(fit.model.directions)[:, rows].astype(np.float32)
+    nearness = z.T @ z
+    nearness -= (z * z).sum(axis=0) / 2
+    np.fill_diagonal(nearness, -np.inf)
+    pairs = zip(fit.model.family.marginals, _signals(fit), strict=True)
+    firsts = [own[:1] if isinstance(marginal, Mixture) else own for marginal, own in pairs]
+    signals = np.vstack(firsts)[:, rows]
+    products = (signals * signals[:, nearness.argmax(axis=1)]).sum(axis=0)
+    return float(products.sum() / (np.linalg.norm(products) + 1e-12))
+
+
+def _coupling(fit: Candidate) -> float:
+    """In standard errors, the strongest sign that two targets' residuals depend on each other."""
+    ranks = standardised(np.array([signals[0] for signals in _signals(fit)]))
+    steady = np.abs(np.triu(ranks @ ranks.T, 1)).max() / np.sqrt(ranks.shape[1])
+    return max(float(steady), _varying_coupling(fit, ranks)[0])
+
+
+def _varying_coupling(fit: Candidate, residuals: Array) -> tuple[float, list[int]]:
+    """The same for a correlation that changes with X, and the pair of targets that has it."""
+    inputs, best = fit.rows.sample.inputs, (-np.inf, [0, 1])
+    for first in range(len(residuals) - 1):
+        products = standardised(residuals[first] * residuals[first + 1 :])
+        squares = ((products @ inputs.T) ** 2).sum(axis=1) / inputs.shape[1]
+        excess = np.sqrt(2 * squares.max()) - np.sqrt(2 * len(inputs))  # Fisher's, for chi-squared.
+        best = max(best, (float(excess), [first, first + 1 + int(squares.argmax())]))
+    return best
+
+
+def _uncoupled(fit: Candidate) -> Candidate:
+    """For combinations of the targets whose residuals are uncorrelated."""
+    model, sample = fit.model, fit.rows.sample
+    errors = sample.targets - model.family.means(model.heads(sample), sample.response(model.family))
+    sizes = np.abs(errors).mean(axis=1) + 1e-12 * sample.targets.std(axis=1)
+    bounded = np.clip(errors / sizes[:, None], -6, 6)
+    # A target with hardly any noise stays out of the others, since its signal would swamp theirs.
+    bounded[sizes < _LEAST_NOISE * sample.targets.std(axis=1)] = 0
+    covariance = np.cov(bounded, aweights=sample.weights) + 1e-6 * np.eye(len(sizes))
+    mixing = np.linalg.inv(np.linalg.cholesky(covariance))
+    excess, pair = _varying_coupling(fit, mixing @ bounded)
+    if excess > _ALARM:  # A correlation that varies shows in the spreads of the sum and difference.
+        mixing[pair] = np.array([[1, 1], [1, -1]]) @ mixing[pair]
+    mixing /= sizes
+    marginals = tuple(Mixture(Standard.of(mixed)) for mixed in mixing @ sample.targets)
+    return fit.restarted(Family(marginals, mixing), model.directions)

@@ -1,16 +1,17 @@
 """The changes that the search tries on a model, each using its training rows only."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from fewest.core.run import Deadline
-from fewest.projection.arrays import Array
+from fewest.projection.arrays import Array, evenly, orthonormal
 from fewest.projection.likelihood.basis import Detail, basis_for
+from fewest.projection.likelihood.distributions import Distribution, Mixture
 from fewest.projection.likelihood.family import Family
-from fewest.projection.likelihood.laws import Law, Mixture
-from fewest.projection.likelihood.model import Model, constant_model
+from fewest.projection.likelihood.model import Block, Model, WhiteRows, constant_model
 from fewest.projection.likelihood.refine import (
     BRIEF,
     GLANCE,
@@ -20,18 +21,18 @@ from fewest.projection.likelihood.refine import (
     principal_axes,
     refine,
 )
-from fewest.projection.likelihood.rows import Rows
 from fewest.projection.search.screening import needed_columns
 from fewest.projection.search.spaces import Space
-from fewest.projection.search.starts import LEAP, Residuals, Start, singles
+from fewest.projection.search.starts import LEAP, Residuals, Start, best_distinct, singles
 
 # A start that promises less than this share of the best one's nats is not raced.
 _RIVAL_SHARE = 0.3
 _MAX_PARTS = 5
+_MAX_ROWS = 3000
 
 
 @dataclass(frozen=True)
-class Fit:
+class Candidate:
     """A model with the space of its training rows. Every move returns a new one."""
 
     model: Model
@@ -39,11 +40,11 @@ class Fit:
     deadline: Deadline
 
     @classmethod
-    def blank(cls, family: Family, space: Space, deadline: Deadline) -> "Fit":
+    def blank(cls, family: Family, space: Space, deadline: Deadline) -> "Candidate":
         return cls(constant_model(family, space.rows.n_coordinates), space, deadline)
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> WhiteRows:
         return self.space.rows
 
     @property
@@ -51,10 +52,10 @@ class Fit:
         """With many classes and some directions, fits are dear and differ little by their start."""
         return self.model.family.many_classes and self.model.size >= LEAP
 
-    def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fit":
+    def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Candidate":
         return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
 
-    def in_detail(self, detail: Detail) -> "Fit":
+    def in_detail(self, detail: Detail) -> "Candidate":
         """To be refined with a basis at least this fine."""
         return replace(self, model=replace(self.model, detail=max(detail, self.model.detail)))
 
@@ -62,7 +63,7 @@ class Fit:
     def residuals(self) -> Residuals:
         return Residuals.of(self.model, self.rows.sample)
 
-    def extended(self, starts: list[Start], effort: Effort = SEARCH) -> "Fit":
+    def extended(self, starts: list[Start], effort: Effort = SEARCH) -> "Candidate":
         """With more directions, from whichever of the `starts` does best at a glance."""
         least = max(0.0, _RIVAL_SHARE * starts[0].promise)
         rivals = starts[:1] + [start for start in starts[1:] if start.promise > least]
@@ -75,7 +76,7 @@ class Fit:
             spans = [max(glances, key=lambda model: model.evidence).directions]
         return self.in_detail(starts[0].detail).refined(effort, spans[0])
 
-    def with_one_more(self) -> "Fit":
+    def with_one_more(self) -> "Candidate":
         return self.extended(singles(self.residuals))
 
     def directions_in(self, space: Space) -> Array:
@@ -84,13 +85,13 @@ class Fit:
             space.source.block.project(self.space.axes @ self.model.directions)
         )
 
-    def moved_to(self, space: Space, effort: Effort = ONE_ROUND) -> "Fit":
+    def moved_to(self, space: Space, effort: Effort = ONE_ROUND) -> "Candidate":
         """The same model, fitted in that space."""
         # Its evidence is that of other rows or coordinates, and says nothing of a gain there.
         carried = replace(self.model, directions=self.directions_in(space), evidence=-np.inf)
-        return Fit(carried, space, self.deadline).refined(effort)
+        return Candidate(carried, space, self.deadline).refined(effort)
 
-    def thinned(self, effort: Effort) -> "Fit":
+    def thinned(self, effort: Effort) -> "Candidate":
         """Refitted on only the columns that it needs."""
         if not self.model.size:
             return self
@@ -100,11 +101,11 @@ class Fit:
             return self
         return self.moved_to(space).refined(effort)
 
-    def reduced(self, effort: Effort = SEARCH) -> "Fit":
+    def reduced(self, effort: Effort = SEARCH) -> "Candidate":
         """Without the direction on which the model leans least."""
         return self.refined(effort, principal_axes(self.model)[:, :-1])
 
-    def best_part(self, size: int) -> "Fit":
+    def best_part(self, size: int) -> "Candidate":
         """A smaller fit, from several choices among the directions on which this one leans most."""
         axes = principal_axes(self.model)
         choices = sorted(combinations(range(min(size + 2, axes.shape[1])), size), key=sum)
@@ -113,29 +114,64 @@ class Fit:
         best = max(parts, key=lambda part: part.model.evidence)
         return best.in_detail(self.model.detail).refined(BRIEF)
 
-    def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
+    def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Candidate":
         """With any family and directions, and no memory of this model."""
-        laws = [Mixture(law.scale) if isinstance(law, Mixture) else law for law in family.laws]
-        fit = Fit.blank(replace(family, laws=tuple(laws)), self.space, self.deadline)
+        marginals = [
+            Mixture(marginal.scale) if isinstance(marginal, Mixture) else marginal
+            for marginal in family.marginals
+        ]
+        fit = Candidate.blank(
+            replace(family, marginals=tuple(marginals)), self.space, self.deadline
+        )
         fit = fit.in_detail(self.model.detail)
         if not directions.shape[1]:
             return fit
         fit = fit.refined(effort, directions)
         return fit if family.n_modes == 1 else fit.split(family.n_modes, effort)
 
-    def split(self, n_modes: int, effort: Effort = SEARCH) -> "Fit":
+    def split(self, n_modes: int, effort: Effort = SEARCH) -> "Candidate":
         """With several modes for each numeric target, in place of one."""
         model, sample = self.model, self.rows.sample
-        laws: list[Law] = []
+        marginals: list[Distribution] = []
         rows_of_heads = []
-        for law, heads, y in model.family.parts(model.heads(sample), sample.response(model.family)):
-            if isinstance(law, Mixture):
-                law, heads = law.split(heads, y, n_modes)
-            laws.append(law)
+        for marginal, heads, y in model.family.parts(
+            model.heads(sample), sample.response(model.family)
+        ):
+            if isinstance(marginal, Mixture):
+                marginal, heads = marginal.split(heads, y, n_modes)
+            marginals.append(marginal)
             rows_of_heads.append(heads)
         features = sample.project(model.directions)
         basis = basis_for(features, model.family, model.detail)
         copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(rows_of_heads).T, rcond=1e-5)
-        family = replace(model.family, laws=tuple(laws))
+        family = replace(model.family, marginals=tuple(marginals))
         split = Model(model.directions, basis, copied[0].T, family, model.detail)
         return replace(self, model=split).refined(effort)
+
+
+def ordered_directions(fit: Candidate, hints: Mapping[int, Candidate]) -> Array:
+    """Search forwards again, within the span, with the earlier directions held still.
+
+    `hints` are smaller fits by size, perhaps on other rows, which suggest where to start.
+    """
+    span, size = principal_axes(fit.model), fit.model.size
+    if size < 2:
+        return span
+    sample = fit.rows.sample.take(evenly(fit.rows.sample.n_rows, _MAX_ROWS))
+    within = WhiteRows(Block(sample.project(span), sample.targets, sample.weights), np.ones(size))
+    step = replace(fit, space=replace(fit.space, rows=within))
+    step = step.restarted(fit.model.family, np.empty((size, 0)))
+    while (held := step.model.size) < size - 1 and not fit.deadline.expired:
+        # The first unused direction is the one on which the joint model leans most.
+        unused = _completed(step.model.directions)[:, held:]
+        guesses = [singles(step.residuals)[0].directions, unused[:, :1]]
+        if hint := hints.get(held + 1):
+            hinted = unused.T @ span.T @ hint.directions_in(fit.space)
+            guesses.insert(0, unused @ np.linalg.svd(hinted)[0][:, :1])
+        starts = best_distinct([Start(guess, 1.0) for guess in guesses])
+        step = step.extended(starts, replace(GLANCE if step.is_heavy else BRIEF, n_held=held))
+    return span @ _completed(step.model.directions)
+
+
+def _completed(directions: Array) -> Array:
+    return orthonormal(np.hstack([directions, np.eye(len(directions))]))

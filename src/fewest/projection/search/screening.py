@@ -7,9 +7,8 @@ import numpy as np
 from fewest.core.blocks import row_slices
 from fewest.core.run import Deadline
 from fewest.projection.arrays import Array, standardised
-from fewest.projection.likelihood.model import Model
-from fewest.projection.likelihood.rows import Block
-from fewest.projection.plan import has_time
+from fewest.projection.likelihood.model import Block, Model
+from fewest.projection.problem import has_time
 
 _MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
 _PATIENCE, _PICKS_PER_EXTRA = 3, 6

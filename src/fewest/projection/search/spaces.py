@@ -15,9 +15,9 @@ from scipy.linalg.blas import dsyrk
 from fewest.core.blocks import row_slices
 from fewest.core.run import Deadline
 from fewest.projection.arrays import Array, orthonormal, outside, standardised, times
+from fewest.projection.likelihood.distributions import Categorical
 from fewest.projection.likelihood.family import Family
-from fewest.projection.likelihood.laws import Categorical
-from fewest.projection.likelihood.rows import Block, Rows
+from fewest.projection.likelihood.model import Block, WhiteRows
 from fewest.projection.search.screening import screen
 
 WHOLE, DISCRIMINANT, RIDGE, SCREENED = "none", "discriminant", "ridge", "screening"
@@ -38,7 +38,7 @@ class Space:
     """`axes` turns standardised columns into the coordinates of `rows`."""
 
     axes: Array
-    rows: Rows
+    rows: WhiteRows
     source: "Training"
 
     def directions_like(self, features: Array) -> Array:
@@ -117,7 +117,7 @@ class Training:
 
     def _space(self, axes: Array, inputs: Array, stiffness: Array) -> Space:
         block = Block(inputs, self.table.targets[:, self.rows], self.table.weights[self.rows])
-        return Space(axes, Rows(block, stiffness), self)
+        return Space(axes, WhiteRows(block, stiffness), self)
 
     @cached_property
     def _principal(self) -> tuple[Array, Array]:
@@ -136,10 +136,12 @@ class Training:
     def _responses(self) -> list[Array]:
         """A target's class indicators together; a number and its distance from the middle apart."""
         groups = []
-        for law, coded in zip(self.family.laws, self.table.response(self.family), strict=True):
+        for marginal, coded in zip(
+            self.family.marginals, self.table.response(self.family), strict=True
+        ):
             y = coded[None, self.rows]
-            if isinstance(law, Categorical):
-                groups.append(y == np.arange(len(law.shares))[-law.n_heads :, None])
+            if isinstance(marginal, Categorical):
+                groups.append(y == np.arange(len(marginal.shares))[-marginal.n_heads :, None])
             else:
                 groups.extend([np.clip(y, -5, 5), np.minimum(np.abs(y), 3)])
         return [standardised(group.astype(float)) for group in groups]

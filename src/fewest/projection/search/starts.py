@@ -14,8 +14,7 @@ import numpy as np
 
 from fewest.projection.arrays import Array, evenly, orthonormal, standardised, times
 from fewest.projection.likelihood.basis import Detail
-from fewest.projection.likelihood.model import Model
-from fewest.projection.likelihood.rows import Block
+from fewest.projection.likelihood.model import Block, Model
 
 SURE_PROMISE = 80.0  # Nats on the training rows that no chance could give.
 # Trends that are added at once, and the least that the last may promise as a share of the first.
@@ -26,7 +25,7 @@ _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
 _SECOND_MOMENTS = (4, 24)  # The fewest and the most signals to take them of.
 _TRIPLE_CELLS, _MAX_TRIPLE_ROWS = 3e5, 5000
 _TRIPLE_REACH = 8  # Squared coordinates per row, beyond which noise drowns every random start.
-# The share of frequencies near enough to a fast wave's to climb to it halves with each coordinate,
+# The share of frequencies near enough to a fast wave's to reach it halves with each coordinate,
 # so with many coordinates only slower waves are sought. By the most coordinates: the lowest and
 # highest frequency, the number of tries, and the rows.
 _WAVE_PLANS = {6: (1.5, 5.5, 1024, 500), 12: (2.0, 5.5, 8192, 500), 50: (1.5, 3.0, 768, 1500)}

@@ -1,19 +1,21 @@
 """Distributions of one target, whose parameters (*heads*) are functions of the features.
 
-`heads` has one row for each parameter and one column for each observation. `y` is on the law's
+`heads` has one row for each parameter and one column for each observation. `y` is on the marginal's
 own scale.
 """
 
 from dataclasses import dataclass, replace
 from math import lgamma, log, pi
+from typing import Protocol
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from scipy.special import ndtri, stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from fewest.projection.arrays import Array, softmax
-from fewest.projection.likelihood.scales import Scale
 
+_N_KNOTS = 65
+_ROWS_PER_SLICE, _LEAST_SLICES, _MOST_SLICES = 200, 8, 16
 _FLIP_RATES = np.array([1e-4, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35])
 _TAILS = (1.0, 2.0, 3.0, 5.0, 10.0, 100.0)
 # On a standardised target. It keeps the likelihood finite where there is no noise at all.
@@ -21,6 +23,91 @@ _LEAST_WIDTH = 1e-4
 # Of a class head: a floor that keeps far rows in view, and the most that one row may move a logit.
 _LEAST_CURVATURE, _LONGEST_STEP = 3e-4, 4.0
 _NORMAL_NODES = ndtri((np.arange(16) + 0.5) / 16)
+
+
+class Scale(Protocol):
+    def encode(self, y: Array) -> Array: ...
+
+    def decode(self, coded: Array) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Codes:
+    """Classes, as they are."""
+
+    def encode(self, y: Array) -> Array:
+        return y.astype(np.intp)
+
+    def decode(self, coded: Array) -> Array:
+        return coded
+
+
+@dataclass(frozen=True, eq=False)
+class Standard:
+    """The target, or its logarithm, centred and scaled by statistics that outliers do not move."""
+
+    centre: float
+    spread: float
+    least: float | None = None  # If given, the logarithm is taken of values from here up.
+
+    @classmethod
+    def of(cls, y: Array, *, log: bool = False) -> "Standard":
+        low, middle, high = np.quantile(np.log(y) if log else y, [0.1, 0.5, 0.9])
+        return cls(middle, (high - low) / 2.56 or 1.0, y.min() / 2 if log else None)
+
+    def encode(self, y: Array) -> Array:
+        values = y if self.least is None else np.log(np.maximum(y, self.least))
+        return np.clip((values - self.centre) / self.spread, -1e6, 1e6)
+
+    def decode(self, coded: Array) -> Array:
+        values = self.centre + self.spread * coded
+        return values if self.least is None else np.exp(np.minimum(values, 300))
+
+
+@dataclass(frozen=True, eq=False)
+class NormalScores:
+    """Ranks, made standard normal. Ties are broken at random, which adds no information."""
+
+    knots: Array  # Each value twice: the share of rows below it, then the share up to it.
+    shares: Array
+
+    @classmethod
+    def of(cls, y: Array) -> "NormalScores":
+        ordered, n = np.sort(y), len(y)
+        places = ndtr(np.linspace(-1, 1, _N_KNOTS) * ndtri(1 - 0.5 / n)) * n
+        values = np.unique(ordered[places.astype(int)])
+        knots = np.column_stack([values, np.nextafter(values, np.inf)]).ravel()
+        return cls(knots, (np.searchsorted(ordered, knots) + 0.25) / (n + 0.5))
+
+    def encode(self, y: Array) -> Array:
+        below = np.interp(y, self.knots, self.shares)
+        up_to = np.interp(np.nextafter(y, np.inf), self.knots, self.shares)
+        return ndtri(below + np.random.default_rng(len(y)).random(len(y)) * (up_to - below))
+
+    def decode(self, coded: Array) -> Array:
+        return np.interp(ndtr(coded), self.shares, self.knots)
+
+
+@dataclass(frozen=True, eq=False)
+class Slices:
+    """Numbers cut into classes of about equal size."""
+
+    edges: Array
+    means: Array
+
+    @classmethod
+    def of(cls, y: Array) -> "Slices":
+        count = np.clip(len(y) // _ROWS_PER_SLICE, _LEAST_SLICES, _MOST_SLICES)
+        cuts = np.quantile(y, np.arange(1, count) / count, method="lower")
+        edges = np.unique(np.minimum(cuts, y[y < y.max()].max()))
+        codes = np.searchsorted(edges, y)
+        return cls(edges, np.bincount(codes, y) / np.bincount(codes))
+
+    def encode(self, y: Array) -> Array:
+        return np.searchsorted(self.edges, y)
+
+    def decode(self, coded: Array) -> Array:
+        return self.means[coded]
 
 
 @dataclass(frozen=True)
@@ -107,24 +194,24 @@ class Mixture:
         """Each observation's log-likelihood, and its derivative by each head."""
         centres, widths, shares = self._modes(heads)
         residuals = (y - centres) / widths
-        total, blame = _combined(self._log_modes(residuals, widths, shares))
+        total, membership = _combined(self._log_modes(residuals, widths, shares))
         pull = (self.tail + 1) * residuals / (self.tail + residuals**2)
         freedom = 1 - _LEAST_WIDTH * self._narrowing / widths
-        parts = [blame * pull / widths, blame * (pull * residuals - 1) * freedom]
-        return total, np.concatenate([*parts, (blame - shares)[1:]])
+        parts = [membership * pull / widths, membership * (pull * residuals - 1) * freedom]
+        return total, np.concatenate([*parts, (membership - shares)[1:]])
 
     def curvature(self, heads: Array, y: Array) -> Array:
         """The diagonal of each observation's Fisher information, were its mode known."""
         centres, widths, shares = self._modes(heads)
-        blame = _combined(self._log_modes((y - centres) / widths, widths, shares))[1] + 1e-4
-        of_centres = blame * ((self.tail + 1) / (self.tail + 3)) / widths**2
-        of_widths = blame * (2 * self.tail / (self.tail + 3))
+        membership = _combined(self._log_modes((y - centres) / widths, widths, shares))[1] + 1e-4
+        of_centres = membership * ((self.tail + 1) / (self.tail + 3)) / widths**2
+        of_widths = membership * (2 * self.tail / (self.tail + 3))
         return np.concatenate([of_centres, of_widths, (shares * (1 - shares))[1:] + 1e-4])
 
     def tuned(self, heads: Array, y: Array, weights: Array) -> "Mixture":
         """With the most likely tails."""
-        laws = [replace(self, tail=tail) for tail in _TAILS]
-        return max(laws, key=lambda law: law._log_density(heads, y) @ weights)
+        marginals = [replace(self, tail=tail) for tail in _TAILS]
+        return max(marginals, key=lambda marginal: marginal._log_density(heads, y) @ weights)
 
     def log_densities(self, heads: Array, y: Array) -> Array:
         """Of every y (rows) under every observation's heads (columns)."""
@@ -144,7 +231,7 @@ class Mixture:
         return values.reshape(-1, heads.shape[1]), chances.reshape(-1, heads.shape[1])
 
     def split(self, heads: Array, y: Array, n_modes: int) -> tuple["Mixture", Array]:
-        """Several modes and their heads, from this law's one, placed by its residuals."""
+        """Several modes and their heads, from this distribution's one, placed by its residuals."""
         centre, width, _ = self._modes(heads)
         parts = np.array_split(np.sort(np.clip((y - centre) / width, -5, 5)[0]), n_modes)
         centres = [centre + width * part.mean() for part in parts]
@@ -175,7 +262,7 @@ class Mixture:
         return _combined(self._log_modes((y - centres) / widths, widths, shares))[0]
 
 
-Law = Categorical | Mixture
+Distribution = Categorical | Mixture
 
 
 def _combined(log_modes: Array) -> tuple[Array, Array]:

@@ -2,8 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from fewest.projection.likelihood.laws import Mixture
-from fewest.projection.likelihood.scales import NormalScores, Slices
+from fewest.projection.likelihood.distributions import Mixture, NormalScores, Slices
 from tests.naive import projection as naive
 from tests.projection.models import AS_IS
 
