@@ -70,7 +70,7 @@ def test_a_close_value_of_the_same_precision_is_unseen():
 
 
 def test_binned_dates_take_other_units_and_gaps_but_not_numbers():
-    days = np.arange(0, 80, 2).astype("datetime64[D]")[:, None]
+    days = np.roll(np.arange(0, 80, 2), 9).astype("datetime64[D]")[:, None]
     coder, codes = learnt(days, [0], as_is=False)
     assert (coder.encode(as_table(days.astype("datetime64[ns]")), grow=False) == codes).all()
     assert coder.decode((0,), coder.encode(as_table([[None]]), grow=False)[0, 0]) is None

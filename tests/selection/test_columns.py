@@ -68,16 +68,16 @@ def test_magnitudes_do_not_matter(slopes, scale):
 @pytest.mark.parametrize(
     ("name", "first", "is_sorted_by_target", "fate"),
     [
-        ("year", 1900, False, "kept"),
-        ("daysSinceLaunch", 0, False, "kept"),
-        ("year", 1900, True, "kept"),
-        ("temp", 20, False, "kept"),
+        ("year", 1900, False, "identifier"),
+        ("daysSinceLaunch", 0, False, "identifier"),
+        ("year", 1900, True, "identifier"),
+        ("temp", 20, False, "identifier"),
         ("temp", 20, True, "identifier"),
         ("customer", 1, False, "identifier"),
         ("PassengerId", 892, False, "identifier"),
     ],
 )
-def test_consecutive_numbers_are_used_if_they_measure_something(
+def test_consecutive_numbers_are_set_aside_under_any_name(
     rng, name, first, is_sorted_by_target, fate
 ):
     X = pd.DataFrame({name: first + np.arange(120), "z": rng.normal(size=120)})

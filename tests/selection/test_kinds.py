@@ -8,7 +8,9 @@ import pytest
 from tests.selection.calls import fates, select
 
 
-@pytest.mark.parametrize(("name", "fate"), [("CustomerID", "identifier"), ("rows_read", "kept")])
+@pytest.mark.parametrize(
+    ("name", "fate"), [("CustomerID", "identifier"), ("rows_read", "identifier")]
+)
 def test_an_id_with_skipped_numbers_does_not_give_away_a_sorted_target(rng, name, fate):
     numbers = np.sort(rng.choice(2000, 400, replace=False))
     X = pd.DataFrame({name: numbers, "noise": rng.normal(size=400)})

@@ -1,5 +1,6 @@
 """The errors and warnings that users see."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,6 +31,17 @@ def suggest_name(name: object, known: Iterable[object]) -> str:
 def option(name: str) -> str:
     """An option's name for a message, as the caller spells it: `max_size` or `--max-size`."""
     return _spellings.get().get(name, name)
+
+
+def setting(name: str, value: object) -> str:
+    """An option with a value: `types={'age': 'text'}` or `--type age=text`."""
+    flag = option(name)
+    if not flag.startswith("-"):
+        return f"{flag}={value!r}"
+    if isinstance(value, dict):
+        value = [f"{key}={item}" for key, item in value.items()]
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)
 
 
 @contextmanager

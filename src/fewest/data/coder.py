@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.data.bins import are_comparable, bin_text, bin_values, equally_precise, quantile_edges
-from fewest.data.columns import judge_values, surely_discrete
 from fewest.data.levels import keys_of, shown
 from fewest.data.narrow import Narrow, as_narrow
+from fewest.data.roles import role_of, surely_discrete
 from fewest.data.table import Table
 from fewest.data.vocabulary import UNSEEN, Vocabulary, changed_type
 
@@ -135,7 +135,7 @@ class Coder:
 
     def _learn_column(self, table: Table, column: int, *, wanted: bool) -> NDArray[Any] | None:
         values = table.values(column)
-        nature = "discrete" if self._as_is else judge_values(values)
+        nature = "discrete" if self._as_is else role_of(values)
         if nature == "identifier" and not wanted:
             self.identifiers.append(column)
             return None

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.data.columns import are_whole, nature_of
 from fewest.data.near_copies import MAX_DIFFERING, SHARE_DIFFERING, near_copies
+from fewest.data.roles import are_whole, role_of_codes
 from fewest.data.rounding import unrounded
 from fewest.data.table import Table
 
@@ -94,7 +94,7 @@ def _survey(table: Table, columns: list[int]) -> list[_Column]:
     for column in columns:
         values = table.values(column)
         coded, kind = unrounded(values.coded), values.kind
-        nature, share = nature_of(coded, kind), _share_of_equal_pairs(coded.codes)
+        nature, share = role_of_codes(coded, kind), _share_of_equal_pairs(coded.codes)
         if nature == "identifier" or share == 1:
             continue
         if share:

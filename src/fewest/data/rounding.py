@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.data.columns import are_whole
 from fewest.data.levels import Coded
+from fewest.data.roles import are_whole
 
 _FEW = 8  # values
 _BEYOND_CHANCE = 3

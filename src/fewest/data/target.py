@@ -10,11 +10,11 @@ from narwhals.dependencies import is_into_series, is_pandas_series, is_polars_se
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError, option
-from fewest.data.columns import MAX_CLASS_LEVELS, are_whole
 from fewest.data.frames import as_frame
+from fewest.data.pandas_table import PandasTable
+from fewest.data.roles import MAX_CLASS_LEVELS, are_whole
 from fewest.data.table import ArrayTable, Table, as_array, as_table, is_sparse
 from fewest.data.values import Values
-from fewest.data.views.pandas_frame import PandasTable
 
 Task = Literal["auto", "classification", "regression"]
 

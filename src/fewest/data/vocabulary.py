@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fewest.core.errors import InputError
-from fewest.data.objects import is_hashable, is_missing, plain, textuality
-from fewest.data.views.base import infinite_values
+from fewest.data.table import infinite_values
+from fewest.data.values import is_hashable, is_missing, plain, textuality
 
 UNSEEN = -1
 

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 
 from fewest.core.errors import InputError
-from fewest.data.columns import are_whole
 from fewest.data.estimators import checked_table, with_raw_input
-from fewest.data.objects import textuality
+from fewest.data.roles import are_whole
 from fewest.data.target import Labelled, labelled
+from fewest.data.values import textuality
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

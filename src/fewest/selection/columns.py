@@ -7,13 +7,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from fewest.data.readings import (
-    Reading,
-    cycles_of,
-    is_a_scale,
-    is_constant,
-    looks_like_identifier,
-)
+from fewest.data.readings import Reading, cycles_of, is_constant
+from fewest.data.roles import find_identifiers
 from fewest.selection.effort import Effort
 from fewest.selection.rows import Data
 from fewest.selection.rules import Rules
@@ -84,7 +79,7 @@ class Lineup:
 def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Lineup, Trial]:
     """Bin `data`, a sample of `whole`. Of a table too wide to hold, keep the likeliest columns."""
     effort.progress(f"reading {len(data.offered):,} columns")
-    identifiers = {c for c in {*data.offered} - {*rules.keep} if _is_identifier(whole, data, c)}
+    identifiers = set(find_identifiers(whole.table, {*data.offered} - {*rules.keep}))
     plain = {c: Reading(c, "gaps" if c in identifiers else "values") for c in data.offered}
     # Of several copies the first is used, so the columns that the user named lead.
     named = [plain.pop(c) for c in data.offered if c in rules.keep or c in rules.blocks]
@@ -109,11 +104,6 @@ def line_up(whole: Data, data: Data, rules: Rules, effort: Effort) -> tuple[Line
         ranked_targets=np.flatnonzero(is_ranked).tolist(),
     )
     return lineup, lineup.with_ranks(trial, data)
-
-
-def _is_identifier(whole: Data, sample: Data, column: int) -> bool:
-    looks_so = looks_like_identifier(whole.table, sample.table, column)
-    return looks_so and not is_a_scale(whole.table, column, whole.targets)
 
 
 def _distinct(

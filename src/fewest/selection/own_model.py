@@ -9,8 +9,8 @@ import numpy as np
 
 from fewest.core.errors import InputError, suggest_name
 from fewest.core.executor import Executor
-from fewest.data.columns import are_whole
 from fewest.data.frames import as_frame, select_columns, take_rows
+from fewest.data.roles import are_whole
 from fewest.data.splits import Rows, Split
 from fewest.data.table import Table, as_array, is_sparse
 from fewest.data.target import Target, Task, as_targets

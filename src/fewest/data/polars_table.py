@@ -10,9 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fewest.data.levels import Kind
+from fewest.data.table import MAX_CELLS_COPIED, ArrayTable, Table
 from fewest.data.values import Values, presorted
-from fewest.data.views.arrays import MAX_CELLS_COPIED, ArrayTable
-from fewest.data.views.base import Table
 
 _INTEGERS = {pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
 _FLOATS = {pl.Float16, pl.Float32, pl.Float64}
@@ -56,7 +55,10 @@ class PolarsTable(Table):
         return self._frame.rows()
 
     def kind(self, column: int) -> Kind:
-        return _KINDS.get(self._types[column]) or self._read(column).kind
+        return _KINDS.get(self._types[column]) or self.stored(column).kind
+
+    def is_categorical(self, column: int) -> bool:
+        return self._types[column] in (pl.Categorical, pl.Enum)
 
     @cached_property
     def _types(self) -> list[Any]:
@@ -66,7 +68,7 @@ class PolarsTable(Table):
         # polars would take a name such as "^a.*$" for a pattern.
         return self._frame.to_series(column).alias("")
 
-    def _read(self, column: int) -> Values:
+    def stored(self, column: int) -> Values:
         of_type = self._types[column]
         if _KINDS.get(of_type) == "text":
             return Values.of_categories(

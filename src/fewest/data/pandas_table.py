@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from fewest.data.frames import column_names
 from fewest.data.levels import Kind
+from fewest.data.table import MAX_CELLS_COPIED, ArrayTable, Table
 from fewest.data.values import KINDS, Values, presorted
-from fewest.data.views.arrays import MAX_CELLS_COPIED, ArrayTable
-from fewest.data.views.base import Table
 
 
 def view_pandas(frame: Any) -> Table:
@@ -45,7 +44,10 @@ class PandasTable(Table):
             return KINDS[dtype.kind]
         if dtype.type is str or dtype.name == "category" or isinstance(self._array(column)[0], str):
             return "text"
-        return self._read(column).kind
+        return self.stored(column).kind
+
+    def is_categorical(self, column: int) -> bool:
+        return self._dtypes[column].name == "category"
 
     @cached_property
     def _dtypes(self) -> list[Any]:
@@ -54,7 +56,7 @@ class PandasTable(Table):
     def _array(self, column: int) -> Any:
         return (self._frame if self._frame.ndim == 1 else self._frame[self.labels[column]]).array
 
-    def _read(self, column: int) -> Values:
+    def stored(self, column: int) -> Values:
         array = self._array(column)
         dtype = array.dtype
         if dtype.type is str:

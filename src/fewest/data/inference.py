@@ -1,0 +1,248 @@
+"""What a column of text holds, judged by its own cells: numbers, dates, times or booleans.
+
+A sample proposes a type, polars converts the whole column, and the cells that it cannot convert
+decide whether the type stands. Files and frames share this.
+"""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import polars as pl
+
+from fewest.core.errors import InputError, setting
+from fewest.data.spellings import (
+    CLOCK,
+    CURRENCY,
+    date_format,
+    find_style,
+    parse_dates,
+    parse_times,
+)
+
+# What programs write for a missing value.
+ALWAYS_MISSING = frozenset(
+    {"", "NA", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null"}
+    | {"\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
+# Among numbers or dates these are missing too. Among words they may be categories: "None", "Na".
+MISSING_AMONG_VALUES = ALWAYS_MISSING | {
+    spelling
+    for word in ("na", "n/a", "nan", "null", "nil", "none", "missing", "unknown")
+    for spelling in (word, word.upper(), word.capitalize())
+} | {"?", "-", "--", ".", "..", "\u2013", "\u2014"}  # fmt: skip
+
+SAMPLE_ROWS = 60
+_BOOLEANS = {"true": True, "false": False}
+_LAST_LIKELY_YEAR = 2039
+# A column with this share of values, and more levels than a short scale has, is surely not text.
+_SURE_SHARE, _SURE_LEVELS = 0.9, 10
+_EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+
+
+class DoubtError(InputError):
+    """A column has two readings."""
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem}; {remedy}." if remedy else problem)
+        self.problem = problem
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column's values, or None if it is text, and how its cells were spelt."""
+
+    values: pl.Series | None
+    decimal: str | None = None  # If any cell has a point or a comma.
+    date_order: str | None = None  # If any cell needs one.
+    percent: bool = False
+    doubts: Sequence[DoubtError] = ()  # Those that do not stop the reading.
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """Cells of text, and what is known of them beforehand."""
+
+    name: str
+    cells: pl.Series
+    place: Callable[[int], str]  # A row's position -> where the user finds it, as "line 12".
+    missing: Collection[str] = MISSING_AMONG_VALUES
+    forced: str | None = None  # The type that the user or the file gave it.
+    decimal: str = "."  # For cells that read either way; see `doubtful_number`.
+    date_order: str | None = None  # Likewise.
+
+    def typed(self, sample: tuple[str, ...]) -> Typed:
+        """Read the cells, given some distinct ones without padding or missing values."""
+        kind = self.forced or propose_type(sample)
+        if kind == "text":
+            return Typed(None)
+        bare = self.cells.alias("").str.strip_chars()
+        filled = bare.set(bare.is_in(list(self.missing)), None)
+        if kind == "number":
+            typed = self._numbers(filled, sample)
+        elif kind == "date":
+            typed = self._dates(filled, sample)
+        elif kind == "time":
+            typed = Typed(parse_times(filled))
+        else:
+            lower = filled.str.to_lowercase()
+            typed = Typed(lower.replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean))
+        if typed.values is None or typed.values.count() == filled.count():
+            return typed
+        return self._despite_strays(typed, filled, kind)
+
+    def _numbers(self, filled: pl.Series, sample: Sequence[str]) -> Typed:
+        style = find_style(sample, self.decimal)
+        values = style.parse(filled)
+        if values.null_count() > filled.null_count():
+            # The sample may have missed the few cells that show the decimal mark.
+            other = replace(style, decimal="," if style.decimal == "." else ".")
+            if (again := other.parse(filled)).null_count() < values.null_count():
+                style, values = other, again
+        doubts = []
+        if not self.forced:
+            if _are_codes(filled, values):
+                return Typed(None)
+            self._check_units(filled, sample)
+            doubts = self._trailing_zeros(filled, style.decimal)
+        has_mark = filled.filter(values.is_not_null()).str.contains("[.,]").any()
+        percent = any("%" in cell for cell in sample)
+        return Typed(values, style.decimal if has_mark else None, None, percent, doubts)
+
+    def _check_units(self, filled: pl.Series, sample: Sequence[str]) -> None:
+        symbol = f"(%|{CURRENCY})"
+        if not (re.search(symbol, "".join(sample)) or filled.str.contains(symbol).any()):
+            return
+        amounts = filled.filter(filled.str.contains("[1-9]"))
+        symbols = amounts.str.extract(symbol)
+        # A currency is often written on just some of the cells.
+        symbols = symbols.fill_null("" if "%" in symbols else symbols.drop_nulls().first() or "")
+        if len(firsts := amounts.filter(symbols.is_first_distinct())) > 1:
+            raise DoubtError(
+                f"Column {self.name!r} mixes units, as in {firsts[0]!r} and {firsts[1]!r}",
+                f"use one, or read the digits alone with {self._as('number')}",
+            )
+
+    def _trailing_zeros(self, filled: pl.Series, decimal: str) -> list[DoubtError]:
+        padded = filled.filter(filled.str.ends_with("0"))
+        padded = padded.filter(padded.str.contains(f"[{decimal}][0-9]*[1-9]0+$"))
+        if padded.is_empty():
+            return []
+        twins = padded.filter(padded.str.strip_chars_end("0").is_in(filled.implode()))
+        problem = "In column {!r}, {!r} and {!r} are one number"
+        remedy = f"if they are codes, {self._as('text')} keeps them apart"
+        return [
+            DoubtError(problem.format(self.name, cell.rstrip("0"), cell), remedy)
+            for cell in twins.head(1)
+        ]
+
+    def _dates(self, filled: pl.Series, sample: Sequence[str]) -> Typed:
+        if not filled.str.contains(r"^\d\d?[-/.]\d").any():
+            order, dates, doubts = None, parse_dates(filled, "dmy"), []
+        else:
+            order, dates, doubts = self._in_best_order(filled)
+        is_short = any("%y" in (date_format(cell) or "") for cell in sample)
+        if is_short and (years := dates.dt.year()).gt(_LAST_LIKELY_YEAR).any():
+            problem = (
+                f"In column {self.name!r}, two-digit years are read as late as {years.max()!s}"
+            )
+            doubts.append(DoubtError(problem, "write four digits if they lie in the last century"))
+        return Typed(dates, date_order=order, doubts=doubts)
+
+    def _in_best_order(self, filled: pl.Series) -> tuple[str, pl.Series, list[DoubtError]]:
+        """Of the orders that read the most cells, the one that was given, or else the only one."""
+        distinct = filled.unique(maintain_order=True)
+        readings = {order: parse_dates(distinct, order) for order in ("dmy", "mdy", "ymd")}
+        most = max(dates.count() for dates in readings.values())
+        orders = [order for order, dates in readings.items() if dates.count() == most]
+        best, doubts = self.date_order if self.date_order in orders else orders[0], []
+        for other in () if best == self.date_order else orders[1:]:
+            for cell in distinct.filter(readings[best] != readings[other]).head(1):
+                place = self.place(filled.index_of(cell) or 0)
+                where = f"In column {self.name!r}, {cell!r} on {place}"
+                if other == "ymd":
+                    problem = f"{where} is read with the year last"
+                    doubts.append(DoubtError(problem, f"if it is first, give {_order('ymd')}"))
+                elif "." not in cell[:3]:  # Nobody puts the month first between points.
+                    raise DoubtError(
+                        f"{where} may give the day or the month first",
+                        f"say which with {_order('dmy')} or {_order('mdy')}",
+                    )
+        assert best
+        return best, filled.replace_strict(distinct, readings[best]), doubts
+
+    def _despite_strays(self, typed: Typed, filled: pl.Series, kind: str) -> Typed:
+        """Whether a type stands although some cells do not fit it, which the user is told."""
+        values = typed.values
+        assert values is not None
+        strays = (values.is_null() & filled.is_not_null()).arg_true()
+        stray, place = filled[strays[0]], self.place(strays[0])
+        others = f" and {len(strays) - 1:,} more" if len(strays) > 1 else ""
+        problem = f"Column {self.name!r} holds {kind}s but for {stray!r} on {place}{others}"
+        if self.forced:
+            if not values.count():
+                raise InputError(f"Column {self.name!r} holds no {kind}s, but {stray!r}.")
+            return replace(
+                typed, doubts=[*typed.doubts, DoubtError(f"{problem}, read as missing.")]
+            )
+        share = values.count() / filled.count()
+        mostly = share >= _SURE_SHARE or (len(strays) == 1 and share > 0.5)
+        many_levels = values.drop_nulls().n_unique() > _SURE_LEVELS
+        as_missing = f"{self._as(kind)} reads such cells as missing"
+        if mostly and many_levels:
+            raise DoubtError(problem, f"{as_missing}, and {self._as('text')} keeps them")
+        if mostly or (many_levels and share > 0.5):
+            return Typed(
+                None, doubts=[DoubtError(problem, f"it is read as text, but {as_missing}")]
+            )
+        return Typed(None)
+
+    def _as(self, kind: str) -> str:
+        return setting("types", {self.name: kind})
+
+
+def sample_of(cells: pl.Series, missing: Collection[str]) -> tuple[str, ...]:
+    """Some distinct values from all over a column, without padding or missing values."""
+
+    def values(some: pl.Series) -> tuple[str, ...]:
+        return tuple(sorted({cell.strip() for cell in some.to_list() if cell}.difference(missing)))
+
+    spread = cells if len(cells) <= SAMPLE_ROWS else cells[:: len(cells) // SAMPLE_ROWS]
+    return values(spread) or values(cells.alias("").unique(maintain_order=True).head(SAMPLE_ROWS))
+
+
+@lru_cache(1024)  # The columns of a wide table tend to share their values.
+def propose_type(sample: tuple[str, ...]) -> str:
+    """The type of at least half of the sample."""
+    with_digits = [cell for cell in sample if len(cell) < 1000 and any(map(str.isdigit, cell))]
+    counts = {
+        "boolean": sum(cell.lower() in _BOOLEANS for cell in sample),
+        "date": sum(date_format(cell) is not None for cell in with_digits),
+        "time": sum(bool(re.match(CLOCK, cell)) for cell in with_digits),
+        "number": find_style(with_digits, ".").count(with_digits) if with_digits else 0,
+    }
+    kind = max(counts, key=counts.__getitem__)
+    return kind if sample and 2 * counts[kind] >= len(sample) else "text"
+
+
+def doubtful_number(cells: pl.Series) -> str | None:
+    """A cell such as 1,234, if no cell shows whether its mark parts decimals or thousands."""
+    first = (cell or "" for cell in cells.head(SAMPLE_ROWS).to_list())
+    if any(re.search(r"\d[.,]\d", cell) and not re.match(_EITHER_MARK, cell) for cell in first):
+        return None
+    marked = cells.alias("").filter(cells.alias("").str.contains(r"[.,]\d"))
+    return marked[0].strip() if len(marked) and marked.str.contains(_EITHER_MARK).all() else None
+
+
+def _are_codes(cells: pl.Series, numbers: pl.Series) -> bool:
+    """Whether digits are labels that numbers would merge: 007, or 20 digits on end."""
+    if numbers.dtype == pl.Float64:
+        too_long = cells.filter(numbers.abs() >= 2**53)
+        if len(too_long) and too_long.str.contains(r"^[-+]?[0-9]+$").all():
+            return True
+    return bool(cells.str.contains(r"^\+?0[0-9]+$").any())
+
+
+def _order(order: str) -> str:
+    return setting("date_order", order)

@@ -1,1 +1,0 @@
-"""One `Table` for each way in which users hold their data."""
