@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import (
     GroupKFold,
@@ -10,11 +11,17 @@ from sklearn.model_selection import (
 )
 
 from fewest.core.errors import InputError
-from fewest.data.splits import cv_for_rows, make_splits
-from fewest.data.target import Target
+from fewest.data.splits import make_splits, read_cv
+from fewest.data.target import Target, labelled
 
 CLASSES = Target((np.arange(200) < 10).astype(np.int64), (0, 1))
 NUMBERS = Target(np.random.default_rng(0).normal(size=200))
+
+
+def read(cv, groups=None, X=None, weights=None):
+    X = np.zeros((200, 1)) if X is None else X
+    given = labelled(X, NUMBERS.values[: len(X)], weights)
+    return read_cv(cv, X, NUMBERS.take(given.rows), groups, given)
 
 
 @pytest.mark.parametrize("target", [CLASSES, NUMBERS])
@@ -41,19 +48,19 @@ def test_a_users_splitter_or_generator_is_used_as_given(cv):
     groups = np.arange(200) // 5
     expected = list(cv.split(groups, groups=groups))
     for given in (cv, iter(expected)):
-        splits = make_splits(NUMBERS, cv=given, groups=groups, records=np.arange(200) % 7)
+        splits = read(given, groups)
         np.testing.assert_equal(splits, expected)
 
 
 @pytest.mark.parametrize("cv", [[([0, 1, 2], [3, 4])], PredefinedSplit([-1, -1, -1, 0, 0])])
 def test_named_rows_follow_the_rows_that_are_left(cv):
-    np.testing.assert_equal(cv_for_rows(cv, np.array([0, 2, 4]), 5), [([0, 1], [2])])
+    np.testing.assert_equal(read(cv, X=np.eye(5), weights=[1, 0, 1, 0, 1]), [([0, 1], [2])])
 
 
 @pytest.mark.parametrize("cv", [1, "five", 0.2, [], [([0], [999])], [([0], [])]])
 def test_bad_cv_is_named(cv):
     with pytest.raises(InputError, match="cv"):
-        make_splits(NUMBERS, cv=cv)
+        read(cv)
 
 
 @pytest.mark.parametrize(
@@ -61,11 +68,11 @@ def test_bad_cv_is_named(cv):
 )
 def test_a_cv_that_divides_a_group_is_refused(cv):
     with pytest.raises(InputError, match="one group in both"):
-        make_splits(NUMBERS, cv=cv, groups=np.arange(200) % 20)
+        read(cv, groups=np.arange(200) % 20)
 
 
 def test_a_group_may_be_followed_through_time():
-    assert len(make_splits(NUMBERS, cv=TimeSeriesSplit(3), groups=np.arange(200) % 20)) == 3
+    assert len(read(TimeSeriesSplit(3), groups=np.arange(200) % 20)) == 3
 
 
 @pytest.mark.parametrize(
@@ -74,4 +81,14 @@ def test_a_group_may_be_followed_through_time():
 )
 def test_a_splitter_that_does_not_suit_the_rows_is_named(cv, remedy):
     with pytest.raises(InputError, match=f"{type(cv).__name__}.*{remedy}"):
-        make_splits(NUMBERS, cv=cv)
+        read(cv)
+
+
+def test_a_splitter_gets_the_real_rows_and_groups():
+    class ByYear:
+        def split(self, X, y, groups):
+            yield np.flatnonzero(X.year < 2020), np.flatnonzero(groups == "late")
+
+    X = pd.DataFrame({"year": [2018, 2019, 2019, 2020]})
+    groups = np.array(["early", "early", "early", "late"])
+    np.testing.assert_equal(read(ByYear(), groups, X, weights=[1, 0, 1, 1]), [([0, 1], [2])])

@@ -6,10 +6,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_into_dataframe, is_into_series
 from numpy.typing import NDArray
 
-from fewest.core.errors import InputError
-from fewest.data.target import Target
+from fewest.core.errors import InputError, option
+from fewest.data.frames import take_rows
+from fewest.data.table import as_array, is_sparse
+from fewest.data.target import Labelled, Target, group_ids
 
 Rows = NDArray[np.intp]
 Split = tuple[Rows, Rows]
@@ -18,27 +21,40 @@ Split = tuple[Rows, Rows]
 def make_splits(
     target: Target,
     *,
-    cv: Any = None,
+    cv: int | None = None,
     groups: NDArray[Any] | None = None,
     records: NDArray[Any] | None = None,
     n_splits: int = 5,
     seed: int = 0,
 ) -> list[Split]:
-    """Pairs of training and test rows.
+    """Deal the rows into `cv` or `n_splits` folds that are alike in the target.
 
-    A splitter or an iterable of pairs in `cv` is used as given, but may divide a group only in
-    time order. Otherwise the rows are dealt into `cv` or `n_splits` folds that are alike in the
-    target, and rows that share an id in `groups` or in `records` stay together.
+    Rows that share an id in `groups` or in `records` stay together.
     """
-    n_rows = len(target.values)
+    fold = _deal(target, units_of(len(target.values), groups, records), cv or n_splits, seed)
+    return [((fold != k).nonzero()[0], (fold == k).nonzero()[0]) for k in range(fold.max() + 1)]
+
+
+def read_cv(
+    cv: Any, X: Any, target: Target, groups: Any, given: Labelled
+) -> int | list[Split] | None:
+    """A number of folds, or the user's splits as positions among the rows that are used.
+
+    A splitter gets X and groups as they came. It may divide a group only in time order.
+    """
     if cv is None or isinstance(cv, Integral):
-        n_splits = n_splits if cv is None else int(cv)
-        if n_splits < 2:
-            raise InputError(f"cv is {n_splits}; give at least 2 folds.")
-        fold = _deal(target, units_of(n_rows, groups, records), n_splits, seed)
-        return [((fold != k).nonzero()[0], (fold == k).nonzero()[0]) for k in range(fold.max() + 1)]
-    splits = _checked(_split_by(cv, target, groups) if _is_splitter(cv) else cv, n_rows)
-    if groups is not None and any(_leaks_a_group(split, groups) for split in splits):
+        if cv is not None and int(cv) < 2:
+            raise InputError(f"{option('cv')} is {cv}; give at least 2 folds.")
+        return None if cv is None else int(cv)
+    if hasattr(cv, "test_fold"):  # a PredefinedSplit names rows, as an iterable does
+        cv = cv.split()
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        rows, labels = (rows_of(each, given.rows, given.n_rows_given) for each in (X, groups))
+        splits = _checked(_split_by(cv, rows, target.labels, labels), len(given.rows))
+    else:
+        splits = restrict_splits(_checked(cv, given.n_rows_given), given.rows, given.n_rows_given)
+    ids = group_ids(groups, given)
+    if ids is not None and any(_leaks_a_group(split, ids) for split in splits):
         raise InputError(
             "cv puts rows of one group in both training and test, which passes noise for signal; "
             "give a number of folds, a splitter such as GroupKFold, or splits in the rows' order."
@@ -46,19 +62,19 @@ def make_splits(
     return splits
 
 
+def rows_of(data: Any, rows: Rows, n_rows: int | None = None) -> Any:
+    """Some rows of a frame, series, matrix or list; `data` itself if they are all `n_rows`."""
+    if data is None or len(rows) == n_rows:
+        return data
+    if is_into_dataframe(data) or is_into_series(data):
+        return take_rows(data, rows)
+    return (data.tocsr() if is_sparse(data) else as_array(data))[rows]
+
+
 def is_in_time_order(split: Split) -> bool:
     """Whether all the training rows come before the test rows."""
     train, test = split
     return bool(train.max() < test.min())
-
-
-def cv_for_rows(cv: Any, rows: Rows, n_rows_given: int) -> Any:
-    """Restate a user's `cv` for the rows that are left of those given. Reads a generator once."""
-    if hasattr(cv, "test_fold"):  # a PredefinedSplit names rows, as an iterable does
-        cv = cv.split()
-    if cv is None or isinstance(cv, Integral) or _is_splitter(cv):
-        return cv
-    return restrict_splits(_checked(cv, n_rows_given), rows, n_rows_given)
 
 
 def restrict_splits(splits: list[Split], rows: Rows, n_rows: int) -> list[Split]:
@@ -108,16 +124,11 @@ def _deal(target: Target, units: Rows, n_splits: int, seed: int) -> Rows:
     return fold[units]
 
 
-def _is_splitter(cv: Any) -> bool:
-    return hasattr(cv, "split") and not isinstance(cv, str)
-
-
-def _split_by(splitter: Any, target: Target, groups: NDArray[Any] | None) -> list[Split]:
-    rows = np.empty((len(target.values), 1), dtype=bool)
+def _split_by(splitter: Any, X: Any, y: Any, groups: Any) -> list[Split]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            return list(splitter.split(rows, target.values, groups))
+            return list(splitter.split(X, y, groups))
     except ValueError as error:
         remedy = "pass groups to fit" if groups is None and "groups" in str(error) else "change it"
         raise InputError(

@@ -46,6 +46,11 @@ class Target:
     def task(self) -> Task:
         return "regression" if self.classes is None else "classification"
 
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The values as the user gave them."""
+        return self.values if self.classes is None else np.array(self.classes)[self.values]
+
     def take(self, rows: NDArray[Any]) -> "Target":
         """These rows, coded as before: a class may be left with no row."""
         return replace(self, values=self.values[rows])

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ from fewest.core.errors import InputError, option
 from fewest.data.matrix import as_matrix, read_columns, text_columns
 from fewest.data.records import copied_records
 from fewest.data.sampling import relative_to, seed_of
-from fewest.data.splits import cv_for_rows, make_splits, restrict_splits, units_of
+from fewest.data.splits import Split, make_splits, read_cv, restrict_splits, units_of
 from fewest.data.table import ArrayTable, Table
-from fewest.data.target import Labelled, Target, as_targets, check_class_counts, group_ids, labelled
+from fewest.data.target import Target, as_targets, check_class_counts, group_ids, labelled
 from fewest.projection.columns import RawBlock
 from fewest.projection.problem import Problem, ProjectOptions, fold_counts, sample_size
 
@@ -51,7 +50,8 @@ def read_inputs(
     weights = None if data.weights is None else relative_to(data.weights, data.weights.max())
     raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), weights)
     _check_magnitudes(raw)
-    problem = _sampled(raw, targets, data, group_ids(groups, data), options)
+    cv = read_cv(options.cv, X, targets[0], groups, data)
+    problem = _sampled(raw, targets, cv, group_ids(groups, data), options)
     return Inputs(raw, problem, table.labels, data.y.labels, left_out, tuple(data.notes))
 
 
@@ -88,7 +88,7 @@ def _check_magnitudes(raw: RawBlock) -> None:
 def _sampled(
     raw: RawBlock,
     targets: tuple[Target, ...],
-    data: Labelled,
+    cv: int | list[Split] | None,
     groups: NDArray[Any] | None,
     options: ProjectOptions,
 ) -> Problem:
@@ -98,13 +98,12 @@ def _sampled(
     sample_targets = tuple(target.take(rows) for target in targets)
     records = copied_records(ArrayTable(sample.X))
     units = units_of(len(rows), None if groups is None else groups[rows], records)
-    cv = cv_for_rows(options.cv, data.rows, data.n_rows_given)
-    if cv is None or isinstance(cv, Integral):
+    if not isinstance(cv, list):
         planned = fold_counts(len(rows), n_columns, sum(target.n_classes for target in targets))
         n_folds, n_used = planned if cv is None else (int(cv), int(cv))
         splits = make_splits(sample_targets[0], cv=n_folds, groups=units, seed=seed)[:n_used]
     else:
-        splits = restrict_splits(make_splits(targets[0], cv=cv, groups=groups), rows, n_rows)
+        splits = restrict_splits(cv, rows, n_rows)
     # A held-out row is scored against the others of its fold, so one alone shows nothing.
     if not splits or min(len(tr) for tr, _ in splits) < 2 or max(len(te) for _, te in splits) < 2:
         raise InputError("A fold must train on and hold out 2 rows or more; give larger folds.")

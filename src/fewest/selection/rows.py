@@ -84,6 +84,8 @@ class Data:
     def splits(self, records: Rows | None) -> list[Split]:
         if self.cv == []:
             raise InputError("No split of cv has usable rows on both sides; give larger splits.")
+        if isinstance(self.cv, list):
+            return self.cv
         ties: dict[str, Any] = {"groups": self.groups, "records": records}
         n_values = self.n_rows * sum(max(1, target.n_classes - 1) for target in self.targets)
         n_splits = 3 if self.n_rows >= _AMPLE_ROWS and n_values >= _COSTLY else 5

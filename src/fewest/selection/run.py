@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from fewest.core.executor import executor_for, one_blas_thread
 from fewest.core.run import Deadline, Progress, silent
 from fewest.data.frames import is_in_parts
 from fewest.data.sampling import seed_of
-from fewest.data.splits import cv_for_rows, make_splits
+from fewest.data.splits import read_cv
 from fewest.data.target import (
     Labelled,
     as_targets,
@@ -77,7 +76,7 @@ def _select(
         own_model = OwnModel(options.estimator, options.scoring, X, is_weighted)
         if options.task == "auto":
             options = replace(options, task=own_model.task_for(given.y))
-    data = _data(given, offered, groups, options)
+    data = _data(X, given, offered, groups, options)
     selector = Selector(rules, own_model, effort)
     with one_blas_thread():
         named = Named(selector.select(data, np.arange(data.n_rows)), data)
@@ -91,13 +90,11 @@ def _select(
     return replace(result, held_out=scores, remarks=remarks)
 
 
-def _data(given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
+def _data(X: Any, given: Labelled, offered: list[int], groups: Any, options: SelectOptions) -> Data:
     targets = in_given_order(given.y, as_targets(given.y, options.task))
     check_class_counts(given, targets, MAX_CLASSES)
     ids = group_ids(groups, given)
-    cv = cv_for_rows(options.cv, given.rows, given.n_rows_given)
-    if not (cv is None or cv == [] or isinstance(cv, Integral)):
-        cv = make_splits(targets[0], cv=cv, groups=ids)
+    cv = read_cv(options.cv, X, targets[0], groups, given)
     weights = (
         np.ones(len(given.rows)) if given.weights is None else given.weights / given.weights.max()
     )
