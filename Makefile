@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench figures
+.PHONY: demo test test-arm bench figures
 
 demo: .venv/installed
 	$(BIN)/fewest demo
@@ -12,6 +12,14 @@ test: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+
+# ARM_PYTHON runs an ARM Python that has the dependencies and pytest, as in
+# ARM_PYTHON="qemu-aarch64 -cpu max -L ROOT ROOT/usr/bin/python3". ARM_CPU has SVE by default.
+ARM_CPU ?= neoverse-v1
+test-arm:
+	$(if $(ARM_PYTHON),,$(error Set ARM_PYTHON to a command that runs an ARM Python))
+	PYTHONPATH=src NUMBA_CPU_NAME=$(ARM_CPU) $(ARM_PYTHON) -m pytest -q --noconftest \
+		-p no:cacheprovider -k "not uncompiled" tests/exact/test_kernels.py
 
 # AREAS="exact selection" runs only those.
 bench: .venv/installed-bench

@@ -14,7 +14,8 @@ import polars as pl
 import fewest
 from benchmarks.measure import SEED, once, warm
 from benchmarks.tables import TABLES
-from fewest.exact.run import ExactOptions, run_exact
+from fewest.exact.job import run_exact
+from fewest.exact.options import ExactOptions
 from fewest.projection.run import ProjectOptions, run_project
 from fewest.report.html import render_page
 from fewest.selection.run import SelectOptions, run_select

@@ -14,7 +14,7 @@ from .io.reader import read_table as read_table
 from .learners.focus import FocusClassifier as FocusClassifier
 from .learners.formulas import learn_cnf as learn_cnf
 from .learners.formulas import learn_dnf as learn_dnf
-from .learners.id3_classifier import ID3Classifier as ID3Classifier
+from .learners.id3 import ID3Classifier as ID3Classifier
 from .learners.queries import relevant_inputs as relevant_inputs
 from .projection.information import fano_accuracy as fano_accuracy
 from .projection.information import gaussian_equivalent_r2 as gaussian_equivalent_r2

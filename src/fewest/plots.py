@@ -4,7 +4,7 @@ Each takes a result, or the dictionary of its `to_dict()`, and the matplotlib ax
 new figure's by default). It returns the axes.
 """
 
-from fewest.exact.plots import plot_bounds
+from fewest.exact.report import plot_bounds
 from fewest.projection.report import plot_information, plot_loadings, plot_projection
 from fewest.selection.plots import plot_contributions, plot_path
 

@@ -3,8 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from fewest.exact import hitting, pool, rounds, search
-from fewest.exact.frontier import Slice
+from fewest.exact.search import hitting, loop, pool
+from fewest.exact.search.space import Slice
 
 NO_SETS = np.empty((0, 1), dtype=np.uint64)
 
@@ -26,6 +26,17 @@ def small_tables():
     return lambda n_tables: map(draw, range(n_tables))
 
 
+@pytest.fixture
+def draw_costs():
+    """Small costs, which may be zero, and at times a few that dwarf them."""
+
+    def draw(rng, n_columns):
+        costs = rng.integers(rng.integers(2), rng.choice([3, 9]), n_columns)
+        return costs + 10**15 * (rng.random(n_columns) < rng.choice([0, 0, 0.4]))
+
+    return draw
+
+
 @pytest.fixture(params=["whole", "sliced", "sparse", "sparse sliced"])
 def slicing(request, monkeypatch):
     """Also search small tables as large ones are searched.
@@ -34,12 +45,12 @@ def slicing(request, monkeypatch):
     part by part, and no walk, whose good sets would hide a branch that was cut by mistake.
     """
     if "sliced" in request.param:
-        monkeypatch.setattr(rounds, "_SHORT_SLICE", 1)
-        monkeypatch.setattr(rounds, "_LONG_SLICE", 1)
-        monkeypatch.setattr(search, "_FIRST_WALK", 5)
+        monkeypatch.setattr(loop, "_SHORT_SLICE", 1)
+        monkeypatch.setattr(loop, "_LONG_SLICE", 1)
+        monkeypatch.setattr(loop, "_FIRST_WALK", 5)
         monkeypatch.setattr(pool, "_MAX_WORDS_OF_ALL_PAIRS", 0)
     if "sparse" in request.param:
         monkeypatch.setattr(hitting, "_MIN_SPARSE_SIZE", 0)
         monkeypatch.setattr(hitting, "_MAX_PATH_WORDS", -1)
-        monkeypatch.setattr(search, "_SLICES_BEFORE_PARTS", 0)
+        monkeypatch.setattr(loop, "_SLICES_BEFORE_PARTS", 0)
         monkeypatch.setattr(hitting.HittingSpace, "improver", lambda *_: partial(Slice, NO_SETS))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fewest
-from fewest.exact.approximate import space as approximate
+from fewest.exact.search import approximate
 from tests.naive import exact as naive
 
 
@@ -28,15 +28,15 @@ def test_determines(small_tables):
 
 
 @pytest.mark.parametrize("max_errors", [0, 1, 4])
-def test_costs_keep_and_max_size_together(small_tables, slicing, max_errors):
+def test_costs_keep_and_max_size_together(small_tables, draw_costs, slicing, max_errors):
     for X, y, rng in small_tables(90):
         keep = np.flatnonzero(rng.random(X.shape[1]) < 0.15).tolist()
-        costs = rng.integers(rng.integers(2), 9, X.shape[1]) if rng.random() < 0.7 else None
+        costs = draw_costs(rng, X.shape[1]) if rng.random() < 0.7 else None
         max_size = len(keep) + int(rng.integers(7)) if rng.random() < 0.5 else None
         limits = {"keep": keep, "max_errors": max_errors, "max_size": max_size}
         minimal = naive.minimal(naive.determining_sets(X, y, **limits), keep)
         cheapest = naive.cheapest(minimal, costs)
-        tenths = None if costs is None else costs / 10
+        tenths = costs if costs is None or costs.max() > 10 else costs / 10
         result = fewest.smallest_set(X, y, costs=tenths, **limits)
         assert result.columns in (cheapest or [None])
         assert result.proved == bool(cheapest)
@@ -47,6 +47,15 @@ def test_costs_keep_and_max_size_together(small_tables, slicing, max_errors):
             assert result.errors == naive.errors(X, y, result.columns)
         if not max_errors:
             assert sorted(fewest.minimal_sets(X, y, **limits)) == minimal
+
+
+def test_costs_are_added_exactly_or_refused():
+    X, y = [[0, 0, 0], [1, 1, 1]], [0, 1]
+    assert fewest.smallest_set(X, y, costs=[4, 1, 1e15]).columns == (1,)
+    assert list(fewest.smallest_sets(X, y, costs=[1e15 + 1, 1e15, 1e15 + 1])) == [(1,)]
+    assert fewest.smallest_set(X, y, costs=[1 / 3, 2 / 7, 1e4 / 3]).columns == (1,)
+    with pytest.raises(fewest.InputError, match="too far apart"):
+        fewest.smallest_set(X, y, costs=[4, 1, 1e30])
 
 
 def test_a_few_tails_serve_all_places(small_tables, monkeypatch):

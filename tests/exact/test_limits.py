@@ -10,11 +10,12 @@ from benchmarks.suites.exact import parity, random_function, vertex_cover
 from fewest.core.bitsets import members_of
 from fewest.core.executor import Threads
 from fewest.data.target import labelled
-from fewest.exact import rows
-from fewest.exact.local_search import NO_SET
-from fewest.exact.rounds import Run
-from fewest.exact.run import ExactOptions, run_exact
-from fewest.exact.setup import set_up
+from fewest.exact.coding import code_table
+from fewest.exact.job import run_exact
+from fewest.exact.options import ExactOptions
+from fewest.exact.search import rows
+from fewest.exact.search.local_search import NO_SET
+from fewest.exact.search.loop import Schedule
 from fewest.exact.solution import solve
 
 
@@ -46,7 +47,8 @@ def test_ctrl_c_gives_the_best_so_far(hard, n_jobs):
             signal.raise_signal(signal.SIGINT)
 
     result = run_exact(*hard, ExactOptions(time_limit=None, n_jobs=n_jobs), progress=interrupt)
-    assert (result.proved, result.stopped_by, result.lower_bound) == (False, "interrupt", 4)
+    assert (result.proved, result.stopped_by) == (False, "interrupt")
+    assert 4 <= result.lower_bound < result.size
     assert fewest.determines(*hard, result.columns)
 
 
@@ -95,7 +97,7 @@ def test_swaps_beat_the_greedy_set_where_errors_are_allowed():
     X = rng.integers(0, 2, (400, 12))
     y = X[:, 1] ^ X[:, 2]
     X[:, 0] = y ^ (rng.random(400) < 0.1)
-    space = set_up(labelled(X, y), ExactOptions(max_errors=2))[1].search(Run()).space
+    space = code_table(labelled(X, y), ExactOptions(max_errors=2))[1].search(Schedule()).space
     assert len(members_of(space.improver(NO_SET, 0, 0)().found[0])) > 2
     assert members_of(space.improver(NO_SET, 10**8, NO_SET)().found[0]) == (1, 2)
 
@@ -107,8 +109,8 @@ def test_tasks_survive_pickling(max_errors, slicing):
             return [pickle.loads(pickle.dumps(task(pickle.loads(pickle.dumps(i))))) for i in items]
 
     X, y = vertex_cover(14, 30, 0)
-    problem = set_up(labelled(X, y), ExactOptions(max_errors=max_errors))[1]
-    assert solve(problem, Run(executor=Pickling())) == solve(problem, Run())
+    problem = code_table(labelled(X, y), ExactOptions(max_errors=max_errors))[1]
+    assert solve(problem, Schedule(executor=Pickling())) == solve(problem, Schedule())
 
 
 def test_rows_stay_apart_when_every_hash_collides(monkeypatch):

@@ -5,12 +5,13 @@ import fewest
 from benchmarks.suites.exact import set_cover, word_presence
 from fewest.core.bitsets import members_of
 from fewest.data.target import labelled
-from fewest.exact.local_search import NO_SET, new_walk, walk_on
-from fewest.exact.setup import ExactOptions, set_up
+from fewest.exact.coding import code_table
+from fewest.exact.options import ExactOptions
+from fewest.exact.search.local_search import NO_SET, new_walk, walk_on
 
 
 def start(X, y, costs=None):
-    problem = set_up(labelled(X, y), ExactOptions(costs=costs))[1]
+    problem = code_table(labelled(X, y), ExactOptions(costs=costs))[1]
     rows = problem.merged.distinct
     return rows, problem.costs, new_walk(np.empty((len(rows.kept), 0), np.uint64), X.shape[1])
 

@@ -6,13 +6,13 @@ import pytest
 
 import fewest
 from fewest import FocusSelector, InputError
-from fewest.exact import online
+from fewest.exact import stream
 from tests.naive import exact as naive
 
 
-@pytest.mark.parametrize("max_slots", [online._MAX_SLOTS, 0])
+@pytest.mark.parametrize("max_slots", [stream._MAX_SLOTS, 0])
 def test_the_list_equals_a_fresh_search_after_every_batch(small_tables, monkeypatch, max_slots):
-    monkeypatch.setattr(online, "_MAX_SLOTS", max_slots)
+    monkeypatch.setattr(stream, "_MAX_SLOTS", max_slots)
     for X, y, rng in small_tables(60):
         selector, seen = FocusSelector(), 0
         while seen < len(X):
@@ -24,25 +24,32 @@ def test_the_list_equals_a_fresh_search_after_every_batch(small_tables, monkeypa
         assert (selector.result_.rows, selector.result_.proved) == (len(X), True)
 
 
-def test_the_list_follows_costs_groups_and_kept_columns(small_tables):
-    for X, y, rng in small_tables(25):
+def test_the_list_follows_costs_groups_and_kept_columns(small_tables, draw_costs):
+    for X, y, rng in small_tables(50):
         X = np.column_stack([X, rng.integers(0, 2, (len(X), 3))])
-        options = {"keep": [0], "feature_groups": [[1, 2]], "costs": rng.integers(1, 4, X.shape[1])}
+        options = {"keep": [0], "feature_groups": [[1, 2]], "costs": draw_costs(rng, X.shape[1])}
         selector = FocusSelector(**options)
         for row in range(len(X)):
             selector.partial_fit(X[row : row + 1], y[row : row + 1])
         assert sorted(selector.smallest_sets_) == sorted(fewest.smallest_sets(X, y, **options))
 
 
+def test_a_free_column_may_mend_the_last_set():
+    selector = FocusSelector(costs=[0, 0, 1])
+    for row, label in (([0, 0, 0], 0), ([1, 0, 1], 1), ([0, 1, 1], 1)):
+        selector.partial_fit([row], [label])
+    assert (selector.result_.cost, selector.smallest_sets_) == (0, [(0, 1)])
+
+
 def test_it_searches_only_when_no_set_is_left(monkeypatch):
     X, y, relevant = fewest.datasets.make_boolean_function(400)
-    refill, sizes = online.OnlineList.refill, []
+    refill, sizes = stream.OnlineList.refill, []
 
     def counted(self, run):
         refill(self, run)
         sizes.append(int(np.bitwise_count(self.sets[0]).sum()))
 
-    monkeypatch.setattr(online.OnlineList, "refill", counted)
+    monkeypatch.setattr(stream.OnlineList, "refill", counted)
     selector = FocusSelector()
     for row in range(len(X)):
         selector.partial_fit(X[row : row + 1], y[row : row + 1])

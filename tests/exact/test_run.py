@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 import fewest
-from fewest.exact.run import ExactOptions, run_exact
+from fewest.exact.job import run_exact
+from fewest.exact.options import ExactOptions
 
 X, Y = np.eye(4), [0, 0, 1, 1]
 
 
 @pytest.fixture
 def slow_coding(monkeypatch):
-    monkeypatch.setattr("fewest.exact.setup._GRACE_SECONDS", 0)
+    monkeypatch.setattr("fewest.exact.coding._GRACE_SECONDS", 0)
 
 
 @pytest.mark.usefixtures("slow_coding")

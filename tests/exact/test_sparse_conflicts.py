@@ -26,11 +26,11 @@ def least_cost(conflicts, costs):
 
 
 @pytest.mark.parametrize("size", [2, 3])
-def test_every_cheapest_cover(slicing, size):
+def test_every_cheapest_cover(draw_costs, slicing, size):
     for rng in map(np.random.default_rng, range(25)):
         blocks = [random_conflicts(rng, rng.integers(2, 12), n, size) for n in (4, 6)]
         X, y = as_table(block_diag(*blocks))
-        costs = rng.integers(0, 5, 10) if rng.random() < 0.5 else None
+        costs = draw_costs(rng, 10) if rng.random() < 0.5 else None
         keep = np.flatnonzero(rng.random(10) < 0.1).tolist()
         limits = {"keep": keep, "max_size": len(keep) + rng.choice([4, 5, 10])}
         cheapest = naive.cheapest(

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from fewest import plots
 from fewest.core.errors import InputError
-from fewest.exact.run import ExactOptions, run_exact
+from fewest.exact.job import run_exact
+from fewest.exact.options import ExactOptions
 from fewest.projection.run import ProjectOptions, run_project
 from fewest.report.html import render_page
 from fewest.report.terminal import render_text
@@ -32,7 +33,7 @@ def results(X):
     y = X[NAMES].sum_horizontal().alias("$y_$") + np.random.default_rng(1).normal(0, 0.1, 400)
     return {
         "select": run_select(X, y, SelectOptions(holdout=True)),
-        "exact": run_exact(X, y.round(), ExactOptions(alternatives=3)),
+        "exact": run_exact(X, y.round(), ExactOptions(), n_alternatives=3),
         "project": run_project(X, y, ProjectOptions()),
     }
 

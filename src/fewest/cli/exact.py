@@ -45,11 +45,14 @@ def exact(
     if n_asked + ("output" in flags or "report" in flags) > 1:
         raise InputError("--list, --count and --core each go alone, with no --output or --report.")
     with open_job(**flags) as job:
-        from fewest.exact.run import ExactOptions, run_exact
+        from fewest.exact.job import run_exact
+        from fewest.exact.options import ExactOptions
 
-        settings = ExactOptions(as_is="as_is" in flags, alternatives=_ALTERNATIVES, **job.options)
+        settings = ExactOptions(as_is="as_is" in flags, **job.options)
         if n_asked:
             return print_sets(job, settings, listed=listed, count=count)
         with running_job("Searching") as progress:
-            result = run_exact(job.X, job.y, settings, progress=progress)
+            result = run_exact(
+                job.X, job.y, settings, progress=progress, n_alternatives=_ALTERNATIVES
+            )
     return job.deliver(result)

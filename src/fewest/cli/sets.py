@@ -9,8 +9,9 @@ from typing import Any
 from fewest.cli.job import Job
 from fewest.cli.status import running_job, tell
 from fewest.core.wording import printable
-from fewest.exact.determinations import Determinations
-from fewest.exact.setup import ExactOptions, Names
+from fewest.exact.coding import Names
+from fewest.exact.listing import Determinations
+from fewest.exact.options import ExactOptions
 from fewest.io.stored import FORMAT_VERSION
 
 

@@ -1,10 +1,11 @@
 """Sets of small integers as rows of 64-bit words."""
 
+import platform
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -20,23 +21,50 @@ ALL = np.uint64(2**64 - 1)
 # In a kernel `int` keeps a number's width and sign, and a literal argument compiles a new version.
 signed: Callable[[Any], Any] = np.int64
 
+X86, ARM = ("x86_64", "AMD64"), ("aarch64", "arm64")
 
-def _popcount(_: Any, word: Any) -> Any:
+
+def intrinsic_for(*machines: str, twin: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Use hand-written instructions on the machines where they are tested, and `twin` elsewhere.
+
+    The twin, a plain function, also serves when compilation is switched off.
+    """
+
+    def choose(generator: Any) -> Any:
+        is_tested = platform.machine() in machines and not config.DISABLE_JIT
+        return intrinsic(generator) if is_tested else inner_kernel(twin)
+
+    return choose
+
+
+def plain_popcount(word: Any) -> int:
+    count, word = 0, np.uint64(word)
+    while word:
+        count, word = count + 1, word & (word - ONE)
+    return count
+
+
+def plain_lowest_bit(word: Any) -> int:
+    position = 0
+    while position < 64 and not np.uint64(word) >> np.uint64(position) & ONE:
+        position += 1
+    return position
+
+
+@intrinsic_for(*X86, *ARM, twin=plain_popcount)
+def popcount(_: Any, word: Any) -> Any:
     """The number of set bits in a word, inside a kernel."""
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-def _lowest_bit(_: Any, word: Any) -> Any:
+@intrinsic_for(*X86, *ARM, twin=plain_lowest_bit)
+def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit in a word (64 for none), inside a kernel."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(types.boolean, False))
 
     return types.int64(types.uint64), generate
-
-
-popcount = intrinsic(_popcount)
-lowest_bit = intrinsic(_lowest_bit)
 
 
 @inner_kernel

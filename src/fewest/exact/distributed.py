@@ -1,6 +1,8 @@
 """The exact job on Dask: solve on some rows, check on all, and add the rows that the set fails on.
 
-A set that is smallest for some of the rows and holds for all of them is smallest for all.
+A set that is smallest for some of the rows and holds for all of them is smallest for all. A check
+is a group-by whose summaries can be merged: each keeps one row for each pair of a group and a
+label, and a second where those rows differ elsewhere, so it has a clash only if its block does.
 """
 
 from copy import deepcopy
@@ -10,25 +12,25 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, bitset_of
+from fewest.core.bitsets import ALL, Bits, bitset_of
 from fewest.core.clock import working_time
 from fewest.core.cluster import ClusterExecutor, DaskBlocks, cluster_or_threads
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 from fewest.core.run import Deadline, Progress
 from fewest.data.coder import Coder
 from fewest.data.parts import Parts
 from fewest.data.table import Table
 from fewest.data.target import Labelled, labelled
-from fewest.exact.describe import describe, new_run
-from fewest.exact.evidence import Fit
-from fewest.exact.planes import bit_planes
-from fewest.exact.problem import Problem
+from fewest.exact.coding import Coding, code_table
+from fewest.exact.job import describe, new_schedule
+from fewest.exact.options import ExactOptions
 from fewest.exact.result import ExactResult
-from fewest.exact.rows import Rows
-from fewest.exact.setup import ExactOptions, Setup, set_up
-from fewest.exact.solution import Solution, solve
-from fewest.exact.tallies import Tally, clashing_rows, dealt, fit_of_summary, joined, summary
+from fewest.exact.search.checker import missed_pairs
+from fewest.exact.search.planes import bit_planes, join_planes
+from fewest.exact.search.rows import PackedRows, group_leaders, merge
+from fewest.exact.solution import Problem, RowCounts, Solution, counts_of_groups, solve
 
 MAX_LEVELS = 1_000_000
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_ROWS_PER_CLASS = 200_000, 20_000_000, 100
@@ -36,6 +38,26 @@ _FIRST_ROWS = 20_000  # that the search starts from; every task carries them to 
 _ROWS_PER_SHARE = 1_000_000
 _SLICE_SCALE = 10
 _REPAIR_SECONDS = 0.3  # for each search after the time limit, which only has to find a valid set
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Rows with their positions in the table, and how many rows each stands for (None: one)."""
+
+    rows: PackedRows
+    positions: NDArray[np.int64]
+    counts: NDArray[np.int64] | None = None
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __sizeof__(self) -> int:
+        """Tells a cluster when to spill to disk."""
+        return self.rows.planes.nbytes + 3 * self.positions.nbytes
+
+    def take(self, places: NDArray[np.intp]) -> "Tally":
+        counts = None if self.counts is None else self.counts[places]
+        return Tally(self.rows.take(places), self.positions[places], counts)
 
 
 @dataclass(frozen=True)
@@ -49,35 +71,92 @@ class _Coded:
         return 0 if self.tally is None else self.tally.__sizeof__()
 
 
+def joined(tallies: list[Tally]) -> Tally:
+    planes = join_planes([tally.rows.planes for tally in tallies], axis=2)
+    labels = np.concatenate([tally.rows.labels for tally in tallies])
+    rows = PackedRows(planes, labels, tallies[0].rows.kept.copy())
+    counts = [np.ones(len(t), np.int64) if t.counts is None else t.counts for t in tallies]
+    return Tally(rows, np.concatenate([t.positions for t in tallies]), np.concatenate(counts))
+
+
+def summary(columns: Bits, tally: Tally) -> Tally:
+    rows, places = tally.rows, np.arange(len(tally))
+    cells = _cell_leaders(group_leaders(rows, columns), rows.labels)
+    differs = (rows.planes != rows.planes.take(cells, axis=2)).any(axis=(0, 1))
+    seconds = places.copy()
+    seconds[cells[differs]] = places[differs]
+    firsts = np.flatnonzero(cells == places)
+    kept = np.union1d(firsts, seconds[firsts])
+    counts = np.bincount(cells, tally.counts, len(tally)).astype(np.int64)
+    return Tally(rows.take(kept), tally.positions[kept], counts[kept])
+
+
+def clashing_rows(columns: Bits, tally: Tally) -> Tally:
+    """Some close pairs of rows with different labels that `columns` does not separate."""
+    merged = merge(tally.rows)
+    pairs = missed_pairs(merged.distinct, columns).tolist()
+    places = [merged.differently_labelled(*pair) for pair in pairs]
+    return tally.take(np.unique(np.array(places, dtype=np.intp)))
+
+
+def dealt(columns: Bits, tally: Tally, n_shares: int) -> list[Tally]:
+    """Shares that keep each group whole, and in the same share from every block."""
+    mixed = np.zeros(len(tally), dtype=np.uint64)
+    masks = columns | tally.rows.kept
+    for word, bit in np.ndindex(tally.rows.planes.shape[:2]):
+        # A plane of zeros adds nothing, so blocks need not have the same number of planes.
+        odd = np.uint64((64 * word + bit + 1) * 2 * 0x9E3779B97F4A7C15 % 2**64 + 1)
+        product = (tally.rows.planes[word, bit] & masks[word]) * odd
+        mixed += product ^ (product >> np.uint64(32))
+    shares = (mixed * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(32)) % np.uint64(n_shares)
+    order = np.argsort(shares.astype(np.uint16), kind="stable")
+    ends = np.cumsum(np.bincount(shares.astype(np.intp), minlength=n_shares))
+    return [tally.take(places) for places in np.split(order, ends[:-1])]
+
+
+def counts_of_summary(columns: Bits, tally: Tally) -> RowCounts:
+    """The counts for whole groups. If `columns` determine the labels, mixed ones contradict."""
+    groups = group_leaders(tally.rows, columns)
+    return counts_of_groups(groups, tally.rows.labels, np.asarray(tally.counts))
+
+
+def _cell_leaders(groups: NDArray[np.intp], labels: NDArray[np.int64]) -> NDArray[np.intp]:
+    if (labels == labels[groups]).all():
+        return groups
+    keys = PackedRows(np.array([[groups, labels]], dtype=np.uint64), labels, np.zeros(1, np.uint64))
+    return group_leaders(keys, np.full(1, ALL))
+
+
 def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress) -> ExactResult:
     """The time limit covers the searches, not the passes over the rows."""
     if options.max_errors:
-        raise InputError("max_errors needs the table in memory; give a sample, or use selection.")
+        raise InputError(f"{option('max_errors')} needs the table in memory; give a sample.")
     parts, executor = Parts.of(X, y), cluster_or_threads(options.n_jobs)
     progress("Drawing a sample")
     size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(parts.columns)))
     drawn = parts.draw(size, _SAMPLE_ROWS_PER_CLASS, seed=0)
-    setup, problem = set_up(labelled(drawn.X, drawn.y), replace(options, n_jobs=executor))
+    coding, problem = code_table(labelled(drawn.X, drawn.y), replace(options, n_jobs=executor))
     progress(f"Coding {parts.census.n_usable:,} rows")
-    blocks = _coded_blocks(parts, setup, problem.rows.kept)
+    blocks = _coded_blocks(parts, coding, problem.rows.kept)
     known = joined(blocks.map(partial(_thinned, max(1, blocks.n_rows // _FIRST_ROWS))))
-    known, solution = _solve_for_all(blocks, known, setup, problem, progress)
-    setup = setup.for_rows(known.positions, parts.census.n_usable, parts.census.n_unlabelled)
-    result = describe(setup, known.rows, solution)
+    known, solution = _solve_for_all(blocks, known, coding, problem, progress)
+    coding = coding.for_rows(known.positions, parts.census.n_usable, parts.census.n_unlabelled)
+    result = describe(coding, known.rows, solution)
     note = f"Searched {len(known):,} of the rows, and checked the answer on all of them."
     return replace(result, notes=(*result.notes, note)) if len(known) < blocks.n_rows else result
 
 
 def _solve_for_all(
-    blocks: DaskBlocks[Tally], known: Tally, setup: Setup, problem: Problem, progress: Progress
+    blocks: DaskBlocks[Tally], known: Tally, coding: Coding, problem: Problem, progress: Progress
 ) -> tuple[Tally, Solution]:
-    seconds, interrupted = Deadline(setup.options.time_limit).remaining, False
+    seconds, interrupted = Deadline(coding.options.time_limit).remaining, False
     while True:
         start = working_time()
-        run = new_run(setup, progress, Deadline(max(seconds, _REPAIR_SECONDS)))
+        run = new_schedule(coding, progress, Deadline(max(seconds, _REPAIR_SECONDS)))
         if isinstance(run.executor, ClusterExecutor):
             run = replace(run, slice_scale=_SLICE_SCALE)
-        solution = solve(replace(problem, rows=known.rows), run)
+        with run.deadline.ended_by_ctrl_c():
+            solution = solve(replace(problem, rows=known.rows), run)
         problem = replace(problem, lower_bound=solution.lower_bound)
         interrupted |= solution.interrupted
         seconds = 0 if interrupted else seconds - (working_time() - start)
@@ -85,41 +164,41 @@ def _solve_for_all(
             return known, replace(solution, interrupted=interrupted)
         progress(f"Checking {len(solution.columns):,} columns on {blocks.n_rows:,} rows")
         outcome = _check(blocks, bitset_of(solution.columns, len(problem.costs)))
-        if isinstance(outcome, Fit):
-            return known, replace(solution, fit=outcome, interrupted=interrupted)
+        if isinstance(outcome, RowCounts):
+            return known, replace(solution, counts=outcome, interrupted=interrupted)
         known = joined([known, outcome])
 
 
-def _check(blocks: DaskBlocks[Tally], columns: Bits) -> Tally | Fit:
-    """Rows that the set fails on, or else its fit. Blocks are merged only if each alone passes."""
+def _check(blocks: DaskBlocks[Tally], columns: Bits) -> Tally | RowCounts:
+    """Rows that the set fails on, or else its counts. Blocks merge only if each one passes."""
     summaries = blocks.derive(partial(summary, columns)).held()
     sizes, clashes = zip(*summaries.map(partial(_size_and_clashes, columns)), strict=True)
     if any(clashes):
         return joined(list(clashes))
     n_shares = -(-sum(sizes) // _ROWS_PER_SHARE)
     shares = summaries.exchange(partial(dealt, columns), joined, n_shares)
-    fits, clashes = zip(*shares.map(partial(_fit_and_clashes, columns)), strict=True)
+    counts, clashes = zip(*shares.map(partial(_counts_and_clashes, columns)), strict=True)
     if any(clashes):
         return joined(list(clashes))
-    return Fit(*map(sum, zip(*map(astuple, fits), strict=True)))
+    return RowCounts(*map(sum, zip(*map(astuple, counts), strict=True)))
 
 
 def _size_and_clashes(columns: Bits, tally: Tally) -> tuple[int, Tally]:
     return len(tally), clashing_rows(columns, tally)
 
 
-def _fit_and_clashes(columns: Bits, share: Tally) -> tuple[Fit, Tally]:
+def _counts_and_clashes(columns: Bits, share: Tally) -> tuple[RowCounts, Tally]:
     merged = summary(columns, share)
-    return fit_of_summary(columns, merged), clashing_rows(columns, merged)
+    return counts_of_summary(columns, merged), clashing_rows(columns, merged)
 
 
 def _thinned(step: int, tally: Tally) -> Tally:
     return tally.take(np.arange(0, len(tally), step))
 
 
-def _coded_blocks(parts: Parts, setup: Setup, kept: Bits) -> DaskBlocks[Tally]:
+def _coded_blocks(parts: Parts, coding: Coding, kept: Bits) -> DaskBlocks[Tally]:
     """Code every part alike. Those with values that the sample lacked are coded a second time."""
-    coders = (setup.coder, setup.target_coder)
+    coders = (coding.coder, coding.target_coder)
     coded = parts.blocks(partial(_code, coders, kept)).held()
     novelties = coded.map(attrgetter("novel"))
     for tables in filter(None, novelties):
@@ -135,7 +214,7 @@ def _code(coders: tuple[Coder, Coder], kept: Bits, data: Labelled, first: int) -
     tables = (data.table, data.y)
     codes, labels = (c.encode(table, grow=False) for c, table in zip(coders, tables, strict=True))
     if min(codes.min(), labels.min()) >= 0:
-        rows = Rows(bit_planes(codes), labels[:, 0].astype(np.int64), kept)
+        rows = PackedRows(bit_planes(codes), labels[:, 0].astype(np.int64), kept)
         return _Coded(Tally(rows, first + data.rows))
     places = np.flatnonzero((codes < 0).any(axis=1) | (labels[:, 0] < 0))
     showing = [

@@ -1,12 +1,22 @@
-"""The report of `fewest exact`."""
+"""The report of `fewest exact`, and its plot."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fewest.core.wording import counted, listed, shortened
-from fewest.exact.plots import plot_bounds
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
+from fewest.report.plots import (
+    ACCENT,
+    CONTRAST,
+    GREY,
+    label_axes,
+    name_rows,
+    stored_and_axes,
+)
 
 _BESIDE_A_PLOT = 700  # Characters.
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def outline(stored: Stored) -> Outline:
@@ -20,7 +30,9 @@ def outline(stored: Stored) -> Outline:
 def _facts(stored: Stored) -> list[Fact]:
     status = "proved" if stored["proved"] else "unproved"
     bound = Fact("Lower bound", f"{stored['lower_bound']:g}", status if stored["found"] else "")
-    rows = Fact("Rows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} contradictory")
+    rows = Fact(
+        "PackedRows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} contradictory"
+    )
     if not stored["found"]:
         return [bound, rows]
     facts = [Fact("Columns", f"{len(stored['columns']):,}", f"of {stored['offered']:,}")]
@@ -95,3 +107,20 @@ def _whole(value: Any) -> str:
 
 def _pair(values: list[Any]) -> str:
     return " vs ".join(shortened(_whole(value), 40) for value in values)
+
+
+def plot_bounds(result: Any, ax: "Axes | None" = None) -> "Axes":
+    """The size or cost of an exact search's answer, beside its lower bound."""
+    stored, ax = stored_and_axes(result, "exact", ax)
+    is_priced = stored["cost"] is not None
+    bars = [
+        ("all columns", None if is_priced else stored["offered"], GREY),
+        ("answer", stored["cost" if is_priced else "size"], ACCENT),
+        ("lower bound", stored["lower_bound"], CONTRAST),
+    ]
+    names, lengths, colours = zip(*(bar for bar in bars if bar[1] is not None), strict=True)
+    ax.bar_label(ax.barh(range(len(names)), lengths, 0.55, color=colours), padding=3)
+    ax.margins(x=0.12)
+    ax.locator_params(axis="x", nbins=5, integer=not is_priced)
+    name_rows(ax, names, least=3)
+    return label_axes(ax, "Cost" if is_priced else "Number of columns")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +13,10 @@ from fewest.core.errors import FewestWarning, InputError
 from fewest.data.estimators import ColumnSelector, checked_input, checked_table
 from fewest.data.frames import is_in_parts, schema_rows
 from fewest.data.table import Table, as_table
-from fewest.data.target import Task, matching_targets, rows_without_target
+from fewest.data.target import matching_targets, rows_without_target
+from fewest.exact.job import run_exact, search_in_memory
+from fewest.exact.options import ExactOptions
 from fewest.exact.result import ExactResult
-from fewest.exact.run import ExactOptions, run_exact, search_in_memory
 from fewest.exact.stream import Stream
 
 
@@ -25,7 +26,8 @@ def _allows_no_errors(selector: "FocusSelector") -> bool:
     return True
 
 
-class FocusSelector(ColumnSelector):
+@dataclass(eq=False, repr=False)
+class FocusSelector(ExactOptions, ColumnSelector):
     """Select a smallest set of columns that determines the target, with proof.
 
     For tables without noise; `FewestSelector` is for the others. The fitted selector holds its
@@ -50,31 +52,6 @@ class FocusSelector(ColumnSelector):
         Every smallest set of the rows so far. After `fit`, found on first use.
     support_ : ndarray of bool of shape (n_features_in_,)
     """
-
-    def __init__(
-        self,
-        *,
-        keep: Any = (),
-        exclude: Any = (),
-        costs: Any = None,
-        feature_groups: Any = None,
-        max_errors: float = 0,
-        max_size: int | None = None,
-        as_is: bool = False,
-        task: Task = "auto",
-        time_limit: float | None = 60,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.keep = keep
-        self.exclude = exclude
-        self.costs = costs
-        self.feature_groups = feature_groups
-        self.max_errors = max_errors
-        self.max_size = max_size
-        self.as_is = as_is
-        self.task = task
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search X, a frame, Dask frame, array or sparse matrix, forgetting any earlier rows."""

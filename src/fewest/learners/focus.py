@@ -1,6 +1,7 @@
 """Davies and Russell's learner M: any classifier, fed only the columns of a determination."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -16,14 +17,14 @@ from fewest.data.frames import select_columns, take_rows
 from fewest.data.table import ArrayTable, SparseTable, Table
 from fewest.data.target import Labelled
 from fewest.data.values import Values
-from fewest.exact.describe import every_column
-from fewest.exact.determinations import Determinations
-from fewest.exact.run import ExactOptions
-from fewest.learners.classifier import TableClassifier
-from fewest.learners.id3_classifier import ID3Classifier
+from fewest.exact.job import every_column
+from fewest.exact.listing import Determinations
+from fewest.exact.options import ExactOptions, SearchOptions
+from fewest.learners.id3 import ID3Classifier, TableClassifier
 
 
-class FocusClassifier(TableClassifier):
+@dataclass(eq=False, repr=False)
+class FocusClassifier(SearchOptions, TableClassifier):
     """Fit a classifier on one smallest set of columns, or let several sets vote.
 
     Parameters
@@ -51,38 +52,12 @@ class FocusClassifier(TableClassifier):
     classes_ : ndarray of shape (n_classes,)
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        vote: bool = False,
-        minimal: bool = False,
-        max_sets: int = 100,
-        keep: Any = (),
-        exclude: Any = (),
-        costs: Any = None,
-        feature_groups: Any = None,
-        max_errors: float = 0,
-        max_size: int | None = None,
-        as_is: bool = False,
-        time_limit: float | None = 60,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.vote = vote
-        self.minimal = minimal
-        self.max_sets = max_sets
-        self.keep = keep
-        self.exclude = exclude
-        self.costs = costs
-        self.feature_groups = feature_groups
-        self.max_errors = max_errors
-        self.max_size = max_size
-        self.as_is = as_is
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    estimator: Any = None
+    _: KW_ONLY
+    vote: bool = False
+    minimal: bool = False
+    max_sets: int = 100
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the sets, and fit a classifier on each."""
@@ -129,8 +104,8 @@ class FocusClassifier(TableClassifier):
     def _draw_sets(self, data: Labelled) -> list[list[int]]:
         if not self.max_sets >= 1:
             raise InputError(f"max_sets is {self.max_sets!r}; give a whole number from 1 up.")
-        shared = self.get_params(deep=False).keys() & ExactOptions.__dataclass_fields__.keys()
-        options = ExactOptions(task="classification", **{n: getattr(self, n) for n in shared})
+        shared = {option.name: getattr(self, option.name) for option in fields(SearchOptions)}
+        options = ExactOptions(task="classification", **shared)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         n_sets = self.max_sets if self.vote else 1
         try:

@@ -1,91 +1,119 @@
-"""A tree that ID3 has grown, and the way of rows through it."""
+"""Quinlan's ID3 as a scikit-learn classifier, and what it shares with `FocusClassifier`."""
 
-from collections.abc import Iterator
+import warnings
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.jit import lean_kernel
+from fewest.core.errors import InputError
+from fewest.core.memory import require_memory
+from fewest.data.coder import Coder
+from fewest.data.estimators import checked_table, with_raw_input
+from fewest.data.roles import are_whole
+from fewest.data.target import Labelled, labelled
+from fewest.data.values import textuality
+from fewest.learners.tree import grow_tree
 
-Ints = NDArray[np.int64]
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of raw tables. Subclasses give `fit`, `predict` and `predict_proba`."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a class."""
+        predicted, data = self.predict(X), _with_one_target(X, y, sample_weight)
+        coded = data.y.codes(0)
+        if textuality(coded.levels).isdisjoint(textuality(self.classes_)):
+            raise InputError("y has changed between text and numbers; give it as in fit.")
+        right = coded.levels[coded.codes] == predicted[data.rows]
+        return float(np.average(right, weights=data.weights))
+
+    def _read_classes(self, X: Any, y: Any) -> tuple[Labelled, NDArray[np.int64]]:
+        """Set `classes_`, and return the rows that have a class with their places in it."""
+        data = _with_one_target(checked_table(self, X, reset=True), y)
+        if len(getattr(y, "shape", ())) == 2:
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        coded = data.y.codes(0)
+        if data.y.kind(0) == "number" and not are_whole(coded.levels):
+            raise InputError("Unknown label type: y is continuous; give classes instead.")
+        self.classes_: NDArray[Any] = coded.levels
+        if coded.levels.dtype == object and data.y.kind(0) != "date":
+            plain = np.array(coded.levels.tolist())
+            self.classes_ = coded.levels if plain.dtype.kind == "U" else plain
+        return data, np.array(coded.codes, dtype=np.int64)
+
+    def __sklearn_tags__(self) -> Any:
+        return with_raw_input(super().__sklearn_tags__())
 
 
-@dataclass(frozen=True)
-class Tree:
-    """Nodes in breadth-first order from the root, with siblings in order of code.
+def _with_one_target(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
+    data = labelled(X, y, sample_weight)
+    if data.y.n_columns > 1:
+        raise InputError(f"y has {data.y.n_columns} columns; give one class per row.")
+    return data
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ID3Classifier(TableClassifier):
+    """A decision tree that splits on every value of the column with most information gain.
+
+    It is not pruned. A row with a value that a node has not seen gets that node's distribution.
+    Missing is one more value.
+
+    Parameters
+    ----------
+    as_is : bool, default False
+        Take values as they are, instead of ignoring identifiers and binning continuous columns.
 
     Attributes
     ----------
-    parents, codes : ndarray of shape (n_nodes,)
-        Each node's parent, and the code that leads from there to it; -1 at the root.
-    columns : ndarray of shape (n_nodes,)
-        The column that a node splits on; -1 at a leaf.
-    counts : ndarray of shape (n_nodes, n_classes)
-        The training rows that reach a node.
+    classes_ : ndarray of shape (n_classes,)
+    tree_ : Tree
     """
 
-    parents: Ints
-    codes: Ints
-    columns: Ints
-    counts: NDArray[np.int32]
+    as_is: bool = False
 
-    @cached_property
-    def columns_used(self) -> list[int]:
-        return np.unique(self.columns[self.columns >= 0]).tolist()
+    def fit(self, X: Any, y: Any) -> Self:
+        """Grow the tree on a frame, array or sparse matrix."""
+        data, labels = self._read_classes(X, y)
+        remedy = "select columns first, or give fewer rows"
+        require_memory(2 * data.table.n_rows * data.table.n_columns, remedy)
+        self._coder = Coder([(c,) for c in range(data.table.n_columns)], as_is=self.as_is)
+        self.tree_ = grow_tree(list(self._coder.learn(data.table)), labels)
+        self._names = [str(c) if data.table.named else f"x{c}" for c in data.table.labels]
+        return self
 
-    @cached_property
-    def majorities(self) -> Ints:
-        """The commonest label at each node."""
-        return self.counts.argmax(axis=1)
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The commonest class among the training rows at the node that each row reaches."""
+        nodes = self._nodes_of(X)
+        return self.classes_.take(self.tree_.majorities.take(nodes))
 
-    def nodes_of(self, codes: NDArray[Any]) -> Ints:
-        """Where each row stops, given its codes in `columns_used`: at a leaf, or an unseen code."""
-        nodes = np.zeros(len(codes), dtype=np.int64)
-        _descend(codes, *self._branches, self.codes, nodes)
-        return nodes
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The shares of `classes_` among the training rows at the node that each row reaches."""
+        nodes = self._nodes_of(X)
+        return self.tree_.shares(nodes)
 
-    def shares(self, nodes: Ints) -> NDArray[np.float64]:
-        """The distribution of labels at each of these nodes."""
-        if len(nodes) > 2 * len(self.counts):
-            return (self.counts / self._sizes).take(nodes, axis=0)
-        return self.counts.take(nodes, axis=0) / self._sizes.take(nodes, axis=0)
+    def rules(self) -> str:
+        """The tree as text, one rule for each leaf."""
+        check_is_fitted(self, "tree_")
+        lines = []
+        for tests, counts in self.tree_.leaves():
+            condition = " and ".join(self._test_text(*test) for test in tests)
+            verdict = f"{self.classes_[counts.argmax()]} ({counts.max()} of {counts.sum()})"
+            lines.append(f"if {condition} then {verdict}" if tests else f"always {verdict}")
+        return "\n".join(lines)
 
-    @cached_property
-    def _sizes(self) -> NDArray[np.float64]:
-        return self.counts.sum(axis=1, keepdims=True, dtype=float)
+    def _nodes_of(self, X: Any) -> NDArray[np.int64]:
+        check_is_fitted(self, "tree_")
+        table, places = checked_table(self, X, reset=False), self.tree_.columns_used
+        return self.tree_.nodes_of(self._coder.encode(table, grow=False, places=places))
 
-    @cached_property
-    def _branches(self) -> tuple[Ints, Ints]:
-        """Per node: its column's place among those used, and the first of its children."""
-        places = np.where(self.columns < 0, -1, np.searchsorted(self.columns_used, self.columns))
-        return places, np.searchsorted(self.parents, np.arange(len(self.parents) + 1))
-
-    def leaves(self) -> Iterator[tuple[list[tuple[int, int]], NDArray[np.int32]]]:
-        """Each leaf's tests, as pairs of column and code from the root down, and its counts."""
-        tests: list[list[tuple[int, int]]] = [[]]
-        for parent, code in zip(self.parents[1:].tolist(), self.codes[1:].tolist(), strict=True):
-            tests.append([*tests[parent], (int(self.columns[parent]), code)])
-        for leaf in sorted(np.flatnonzero(self.columns < 0).tolist(), key=tests.__getitem__):
-            yield tests[leaf], self.counts[leaf]
-
-
-@lean_kernel
-def _descend(
-    codes: NDArray[Any], places: Ints, first_children: Ints, node_codes: Ints, nodes: Ints
-) -> None:
-    for row in range(len(nodes)):
-        node = 0
-        while places[node] >= 0:
-            code, child = codes[row, places[node]], first_children[node]
-            # Siblings' codes rise, so the child is at most `code` places on, and most often there.
-            last = min(child + max(code, 0), first_children[node + 1] - 1)
-            while node_codes[last] > code and child < last:
-                middle = (child + last) // 2
-                child, last = (middle + 1, last) if node_codes[middle] < code else (child, middle)
-            if node_codes[last] != code:
-                break
-            node = last
-        nodes[row] = node
+    def _test_text(self, column: int, code: int) -> str:
+        unit = self._coder.units[column]
+        value = self._coder.decode(unit, code)
+        return f"{self._names[unit[0]]} is {'missing' if value is None else value}"

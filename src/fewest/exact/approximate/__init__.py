@@ -1,1 +1,0 @@
-"""The search for sets that may make some errors."""

@@ -1,1 +1,0 @@
-"""The search for small sets among large conflicts."""

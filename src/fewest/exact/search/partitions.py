@@ -1,0 +1,205 @@
+"""Count the rows that differ from their group's majority, and walk to sets with few of them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.bitsets import ONE, Bits, bitset_of, unpack
+from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.search.rows import PackedRows, group_leaders
+from fewest.exact.search.space import Slice
+
+Ints = NDArray[np.int32]
+
+_NO_LIMIT = 1 << 62
+
+
+class Cases(NamedTuple):
+    """The distinct pairs of a row and a label, in order of label, and how often each occurs."""
+
+    labels: Ints
+    counts: Ints
+
+
+class Partitions(NamedTuple):
+    """For each level, the groups that still mix labels; pure ones can make no error.
+
+    Group g of a level is `members[level, starts[level, g] : starts[level, g + 1]]`, in order of
+    label. The other arrays are scratch with one entry per code.
+    """
+
+    members: Ints
+    starts: Ints
+    n_groups: NDArray[np.int64]
+    tallies: NDArray[np.int64]
+    seen: Ints
+    clock: NDArray[np.int64]  # stamps the tallies, so that they never need clearing
+
+
+class CaseTable(NamedTuple):
+    """A table's cases: as rows, and as codes of shape (columns, cases), all below `n_codes`."""
+
+    rows: PackedRows
+    cases: Cases
+    codes: NDArray[Any]
+    n_codes: int
+
+
+class Swaps(NamedTuple):
+    """Where a walk stands."""
+
+    chosen: Bits
+    flipped_at: NDArray[np.int64]  # per column: the step that last added or dropped it
+    best_cost: int
+
+
+def new_partitions(n_cases: int, n_codes: int, depth: int) -> Partitions:
+    """Level 0 is one group of all cases. Codes must be below `n_codes`."""
+    members = np.empty((depth + 1, n_cases), dtype=np.int32)
+    starts = np.empty((depth + 1, n_cases // 2 + 2), dtype=np.int32)
+    members[0], starts[0, :2] = np.arange(n_cases), (0, n_cases)
+    tallies, seen = np.zeros((n_codes, 4), dtype=np.int64), np.empty(n_cases, dtype=np.int32)
+    return Partitions(members, starts, np.ones(depth + 1, np.int64), tallies, seen, np.ones(1, int))
+
+
+@lean_kernel
+def count_errors(cases: Cases, parts: Partitions, level: int, codes: Ints, limit: int) -> int:
+    """The errors if a level's groups were split by `codes`; any number above `limit` if more."""
+    members, starts, tallies = parts.members[level], parts.starts[level], parts.tallies
+    errors, clock, n_labels = 0, parts.clock[0], cases.labels[-1] + 1
+    for group in range(parts.n_groups[level]):
+        for case in members[starts[group] : starts[group + 1]]:
+            code, count = np.uint32(codes[np.uint32(case)]), cases.counts[np.uint32(case)]
+            stamp, previous = clock + cases.labels[np.uint32(case)], tallies[code, 0]
+            run = tallies[code, 1] * (previous == stamp) + count
+            longest = tallies[code, 2] * (previous >= clock)
+            tallies[code, 0], tallies[code, 1], tallies[code, 2] = stamp, run, max(run, longest)
+            errors += count - max(0, run - longest)
+        clock += n_labels
+        if errors > limit:
+            break
+    parts.clock[0] = clock
+    return errors
+
+
+@lean_kernel
+def split(cases: Cases, parts: Partitions, level: int, codes: Ints) -> None:
+    """Fill the next level with a level's groups, split by `codes`."""
+    starts, tallies = parts.starts[level], parts.tallies
+    out, out_starts, n_groups = parts.members[level + 1], parts.starts[level + 1], 0
+    out_starts[0] = 0
+    for group in range(parts.n_groups[level]):
+        members = parts.members[level, starts[group] : starts[group + 1]]
+        for code in parts.seen[: _tally(cases, parts, members, codes)]:
+            size, mixed = tallies[code, 1], tallies[code, 2] != tallies[code, 3]
+            tallies[code, 1] = out_starts[n_groups] if mixed else -1
+            if mixed:
+                out_starts[n_groups + 1] = out_starts[n_groups] + size
+                n_groups += 1
+        for case in members:
+            code = np.uint32(codes[np.uint32(case)])
+            if tallies[code, 1] >= 0:
+                out[np.uint64(tallies[code, 1])] = case
+                tallies[code, 1] += 1
+    parts.n_groups[level + 1] = n_groups
+
+
+@inner_kernel
+def _tally(cases: Cases, parts: Partitions, members: Ints, codes: Ints) -> int:
+    """Note each code's size and its first and last label in one group, and count the codes."""
+    tallies, clock, n_seen = parts.tallies, parts.clock[0], 0
+    for case in members:
+        code, label = np.uint32(codes[np.uint32(case)]), cases.labels[np.uint32(case)]
+        if tallies[code, 0] != clock:
+            tallies[code, 0], tallies[code, 1], tallies[code, 2] = clock, 0, label
+            parts.seen[n_seen] = code
+            n_seen += 1
+        tallies[code, 1] += 1
+        tallies[code, 3] = label
+    parts.clock[0] += 1
+    return n_seen
+
+
+@inner_kernel
+def n_members(parts: Partitions, level: int) -> int:
+    return parts.starts[level, parts.n_groups[level]]
+
+
+def case_table(rows: PackedRows, n_columns: int) -> CaseTable:
+    keys = rows.labels * len(rows.labels) + group_leaders(rows, ~np.zeros_like(rows.kept))
+    _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+    rows = rows.take(firsts)
+    codes = np.zeros((n_columns, len(firsts)), np.uint8 if rows.planes.shape[1] <= 8 else np.int32)
+    _read_codes(rows.planes, codes)
+    cases = Cases(rows.labels.astype(np.int32), counts.astype(np.int32))
+    return CaseTable(rows, cases, codes, max(len(firsts), int(codes.max()) + 1))
+
+
+class ErrorCounter:
+    """Counts errors in scratch space of its own."""
+
+    def __init__(self, table: CaseTable) -> None:
+        self._table = table
+        self._parts = new_partitions(len(table.cases.labels), table.n_codes, 1)
+
+    def joint(self, columns: Bits) -> Ints:
+        """One code for each group of cases that agree on these columns and the kept ones."""
+        return group_leaders(self._table.rows, columns).astype(np.int32)
+
+    def errors(self, columns: Bits) -> int:
+        return count_errors(self._table.cases, self._parts, 0, self.joint(columns), _NO_LIMIT)
+
+    def errors_with(self, columns: Bits, additions: Iterable[int]) -> Iterator[int]:
+        """The errors after adding each one of several columns."""
+        cases, codes = self._table.cases, self._table.codes
+        split(cases, self._parts, 0, self.joint(columns))
+        return (count_errors(cases, self._parts, 1, codes[c], _NO_LIMIT) for c in additions)
+
+
+def swap_on(
+    table: CaseTable, costs: NDArray[np.int64], max_errors: int, swaps: Swaps, work: int
+) -> Slice:
+    """Look below `swaps.best_cost`: drop the least useful column, add the most useful, and repeat.
+
+    On a large table, a step weighs only the columns that have been left alone the longest.
+    """
+    counter, (chosen, flipped_at, best_cost) = ErrorCounter(table), swaps
+    flipped_at, best = flipped_at.copy(), chosen[None][:0]
+    per_column = 5000 + len(table.cases.labels) * (10 + table.rows.planes[..., 0].size // 2)
+    free = ~unpack(table.rows.kept, len(costs))
+    for _ in range(1 + work // (per_column * len(costs))):
+        flags, errors = unpack(chosen, len(costs)), counter.errors(chosen)
+        cost = int(costs[flags].sum())
+        if errors <= max_errors and cost < best_cost:
+            best, best_cost = chosen[None], cost
+        adding = errors > max_errors and cost + costs.min() < best_cost
+        columns = _unhurried(np.flatnonzero(free & (flags != adding)), flipped_at)
+        if not (candidates := columns[: max(2, work // per_column)].tolist()):
+            break
+        if adding:
+            after = list(counter.errors_with(chosen, candidates))
+        else:
+            after = [counter.errors(chosen ^ bitset_of([c], len(costs))) for c in candidates]
+        column = candidates[np.argmin((np.array(after) - errors) / (costs[candidates] + 1e-9))]
+        chosen, flipped_at[column] = chosen ^ bitset_of([column], len(costs)), flipped_at.max() + 1
+    return Slice(best, walk=Swaps(chosen, flipped_at, best_cost))
+
+
+def _unhurried(columns: NDArray[np.intp], flipped_at: NDArray[np.int64]) -> NDArray[np.intp]:
+    """From the longest unchanged on, and if possible without those flipped in the last steps."""
+    step = int(flipped_at.max())
+    columns = columns[np.argsort(flipped_at[columns], kind="stable")]
+    rested = columns[flipped_at[columns] <= max(0, step - 1 - step * step % 11 // 2)]
+    return rested if len(rested) else columns
+
+
+@lean_kernel
+def _read_codes(planes: Bits, codes: NDArray[Any]) -> None:
+    for column in range(len(codes)):
+        out, shift = codes[column], np.uint64(column & 63)
+        for bit in range(planes.shape[1]):
+            plane = planes[column >> 6, bit]
+            for case in range(len(out)):
+                out[case] |= (plane[case] >> shift & ONE) << np.uint64(bit)

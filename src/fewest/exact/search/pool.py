@@ -1,0 +1,134 @@
+"""Make a pool of conflicts, and keep it in order.
+
+A pool has shape (words, conflicts), so that a sweep over one word of each vectorises.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.bitsets import ZERO, Bits, next_member, pack
+from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.search.rows import PackedRows, Pairs, difference
+
+_MAX_WORDS_OF_ALL_PAIRS = 100_000
+_MAX_SUBSET_TESTS = 2**24
+
+
+def conflicts_of(rows: PackedRows, pairs: Pairs) -> Bits:
+    """The pool of the columns in which each pair of rows differs."""
+    pool = np.empty((len(rows.kept), len(pairs)), dtype=np.uint64)
+    _fill_differences(rows.planes, pairs, pool)
+    return pool
+
+
+def all_conflicts(rows: PackedRows) -> tuple[Bits, Pairs] | None:
+    """The pool that needs no checks against the rows, and its pairs; None if they are too many."""
+    n_words, n_rows = len(rows.kept), len(rows.labels)
+    if n_rows > _MAX_WORDS_OF_ALL_PAIRS:
+        return None
+    order = np.argsort(rows.labels, kind="stable")
+    n_before = np.searchsorted(rows.labels[order], rows.labels[order])
+    if n_before.sum() * n_words > _MAX_WORDS_OF_ALL_PAIRS * max(1, min(n_words, 16)):
+        return None
+    later = np.repeat(np.arange(n_rows), n_before)
+    earlier = np.arange(len(later)) - (np.cumsum(n_before) - n_before)[later]
+    pairs = np.column_stack([order[earlier], order[later]]).astype(np.int32)
+    pool = conflicts_of(rows, pairs)
+    unhit = ~(pool & rows.kept[:, None]).any(axis=0)
+    return pool.compress(unhit, axis=1), pairs.compress(unhit, axis=0)
+
+
+def sizes_of(pool: Bits) -> NDArray[np.uint32]:
+    """The number of columns in each conflict."""
+    return np.bitwise_count(pool).sum(axis=0, dtype=np.uint32)
+
+
+def tidy_thoroughly(pool: Bits) -> Bits:
+    """`tidy`, with as long a reach as a few milliseconds allow."""
+    return tidy(pool, reach=_MAX_SUBSET_TESTS // max(1, pool.size))
+
+
+def tidy(pool: Bits, reach: int = 16) -> Bits:
+    """Order conflicts by size, and drop the copies and those that contain one of the first few."""
+    sizes = sizes_of(pool).astype(np.uint64)
+    keys = (sizes << np.uint64(40)) | (pool.sum(axis=0) % np.uint64(2**40 - 87))
+    pool = pool.take(np.argsort(keys, kind="stable"), axis=1)
+    n_left = _drop_supersets(pool, np.bitwise_or.reduce(pool, axis=0), reach)
+    return np.ascontiguousarray(pool[:, :n_left])
+
+
+def with_room(pool: Bits, capacity: int) -> Bits:
+    """A copy of the pool that has room for `capacity` conflicts in all."""
+    roomy = np.empty((len(pool), capacity), dtype=np.uint64)
+    roomy[:, : pool.shape[1]] = pool
+    return roomy
+
+
+@lean_kernel
+def _fill_differences(planes: Bits, pairs: Pairs, pool: Bits) -> None:
+    for word in range(len(pool)):
+        for place in range(len(pairs)):
+            pool[word, place] = difference(planes, word, pairs[place, 0], pairs[place, 1])
+
+
+@lean_kernel
+def _drop_supersets(pool: Bits, sketches: Bits, reach: int) -> int:
+    """Compact the pool, testing each conflict against the first `reach` kept and the last one.
+
+    A sketch is a conflict's words folded into one, which rules most pairs out.
+    """
+    n_kept = 0
+    for conflict in range(pool.shape[1]):
+        outside = ~sketches[conflict]
+        implied = n_kept > 0 and _is_within(pool, n_kept - 1, conflict)
+        for start in range(0, min(reach, n_kept), 32):
+            block, n_likely = sketches[start : min(start + 32, reach, n_kept)], 0
+            for i in range(len(block)):
+                n_likely += block[i] & outside == ZERO
+            for i in range(len(block) if n_likely else 0):
+                if block[i] & outside == ZERO and not implied:
+                    implied = _is_within(pool, start + i, conflict)
+            if implied:
+                break
+        if not implied:
+            for word in range(len(pool)):
+                pool[word, n_kept] = pool[word, conflict]
+            sketches[n_kept] = sketches[conflict]
+            n_kept += 1
+    return n_kept
+
+
+@inner_kernel
+def _is_within(pool: Bits, conflict: int, other: int) -> bool:
+    word = 0
+    while word < len(pool) and pool[word, conflict] & ~pool[word, other] == ZERO:
+        word += 1
+    return word == len(pool)
+
+
+def parts_of(pool: Bits, n_columns: int) -> list[Bits]:
+    """The connected parts but for single columns and the largest part, from the smallest up."""
+    leaders = np.arange(n_columns)
+    _join(np.ascontiguousarray(pool.T), leaders)
+    sizes = np.bincount(leaders)
+    order = np.argsort(sizes, kind="stable")[:-1]
+    return [pack(leaders == leader) for leader in order[sizes[order] > 1]]
+
+
+@lean_kernel
+def _join(conflicts: Bits, leaders: NDArray[np.intp]) -> None:
+    for conflict in range(len(conflicts)):
+        first = column = next_member(conflicts[conflict], 0)
+        while column >= 0:
+            leaders[_leader(leaders, column)] = _leader(leaders, first)
+            column = next_member(conflicts[conflict], column + 1)
+    for column in range(len(leaders)):
+        leaders[column] = _leader(leaders, column)
+
+
+@inner_kernel
+def _leader(leaders: NDArray[np.intp], column: int) -> int:
+    while leaders[column] != column:
+        leaders[column] = leaders[leaders[column]]
+        column = leaders[column]
+    return column

@@ -1,0 +1,220 @@
+"""Rows as bit planes: grouping them by a set of columns, and merging equal ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.bitsets import ALL, ZERO, Bits, signed
+from fewest.core.jit import inner_kernel, lean_kernel
+
+Pairs = NDArray[np.int32]
+"""Positions of rows, of shape (pairs, 2)."""
+
+CHUNK = 256
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+# A tag is one bit, chosen by a hash's top four.
+_FIRST_TAG, _TAG_SHIFT = np.uint64(2), np.uint64(28)
+
+
+class PackedRows(NamedTuple):
+    """Rows as `bit_planes`, their labels, and the columns that every set includes."""
+
+    planes: Bits
+    labels: NDArray[np.int64]
+    kept: Bits
+
+    def take(self, positions: NDArray[np.intp]) -> "PackedRows":
+        return PackedRows(self.planes.take(positions, axis=2), self.labels[positions], self.kept)
+
+
+class Grouping(NamedTuple):
+    """Scratch space for grouping by `columns`: rows with the same hash form a chain."""
+
+    columns: Bits
+    heads: NDArray[np.int32]  # per hash: its latest row, or -1
+    earlier: NDArray[np.int32]  # per row: the one before it in its chain, or -1
+    marks: NDArray[np.uint32]  # per row: the tags in its chain so far; bit 0 for two labels
+    rivals: NDArray[np.int32]  # per row: the latest in its group with another label, or -1
+    hashes: Bits  # of one chunk
+    suspects: NDArray[np.int64]  # the chunk's rows that need a closer look
+
+
+class Merged(NamedTuple):
+    """The distinct rows, and the way between them and the given ones.
+
+    A distinct row whose copies contradict each other conflicts with every other row, so it has a
+    negative label of its own.
+    """
+
+    distinct: PackedRows
+    firsts: NDArray[np.intp]  # per distinct row: its first copy
+    places: NDArray[np.intp]  # per given row: its distinct row
+    labels: NDArray[np.int64]  # per given row
+
+    def differently_labelled(self, row: int, other: int) -> tuple[int, int]:
+        """Copies of two clashing distinct rows whose labels differ."""
+        first, second = int(self.firsts[row]), int(self.firsts[other])
+        if self.labels[first] != self.labels[second]:
+            return first, second
+        copies = (self.places == row) | (self.places == other)
+        contradicting = int(np.argmax(copies & (self.labels != self.labels[first])))
+        if self.places[contradicting] == row:
+            return contradicting, second
+        return first, contradicting
+
+
+def new_grouping(rows: PackedRows) -> Grouping:
+    n_rows = len(rows.labels)
+    return Grouping(
+        np.empty_like(rows.kept),
+        np.empty(table_size(n_rows // 2), dtype=np.int32),  # chains and tags bear a fuller table
+        np.empty(n_rows, dtype=np.int32),
+        np.empty(n_rows, dtype=np.uint32),
+        np.empty(n_rows, dtype=np.int32),
+        np.empty(CHUNK, dtype=np.uint64),
+        np.empty(CHUNK, dtype=np.int64),
+    )
+
+
+def table_size(n_rows: int) -> int:
+    """A power of two that leaves a hash table at most a third full."""
+    return 1 << (3 * n_rows).bit_length()
+
+
+def group_leaders(rows: PackedRows, columns: Bits) -> NDArray[np.intp]:
+    """For each row, the first row that agrees with it on `columns` and the kept ones."""
+    leaders = np.arange(len(rows.labels))
+    _find_leaders(rows, columns, new_grouping(rows), leaders)
+    return leaders
+
+
+@inner_kernel
+def start_grouping(rows: PackedRows, columns: Bits, grouping: Grouping) -> None:
+    for word in range(len(columns)):
+        grouping.columns[word] = columns[word] | rows.kept[word]
+    for slot in range(len(grouping.heads)):
+        grouping.heads[slot] = -1
+
+
+@lean_kernel
+def chain_chunk(rows: PackedRows, grouping: Grouping, start: int, only_mixed: int) -> int:
+    """Chain a chunk of rows without a branch, and count the suspects.
+
+    They are the rows whose chain already has their tag and, if `only_mixed`, another label.
+    """
+    hashes, labels, marks = grouping.hashes[: len(rows.labels) - start], rows.labels, grouping.marks
+    hash_rows(rows.planes, grouping.columns, start, hashes)
+    last, any_labels = np.uint64(len(grouping.heads) - 1), np.uint64(only_mixed == 0)
+    # In one loop, each row's loads would wait for the address of the last row's stores.
+    for i in range(len(hashes)):
+        row, slot = np.uint64(start + i), hashes[i] & last
+        grouping.earlier[row], grouping.rivals[row] = grouping.heads[slot], -1
+        grouping.heads[slot] = row
+    for i in range(len(hashes)):
+        row, tag = np.uint64(start + i), _FIRST_TAG << (hashes[i] >> _TAG_SHIFT)
+        chained = ~np.uint64(signed(grouping.earlier[row]) >> 63)
+        before = np.uint64(grouping.earlier[row]) & chained
+        mark = (marks[before] | np.uint64(labels[before] != labels[row])) & chained
+        marks[row], hashes[i] = mark | tag, np.uint64(mark & tag != ZERO) & (mark | any_labels)
+    n_suspects = ZERO
+    for i in range(len(hashes)):
+        grouping.suspects[n_suspects] = start + i
+        n_suspects += hashes[i]
+    return signed(n_suspects)
+
+
+@inner_kernel
+def previous_in_group(rows: PackedRows, grouping: Grouping, row: int) -> int:
+    """The latest earlier row that agrees with this one, or -1. Hashes alone decide nothing."""
+    other = signed(grouping.earlier[np.uint64(row)])
+    while other >= 0 and not agree(rows.planes, grouping.columns, row, other):
+        other = signed(grouping.earlier[np.uint64(other)])
+    return other
+
+
+@inner_kernel
+def rival_in_group(rows: PackedRows, grouping: Grouping, row: int) -> int:
+    """The latest earlier row of its group with another label, or -1. Call it on every suspect."""
+    other = previous_in_group(rows, grouping, row)
+    if other >= 0 and rows.labels[other] == rows.labels[row]:
+        other = grouping.rivals[other]
+    grouping.rivals[row] = other
+    return other
+
+
+@inner_kernel
+def hash_rows(planes: Bits, columns: Bits, start: int, hashes: Bits) -> None:
+    """Hash the rows from `start` on, as many as `hashes` holds."""
+    for i in range(len(hashes)):
+        hashes[i] = ZERO
+    for word in range(len(columns)):
+        mask = columns[word]
+        for bit in range(planes.shape[1] if mask else 0):
+            plane = planes[word, bit, start:]
+            for i in range(len(hashes)):
+                mixed = (hashes[i] ^ (plane[i] & mask)) * _MIXER
+                hashes[i] = mixed ^ (mixed >> _HALF)
+    for i in range(len(hashes)):
+        hashes[i] = (hashes[i] * _MIXER) >> _HALF
+
+
+@inner_kernel
+def difference(planes: Bits, word: int, row: int, other: int) -> np.uint64:
+    """One word of the bitset of columns in which two rows differ."""
+    differing = ZERO
+    for bit in range(planes.shape[1]):
+        differing |= planes[word, bit, np.uint64(row)] ^ planes[word, bit, np.uint64(other)]
+    return differing
+
+
+@inner_kernel
+def agree(planes: Bits, columns: Bits, row: int, other: int) -> bool:
+    """Whether two rows are equal in these columns."""
+    for word in range(len(columns)):
+        for bit in range(planes.shape[1] if columns[word] else 0):
+            plane = planes[word, bit]
+            if (plane[np.uint64(row)] ^ plane[np.uint64(other)]) & columns[word]:
+                return False
+    return True
+
+
+@lean_kernel
+def _find_leaders(
+    rows: PackedRows, columns: Bits, grouping: Grouping, leaders: NDArray[np.intp]
+) -> None:
+    start_grouping(rows, columns, grouping)
+    for start in range(0, len(leaders), CHUNK):
+        for row in grouping.suspects[: chain_chunk(rows, grouping, start, signed(False))]:
+            other = previous_in_group(rows, grouping, row)
+            leaders[row] = row if other < 0 else leaders[other]
+
+
+def merge(rows: PackedRows) -> Merged:
+    places = group_leaders(rows, np.full_like(rows.kept, ALL))
+    firsts, labels = np.empty_like(places), np.empty_like(rows.labels)
+    n_distinct = _number_groups(places, rows.labels, firsts, labels)
+    firsts, labels = firsts[:n_distinct], labels[:n_distinct]
+    planes = rows.planes if n_distinct == len(places) else rows.planes.take(firsts, axis=2)
+    return Merged(PackedRows(planes, labels, rows.kept), firsts, places, rows.labels)
+
+
+@lean_kernel
+def _number_groups(
+    places: NDArray[np.intp],
+    given: NDArray[np.int64],
+    firsts: NDArray[np.intp],
+    labels: NDArray[np.int64],
+) -> int:
+    """Replace each row's leader by its group's number, and fill in the groups."""
+    n_groups = 0
+    for row in range(len(places)):
+        if places[row] == row:
+            places[row], firsts[n_groups], labels[n_groups] = n_groups, row, given[row]
+            n_groups += 1
+        else:
+            group = places[row] = places[places[row]]
+            if labels[group] != given[row]:
+                labels[group] = -1 - group
+    return n_groups

@@ -1,1 +1,0 @@
-"""The search for large sets among small conflicts."""
