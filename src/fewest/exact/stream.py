@@ -165,7 +165,7 @@ class Stream:
         self._later_positions.extend((rows + self._n_given).tolist())
         self._n_given, self._result = self._n_given + table.n_rows, None
 
-    def set_limits(self, time_limit: float | None, n_jobs: int | None) -> None:
+    def set_limits(self, time_limit: float | None, n_jobs: Any) -> None:
         """For the searches from now on."""
         options = self._coding.options
         if (time_limit, n_jobs) != (options.time_limit, options.n_jobs):
