@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 
 def test_a_column_of_codes_stays_text(fewest):
@@ -27,3 +28,79 @@ def test_a_file_that_is_standard_input_is_not_replaced(fewest, logic):
     with Path("logic.csv").open() as piped:
         assert subprocess.run(command, stdin=piped, capture_output=True).returncode == 1
     assert Path("logic.csv").read_bytes() == before
+
+
+@pytest.fixture
+def fitted(fewest):
+    """Fit on a column x with these cells, and give a way to apply the result."""
+
+    def fit(cells, options="", job="exact --as-is", name="old.csv"):
+        if name == "old.csv":
+            rows = (f"{cell};{at % len(set(cells))}\n" for at, cell in enumerate(cells))
+            Path(name).write_text("x;y\n" + "".join(rows))
+        run = fewest(f"{job} {name} -t y --json {options}")
+        assert run.json["columns"] == ["x"]
+        Path("result.json").write_text(run.out)
+
+    return fit
+
+
+def applied(fewest, text, name="new.csv"):
+    if text:
+        Path(name).write_text(text)
+    run = fewest(f"apply result.json {name} -o out.parquet")
+    assert run.status == 0, run.err
+    return pl.read_parquet("out.parquet")["x"].to_list(), run.err
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "cell", "value"),
+    [
+        (["0,5", "2,25"], "", '"1,125"', "1.125"),
+        (["1.000,5", "2,25"], "", "1.125", "1125"),
+        (["1", "2"], "--decimal ,", '"1,125"', "1.125"),
+        (["01/13/2024", "01/14/2024"], "", "01/02/2024", "2024-01-02"),
+        (["1", "2"], "--missing -999", "-999", "None"),
+        (["1", "2"], "--type x=number", "007", "7"),
+    ],
+)
+def test_a_lone_cell_is_read_as_the_fit_read_its_own(fewest, fitted, cells, options, cell, value):
+    fitted(cells, options)
+    assert list(map(str, applied(fewest, f"x\n{cell}\n")[0])) == [value]
+
+
+def test_percentages_keep_the_scale_of_the_fit(fewest, fitted):
+    shares = pl.DataFrame({"x": [0.07, 0.5], "y": [0, 1]})
+    shares.write_excel("shares.xlsx", column_formats={"x": "0%"})
+    shares.with_columns(x=pl.Series([7, 50])).write_excel("points.xlsx")
+    fitted(["8%", "60%"])
+    assert applied(fewest, "", "shares.xlsx")[0] == applied(fewest, "", "points.xlsx")[0] == [7, 50]
+    fitted([], name="shares.xlsx")
+    assert applied(fewest, "x\n8%\n")[0] == [0.08]
+
+
+def test_a_row_comes_out_for_each_row_and_the_target_is_only_copied(fewest, fitted):
+    fitted(["1", "2"])
+    Path("new.csv").write_text("x,y\n1,01/02/2024\n,\n\nNA,NA\n,\n")
+    assert fewest("apply result.json new.csv").out == "x,y\n1,01/02/2024\n,\nNA,NA\n,\n"
+    assert applied(fewest, "x\n1\n\n2\n")[0] == [1, None, 2]
+
+
+@pytest.mark.parametrize(
+    ("cells", "text", "change"),
+    [
+        (["1", "2"], "x,z\n,1\n", "'x' is empty"),
+        (["1", "2"], "x\n2\n1500\n", "1 of 2 values, such as 1500"),
+        (["1", "2"], "x\nlow\nhigh\n", "is now text"),
+        (["a", "b"] * 2, "x\nA\nB\na\n", "new to the fit: 'A', 'B'"),
+    ],
+)
+def test_plain_changes_since_the_fit_are_reported(fewest, fitted, cells, text, change):
+    fitted(cells)
+    assert change in applied(fewest, text)[1]
+    assert len(applied(fewest, "", "old.csv")[1].splitlines()) == 2
+
+
+def test_listed_names_cannot_become_formulas(fewest):
+    Path("t.csv").write_text("+A1&B1,=1+1,y\n0,0,0\n1,1,1\n")
+    assert sorted(fewest("exact t.csv -t y --list minimal").out.split()) == ["'+A1&B1", "'=1+1"]

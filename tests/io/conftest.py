@@ -2,8 +2,16 @@
 
 import pytest
 
-from fewest.io.options import ReadOptions
+from fewest.cli.tables import columns
+from fewest.core.errors import spelling_options
+from fewest.io.cells import ReadOptions
 from fewest.io.reader import load_table
+
+
+@pytest.fixture(autouse=True)
+def as_in_the_command():
+    with spelling_options({flag.name: flag.opts[0] for flag in columns.params}):
+        yield
 
 
 @pytest.fixture

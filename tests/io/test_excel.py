@@ -1,5 +1,8 @@
 """Workbooks."""
 
+from datetime import date, time
+
+import openpyxl
 import pytest
 import xlsxwriter
 
@@ -17,3 +20,40 @@ def test_workbook_keeps_small_numbers_beside_text_and_names_rows(tmp_path):
     for sheet, message in [("stray", "row 24"), ("twice", "2 columns 'x'"), ("no", "'stray'")]:
         with pytest.raises(InputError, match=message):
             read_table(tmp_path / "t.xlsx", sheet=sheet)
+
+
+def saved(tmp_path, *rows, **cells):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for place, value in cells.items():
+        book.active[place] = value
+    book.save(tmp_path / "t.xlsx")
+    return tmp_path / "t.xlsx"
+
+
+def test_a_stored_number_is_never_read_again_as_text(tmp_path):
+    path = saved(tmp_path, ["x", "y"], [1.234, "a"], ["2,5", "b"], ["1.234,5", "c"], [-0.5, "d"])
+    assert read_table(path)["x"].to_list() == [1.234, 2.5, 1234.5, -0.5]
+    as_text = read_table(path, types={"x": "text"})
+    assert as_text["x"].to_list() == ["1.234", "2,5", "1.234,5", "-0.5"]
+
+
+def test_a_date_names_a_column_and_times_are_times(tmp_path):
+    frame = read_table(saved(tmp_path, ["a", date(2024, 1, 1)], [1, time(8, 15)], [2, time(9)]))
+    assert frame["2024-01-01"].to_list() == [time(8, 15), time(9)]
+
+
+def test_formulas_without_values_are_pointed_out(tmp_path):
+    with pytest.warns(FewestWarning, match="'b' holds formulas"):
+        read_table(saved(tmp_path, ["a", "b", "c"], [1, "=A2", 1], [2, "=A3", 2]))
+
+
+def test_a_stray_cell_far_away_is_refused(tmp_path):
+    with pytest.raises(InputError, match="XFD1048576"):
+        read_table(saved(tmp_path, ["a", "b"], [1, 2], [3, 4], XFD1048576=1))
+
+
+def test_a_number_can_stand_for_a_missing_value(tmp_path):
+    path = saved(tmp_path, ["a", "b"], [-999, 2], [3, 4])
+    assert read_table(path, missing=["-999"])["a"].to_list() == [None, 3]

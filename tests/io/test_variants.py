@@ -15,7 +15,7 @@ import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
-from fewest.io.options import ReadOptions
+from fewest.io.cells import ReadOptions
 from fewest.io.reader import load_table
 
 

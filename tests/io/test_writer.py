@@ -1,5 +1,7 @@
 """Output is whole, safe, and as the input had it."""
 
+import errno
+import io
 from pathlib import Path
 
 import polars as pl
@@ -7,10 +9,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fewest.core.errors import InputError
-from fewest.io.destination import check_destination, replacing
-from fewest.io.options import ReadOptions
+from fewest.io.cells import ReadOptions
 from fewest.io.reader import load_table
-from fewest.io.writer import write_table
+from fewest.io.writer import check_destination, replacing, write_table
 
 TEXT = (
     "code;price;day;serial;=1+1;label\n"
@@ -71,3 +72,22 @@ def test_the_input_is_protected_under_any_name(tmp_path, table, link):
     link(tmp_path / "alias.csv", tmp_path / "in.csv")
     with pytest.raises(InputError, match="would replace"):
         check_destination(tmp_path / "alias.csv", [tmp_path / "in.csv"])
+
+
+@pytest.mark.parametrize("cells", [["1,5", "3,25"], ["1,125", "2,250"], ["a,b", "c|d"]])
+def test_one_column_of_a_file_with_semicolons_reads_back(tmp_path, load, cells):
+    table = load("a;b\n" + "".join(f"{cell};0,5\n" for cell in cells))
+    write_table(tmp_path / "out.csv", table, ["a"])
+    assert load_table(tmp_path / "out.csv", ReadOptions()).frame.equals(table.frame[["a"]])
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.csv", "out.csv.gz", "out.xlsx"])
+def test_a_full_disk_gives_one_sentence(tmp_path, table, monkeypatch, name):
+    class Full(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "open", lambda *_: Full())
+    with pytest.raises((InputError, OSError), match="No space left") as caught:
+        write_table(tmp_path / name, table, ["price"])
+    assert "\n" not in str(caught.value)

@@ -24,7 +24,7 @@ _FILE, _TARGET = "tumours.csv", "diagnosis"
 def demo(report: Path | None = None, save: Path | None = None) -> None:
     """Run the three jobs on scikit-learn's breast cancer table."""
     from fewest.cli.files import check_destinations
-    from fewest.io.destination import replacing
+    from fewest.io.writer import replacing
 
     check_destinations(save, report)
     table = _tumours()

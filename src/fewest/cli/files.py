@@ -11,10 +11,9 @@ from fewest.cli.status import showing_progress, tell
 from fewest.core.errors import InputError
 from fewest.core.wording import counted
 from fewest.io.apply import reduced_columns
-from fewest.io.destination import check_destination, replacing
-from fewest.io.options import ReadOptions
+from fewest.io.cells import ReadOptions
 from fewest.io.reader import TableFile, load_table, open_large_table
-from fewest.io.writer import table_format, write_pieces, write_table
+from fewest.io.writer import check_destination, replacing, table_format, write_pieces, write_table
 from fewest.report.outline import Outline
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,12 @@ from fewest.cli.options import PerRowColumn
 from fewest.cli.status import tell
 from fewest.core.errors import InputError, option
 from fewest.core.executor import executor_for
-from fewest.io.header import find_column
-from fewest.io.options import ReadOptions
+from fewest.io.apply import what_was_read
+from fewest.io.cells import ReadOptions
+from fewest.io.layout import find_column
 from fewest.io.parquet import Piece
-from fewest.io.reader import TableFile
+from fewest.io.reader import TableFile, staying_text
+from fewest.io.stored import plain
 from fewest.report.result import Result
 from fewest.report.terminal import render_text
 
@@ -29,6 +32,7 @@ class Job:
     """A table, parted into the roles that the flags give its columns, and what to do with it."""
 
     table: TableFile
+    reading: ReadOptions
     X: Any  # A frame, or the parts of a table on a cluster.
     y: pl.DataFrame | None
     per_row: dict[str, Any]  # The columns that flags of the type `PerRowColumn` name.
@@ -50,8 +54,9 @@ class Job:
 
     def deliver(self, result: Result) -> None:
         """Print a result, and write the files that were asked for."""
-        stored = result.to_dict() | {"input": self.describe()}
-        text = json.dumps(stored, indent=2) if self.as_json else None
+        stored = result.to_dict()
+        stored["input"] = self.describe() | what_was_read(stored, self.table, self.reading)
+        text = json.dumps(plain(stored), indent=2) if self.as_json else None
         print(text or render_text(stored, result.outline()), flush=True)
         if self.report:
             write_report(self.report, stored, result.outline())
@@ -92,7 +97,9 @@ def open_job(
         excluded = set(_listed(exclude, header, "exclude")).difference(*roles.values())
         return [name for name in header if name not in excluded]
 
-    read_options = ReadOptions(**reading, labels=() if as_is else target)
+    kept = [part for value in flags.get("keep", ()) for part in (value, *value.split(","))]
+    wanted = [*kept, *chain(*roles.values())]
+    read_options = ReadOptions(**reading, labels=() if as_is else target, wanted=wanted)
     table = read(file, read_options, without_excluded, for_cluster=bool(scheduler))
     if output:
         check_output_size(output, table)
@@ -102,7 +109,7 @@ def open_job(
     y = table.frame[list(roles["target"])] if target else None
     columns = {role: table.frame[roles[role][0]] for role in per_row}
     options = _method_options(flags, table.header, X.columns)
-    job = Job(table, X, y, columns, options, as_json, output, report)
+    job = Job(table, read_options, X, y, columns, options, as_json, output, report)
     with _on_cluster(job, scheduler) if table.pieces else nullcontext(job) as loaded:
         yield loaded
 
@@ -119,7 +126,7 @@ def _features(frame: pl.DataFrame, taken: set[str]) -> pl.DataFrame:
     for column in frame:
         if column.dtype.is_nested():
             raise InputError(f"Column {column.name!r} holds lists or records; --exclude it.")
-    X = pl.DataFrame([column for column in frame if column.name not in taken])
+    X = pl.DataFrame([staying_text(column) for column in frame if column.name not in taken])
     if not X.width:
         raise InputError("No column is left beside the target; check --exclude and --separator.")
     return X

@@ -32,7 +32,8 @@ class Command(click.Command):
             for name, value in ctx.params.items()
             if ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
         }
-        with spelling_options({str(flag.name): flag.opts[0] for flag in self.params}):
+        flags = {str(flag.name): flag.opts[0] for flag in self.params}
+        with spelling_options(flags | {"labels": "--target"}):
             return super().invoke(ctx)
 
 
@@ -190,7 +191,7 @@ reading = combined(
         metavar="COLUMN=TYPE",
         multiple=True,
         callback=_pairs("age=number"),
-        help="Read as number, text, date or boolean.",
+        help="Read as number, text, date, time or boolean.",
     ),
     click.option(
         "--merge-case",

@@ -12,6 +12,7 @@ from fewest.core.wording import printable
 from fewest.exact.coding import Names
 from fewest.exact.listing import Determinations
 from fewest.exact.options import ExactOptions
+from fewest.io.cells import guarded
 from fewest.io.stored import FORMAT_VERSION
 
 
@@ -45,7 +46,7 @@ def print_sets(job: Job, options: ExactOptions, *, listed: str | None, count: st
 
 def _lines(sets: Iterable[Names], columns: list[str]) -> Iterator[str]:
     """Rows of CSV."""
-    cells: dict[Any, str] = {name: _cell(printable(name)) for name in columns}
+    cells: dict[Any, str] = {name: _cell(guarded(printable(name))) for name in columns}
     return (",".join(map(cells.__getitem__, names)) + "\n" for names in sets)
 
 

@@ -1,6 +1,5 @@
 """`fewest apply` and `fewest columns`."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,16 +19,18 @@ _ABOUT_RESULT = "RESULT is a file that holds what --json printed."
 def apply(result: Path, file: str, output: Path | None = None, **reading: Any) -> None:
     """Select or project new rows as a stored result says."""
     from fewest.cli.files import check_destinations, read, write_output
-    from fewest.io.apply import columns_to_read, load_result, text_types
-    from fewest.io.options import ReadOptions
-    from fewest.io.reader import is_parquet
+    from fewest.cli.status import tell
+    from fewest.io.apply import changes_since_fit, columns_to_read, load_result, options_of_fit
+    from fewest.io.cells import ReadOptions
+    from fewest.io.reader import stays_on_disk
 
     check_destinations(output, inputs=[result, file])
     stored = load_result(result)
-    options = ReadOptions(**reading)
-    if not is_parquet(file):  # where a column's type is stored, not read off its spelling
-        options = replace(options, types=text_types(stored) | dict(options.types))
-    write_output(output, stored, read(file, options, partial(columns_to_read, stored)))
+    as_fitted = options_of_fit(stored, ReadOptions(**reading), retype=not stays_on_disk(file))
+    table = read(file, as_fitted, partial(columns_to_read, stored))
+    for change in changes_since_fit(stored, table.frame):
+        tell(change)
+    write_output(output, stored, table)
 
 
 @click.command(cls=options.Command, epilog=options.ABOUT_FILE)
@@ -39,8 +40,7 @@ def columns(file: str, **reading: Any) -> None:
     """Show how each column of a file is read."""
     from fewest.cli.files import read
     from fewest.cli.status import tell
-    from fewest.io.cells import distinct_values, type_of
-    from fewest.io.options import ReadOptions
+    from fewest.io.cells import ReadOptions, distinct_values, type_of
     from fewest.report.outline import Table
     from fewest.report.terminal import render_table
 

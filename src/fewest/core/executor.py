@@ -1,6 +1,5 @@
 """The seam through which threads and a cluster run the same tasks."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -54,8 +53,11 @@ def executor_for(n_jobs: int | Executor | None) -> Executor:
         raise InputError(
             f"{option('n_jobs')} is {n_jobs!r}; give a number of threads, or -1 for all cores."
         )
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Threads(int(n_jobs) if n_jobs > 0 else max(1, (cores or 1) + 1 + int(n_jobs)))
+    if n_jobs > 0:
+        return Threads(int(n_jobs))
+    from joblib import cpu_count  # which knows of a container's share
+
+    return Threads(max(1, cpu_count() + 1 + int(n_jobs)))
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

@@ -139,7 +139,7 @@ class TextColumn:
 
     def _dates(self, filled: pl.Series, sample: Sequence[str]) -> Typed:
         if not filled.str.contains(r"^\d\d?[-/.]\d").any():
-            order, dates, doubts = None, parse_dates(filled, "dmy"), []
+            order, dates, doubts = None, parse_dates(filled, "dmy"), list[DoubtError]()
         else:
             order, dates, doubts = self._in_best_order(filled)
         is_short = any("%y" in (date_format(cell) or "") for cell in sample)

@@ -171,4 +171,4 @@ def _whole_and_varied(glance: NDArray[Any]) -> NDArray[np.bool_]:
 def _may_identify(glance: Values) -> bool:
     if glance.kind == "number" and not are_whole(glance.coded.levels):
         return False
-    return 3 * len(glance.coded.levels) >= np.count_nonzero(~glance.gaps)
+    return 3 * len(glance.coded.levels) >= int((~glance.gaps).sum())

@@ -1,19 +1,23 @@
 """Replay a stored result on new rows. A result is plain JSON, so loading one runs no code."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fewest.core.errors import InputError
-from fewest.io.cells import type_of
-from fewest.io.header import find_column
+from fewest.core.errors import InputError, setting
+from fewest.core.wording import listed
+from fewest.io.cells import ReadOptions, type_of
+from fewest.io.layout import find_column
+from fewest.io.reader import TableFile
 from fewest.io.stored import FORMAT_VERSION
 
 _REMEDY = "make one with the --json option of fewest select, exact or project"
+_MAX_CATEGORIES = 100  # that a result stores for a column
 
 
 def load_result(path: Path) -> dict[str, Any]:
@@ -37,17 +41,82 @@ def load_result(path: Path) -> dict[str, Any]:
 def columns_to_read(stored: dict[str, Any], header: Sequence[str]) -> list[str]:
     """A new file's columns that the result needs, and then those of its targets that it has."""
     known = dict.fromkeys(header)
-    needed = [find_column(stored["columns"][at], known, "The result") for at in _used(stored)]
+    needed = [find_column(name, known, "The result") for name in _used_names(stored)]
     if not needed:
         raise InputError("The result chose no columns, so there is nothing to apply.")
     return list(dict.fromkeys([*needed, *_carried_targets(stored, header)]))
 
 
-def text_types(stored: dict[str, Any]) -> dict[str, str]:
-    """The chosen columns that were text, so that new codes such as 1.10 do not turn to numbers."""
-    types = stored.get("input", {}).get("types", {})
-    names = (stored["columns"][at] for at in _used(stored))
-    return {name: "text" for name in names if types.get(name) == "text"}
+def what_was_read(stored: dict[str, Any], table: TableFile, options: ReadOptions) -> dict[str, Any]:
+    """The keys of `input` with which new rows are read as these were, and compared with them."""
+    marks = {each["decimal"] for each in table.spellings.values() if "decimal" in each}
+    of_file = {"decimal": options.decimal or (min(marks) if len(marks) == 1 else None)}
+    of_file["date_order"] = options.date_order
+    forced = {find_column(name, table.header, ""): kind for name, kind in options.types.items()}
+    by_name, names = {column.name: column for column in table.frame}, _used_names(stored)
+    spellings = {
+        name: {key: value for key, value in of_file.items() if value}
+        | table.spellings.get(name, {})
+        | ({"type": forced[name]} if name in forced else {})
+        for name in names
+    }
+    seen = {name: _summary(by_name[name].alias("")) for name in names if name in by_name}
+    return {"missing": options.missing, "spellings": spellings, "seen": seen}
+
+
+def options_of_fit(stored: dict[str, Any], given: ReadOptions, *, retype: bool) -> ReadOptions:
+    """The options that read a new file as the fit read its own, unless others are given."""
+    about, names = stored.get("input", {}), _used_names(stored)
+    spellings = {name: about.get("spellings", {}).get(name, {}) for name in names}
+    # Text stays text, so that new codes such as 1.10 do not turn to numbers.
+    types = {name: "text" for name in names if about.get("types", {}).get(name) == "text"}
+    types |= {name: each["type"] for name, each in spellings.items() if "type" in each}
+    return replace(
+        given,
+        types=(types if retype else {}) | dict(given.types),
+        missing=about.get("missing") if retype and given.missing is None else given.missing,
+        fitted=spellings,
+        wanted=[*names, *about.get("targets", ())],
+        copied=about.get("targets", ()),
+        every_row=True,
+    )
+
+
+def changes_since_fit(stored: dict[str, Any], frame: pl.DataFrame) -> Iterator[str]:
+    """A sentence for each column that is plainly not what it was."""
+    about, by_name = stored.get("input", {}), {column.name: column for column in frame}
+    for name in _used_names(stored) if frame.height else ():
+        cells = by_name[find_column(name, by_name, "The result")].alias("").drop_nulls()
+        seen, was = about.get("seen", {}).get(name, {}), about.get("types", {}).get(name)
+        if cells.is_empty():
+            yield f"Column {name!r} is empty."
+        elif was and type_of(cells) != was and was != "date":
+            yield f"Column {name!r} was read as {was} in the fit, and is now {type_of(cells)}."
+        elif "values" in seen:
+            unseen = cells.filter(~cells.cast(pl.String).is_in(seen["values"]))
+            if 2 * len(unseen) > len(cells):
+                examples = listed(list(map(repr, unseen.unique(maintain_order=True))), 3)
+                yield f"Most cells of column {name!r} hold values new to the fit: {examples}."
+        elif "range" in seen and cells.dtype.is_numeric():
+            (low, high), numbers = seen["range"], cells.cast(pl.Float64).fill_nan(None)
+            far = numbers.filter(~numbers.is_between(2 * low - high, 2 * high - low))
+            if len(far):
+                yield (
+                    f"In column {name!r}, {len(far):,} of {len(cells):,} values, such as "
+                    f"{far[0]:g}, lie far outside the fit's range of {low:g} to {high:g}."
+                )
+
+
+def _summary(cells: pl.Series) -> dict[str, Any]:
+    if cells.dtype.is_numeric():
+        finite = (numbers := cells.cast(pl.Float64)).filter(numbers.is_finite())
+        return {"range": [finite.min(), finite.max()]} if len(finite) else {}
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+        values = cells.drop_nulls().unique().cast(pl.String)
+        # Values that seldom repeat are names or free text, which a result should not spread.
+        if 0 < len(values) <= min(_MAX_CATEGORIES, len(cells) / 2):
+            return {"values": values.sort().to_list()}
+    return {}
 
 
 def _carried_targets(stored: dict[str, Any], header: Sequence[str]) -> list[str]:
@@ -83,9 +152,13 @@ def _used(stored: dict[str, Any]) -> list[int]:
     return np.flatnonzero(np.any(stored["components"], axis=0)).tolist()
 
 
+def _used_names(stored: dict[str, Any]) -> list[str]:
+    return [stored["columns"][at] for at in _used(stored)]
+
+
 def _summable(column: pl.Series, type_at_fit: str | None) -> pl.Series:
     if column.dtype != pl.String:
-        if type_at_fit and (type_of(column) == "date") != (type_at_fit == "date"):
+        if type_at_fit and column.dtype.is_temporal() != (type_at_fit in ("date", "time")):
             raise InputError(
                 f"Column {column.name!r} holds {type_of(column)}s where the projection was fitted "
                 f"on {type_at_fit}s; check the file's columns."
@@ -94,7 +167,7 @@ def _summable(column: pl.Series, type_at_fit: str | None) -> pl.Series:
     if column.null_count() < len(column):
         raise InputError(
             f"Column {column.name!r} holds text where the projection needs numbers; "
-            f"--type {f'{column.name}=number'!r} reads what is not a number as missing."
+            f"{setting('types', {column.name: 'number'})} reads other cells as missing."
         )
     return column.cast(pl.Float64)
 
@@ -107,7 +180,9 @@ def _is_replayable(stored: dict[str, Any]) -> bool:
         columns = stored["columns"]
         if not (are_names(columns) and are_names(stored.get("input", {}).get("targets", []))):
             return False
-        if not isinstance(stored.get("input", {}).get("types", {}), dict):
+        about = stored.get("input", {})
+        parts = [*about.get("spellings", {}).values(), *about.get("seen", {}).values()]
+        if not all(isinstance(part, dict) for part in [about.get("types", {}), *parts]):
             return False
         if stored["job"] != "project":
             return stored["job"] in ("select", "exact")

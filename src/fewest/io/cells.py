@@ -1,14 +1,54 @@
-"""The rectangle of cells that every format is read into."""
+"""What every format is given, the options, and what it gives back, a rectangle of cells."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
+Spelling = dict[str, Any]
+"""How a column writes its values: its `decimal` mark, its `date_order`, and as `percent` what it
+reads for 100%. A key is absent where the column does not show it."""
+
+# Text that a spreadsheet would run. "-3", "+44 20" and "@ada" are harmless and stay as they are.
+FORMULA = r"'*(?:=.|[-+@].*[(|!&]|[-+]\d+[-+*/^][\w$]|[-+]\$?[A-Za-z]{1,3}\$?\d)"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options of `read_table`, which documents them, and then those of the commands."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: Sequence[str] | None = None
+    types: Mapping[str, str] = field(default_factory=dict)
+    merge_case: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    wanted: Collection[str] = ()  # Columns to give even if the file holds them beside its table.
+    copied: Collection[str] = ()  # Columns that nothing reads, and so cannot stop the reader.
+    fitted: Mapping[str, Spelling] = field(default_factory=dict)  # As an earlier file had them.
+    every_row: bool = False  # Whether a row of empty cells is kept.
+
+    def __post_init__(self) -> None:
+        _check_choice("decimal", self.decimal, (".", ","))
+        _check_choice("date_order", self.date_order, ("dmy", "mdy", "ymd"))
+        for column_type in self.types.values():
+            _check_choice("types", column_type, ("number", "text", "date", "time", "boolean"))
+        if self.separator is not None and len(self.separator.encode()) != 1:
+            raise InputError(f"The separator must be one ASCII character, not {self.separator!r}.")
+        if self.header_row is not None and self.header_row < 0:
+            raise InputError("The header row counts from 1; use 0 for a file with no header.")
+
+    def missing_or(self, by_default: Collection[str]) -> Collection[str]:
+        """The spellings of a missing value."""
+        return by_default if self.missing is None else {"", *self.missing}
 
 
 @dataclass(frozen=True)
@@ -19,8 +59,10 @@ class Cells:
     place: Callable[[int], str]  # A row's position -> where the user finds it, as "line 12".
     notes: tuple[str, ...] = ()
     separator: str | None = None
-    decimal: str | None = None  # The decimal mark, once some cells have shown it.
-    declared: Mapping[str, str] = field(default_factory=dict)  # Types that the file states.
+    spellings: Mapping[str, Spelling] = field(default_factory=dict)  # Of the columns with a type.
+    declared: Collection[str] = ()  # The columns that the file itself says are text.
+    respelt: Mapping[str, pl.Series] = field(default_factory=dict)  # Clearer cells to type from.
+    blank_lines: Collection[int] = ()  # The rows that are not even empty cells.
     # Gives back the text of columns that were typed while they were parsed.
     reparse: Callable[[list[str]], list[pl.Series]] | None = None
 
@@ -37,62 +79,16 @@ def type_of(column: pl.Series) -> str:
     if column.dtype.is_numeric():
         return "number"
     if column.dtype.is_temporal():
-        return "date"
+        return "time" if column.dtype in (pl.Time, pl.Duration) else "date"
     return "boolean" if column.dtype == pl.Boolean else "text"
 
 
 def distinct_values(columns: Sequence[pl.Series], *, in_order: bool = False) -> list[pl.Series]:
-    """Each column's distinct values, without gaps. One query shares the columns among the cores."""
+    """Each column's distinct values, in one query that shares the columns among the cores."""
     frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
     lists = frame.select(pl.all().unique(maintain_order=in_order).implode()).get_columns()
     found = (column[0] for column in lists)
     return [values.drop_nulls() if values.has_nulls() else values for values in found]
-
-
-# Text that a spreadsheet would run. "-3", "+44 20" and "@ada" are harmless and stay as they are.
-FORMULA = r"=.|[-+@].*[(|!]|[-+]\d+[-+*/^]\d"
-
-
-def unguarded(text: str) -> str:
-    """Text without the apostrophe that keeps a spreadsheet from running it."""
-    return text[1:] if text[:1] == "'" and re.match(FORMULA, text[1:]) else text
-
-
-def without_non_data_rows(cells: Cells) -> Cells:
-    """Drop empty rows, and a last row of totals."""
-    dropped = empty_rows(cells.columns)
-    n_rows = len(cells.columns[0])
-    last = next((row for row in reversed(range(n_rows)) if row not in dropped), None)
-    if last is None:
-        raise InputError("The file has no rows of data below its header.")
-    notes = cells.notes
-    if _is_total(cells.columns, last):
-        dropped.add(last)
-        notes += (f"The row of totals at {cells.place(last)} is left out.",)
-    if not dropped:
-        return cells
-    is_kept = pl.repeat(True, n_rows, eager=True).scatter(sorted(dropped), False)
-
-    def at_kept(columns: list[pl.Series]) -> list[pl.Series]:
-        return pl.DataFrame(columns).filter(is_kept).get_columns()
-
-    return replace(
-        cells,
-        columns=at_kept(cells.columns),
-        reparse=cells.reparse and (lambda names: at_kept(cells.as_written(names))),
-        place=lambda row: cells.place(is_kept.arg_true()[row]),
-        notes=notes,
-    )
-
-
-def empty_rows(columns: Sequence[pl.Series]) -> set[int]:
-    """The positions of the rows in which every cell is blank."""
-    rows = is_blank(columns[0]).arg_true()
-    for column in columns[1:]:
-        if rows.is_empty():
-            break
-        rows = rows.filter(is_blank(column.alias("").gather(rows)))
-    return set(rows)
 
 
 def is_blank(column: pl.Series) -> pl.Series:
@@ -104,13 +100,22 @@ def is_blank(column: pl.Series) -> pl.Series:
     return cells.is_null()
 
 
-def _is_total(columns: Sequence[pl.Series], row: int) -> bool:
-    """Whether a row opens with a word for totals that no other row has there, and has no label."""
-    first = next(column for column in columns if column[row] not in (None, ""))
-    word = first[row]
-    if not (isinstance(word, str) and _TOTAL.fullmatch(word)):
-        return False
-    texts = (c for c in columns if c is not first and c.dtype == pl.String)
-    if any(str(c[row] or "").isalpha() and c.to_list().count(c[row]) > 1 for c in texts):
-        return False
-    return row > 1 and first.to_list().count(word) == 1
+def whole_if_possible(floats: pl.Series) -> pl.Series:
+    """Integers, if the floats have no fractions and are exact."""
+    values = floats.drop_nulls().to_numpy()
+    is_whole = (values == values.round()) & (abs(values) < 2**53)
+    return floats.cast(pl.Int64) if is_whole.all() else floats
+
+
+def guarded(text: str) -> str:
+    """Text with an apostrophe before it if a spreadsheet would run it."""
+    return "'" + text if re.match(FORMULA, text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text[:1] == "'" and re.match(FORMULA, text[1:]) else text
+
+
+def _check_choice(name: str, value: str | None, choices: Sequence[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"{option(name)} takes {', '.join(map(repr, choices))}, not {value!r}.")

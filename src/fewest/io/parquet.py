@@ -1,5 +1,8 @@
 """A Parquet file, or a folder of them, as pieces that can be read one at a time."""
 
+import base64
+import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +16,9 @@ from fewest.core.errors import InputError
 
 _PIECE_CELLS = 20_000_000
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
+_HIVE_MISSING = "__HIVE_DEFAULT_PARTITION__"
+_LOGGED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+_PERIODS = {"Y-DEC": "y", "A-DEC": "y", "Q-DEC": "q", "M": "mo", "D": "d", "h": "h", "min": "m"}
 
 
 @dataclass(frozen=True)
@@ -23,18 +28,17 @@ class Piece:
     path: Path
     first: int
     n_rows: int
-    from_path: dict[str, tuple[str | None, pl.DataType]]
-
-    def scan(self, columns: Sequence[str]) -> pl.LazyFrame:
-        added = {name: pl.lit(value).cast(dtype) for name, (value, dtype) in self.from_path.items()}
-        rows = _scan(self.path).slice(self.first, self.n_rows).with_columns(**added)
-        # By position, since polars takes some names for patterns.
-        places = {name: place for place, name in enumerate(rows.collect_schema())}
-        return rows.select(pl.nth([places[name] for name in columns]))
+    from_path: dict[str, str | None]
+    schema: dict[str, pl.DataType]
 
     def read(self, columns: Sequence[str]) -> pl.DataFrame:
         with _readable(self.path):
-            return self.scan(columns).collect()
+            added = {name: pl.lit(value) for name, value in self.from_path.items()}
+            rows = _scan(self.path).slice(self.first, self.n_rows).with_columns(**added)
+            # By position, since polars takes some names for patterns.
+            places = {name: place for place, name in enumerate(rows.collect_schema())}
+            frame = rows.select(pl.nth([places[name] for name in columns])).collect()
+            return pl.DataFrame([_in_type(column, self.schema[column.name]) for column in frame])
 
 
 @dataclass(frozen=True)
@@ -43,30 +47,30 @@ class Parquet:
 
     schema: dict[str, pl.DataType]
     pieces: tuple[Piece, ...]
+    index: list[str]  # The columns in which pandas or Dask stored a frame's index.
 
     @classmethod
     def at(cls, path: Path) -> "Parquet":
         files = _files_in(path) if path.is_dir() else [path]
-        schemas, pieces = [], list[Piece]()
+        schema: dict[str, pl.DataType] = {}
+        pieces = list[Piece]()
         in_paths = [dict(_path_columns(file.relative_to(path))) for file in files]
         texts = {k for each in in_paths for k, v in each.items() if v and not _WHOLE.fullmatch(v)}
         for file, in_path in zip(files, in_paths, strict=True):
             with _readable(file):
                 stored = dict(_scan(file).collect_schema())
                 n_rows = _scan(file).select(pl.len()).collect().item()
-            types: dict[str, pl.DataType] = {
-                k: pl.String() if k in texts else pl.Int64() for k in in_path if k not in stored
-            }
-            added = {name: (in_path[name], dtype) for name, dtype in types.items()}
-            schemas.append(stored | types)
-            _check_alike(schemas[0], schemas[-1], files[0], file)
+            added = {name: value for name, value in in_path.items() if name not in stored}
+            types = stored | {name: pl.String() if name in texts else pl.Int64() for name in added}
+            schema |= _merged(schema or types, types, file)
             step = max(1, _PIECE_CELLS // max(1, len(stored)))
-            pieces += (
-                Piece(file, at, min(step, n_rows - at), added) for at in range(0, n_rows, step)
-            )
+            starts = range(0, n_rows, step)
+            pieces += (Piece(file, at, min(step, n_rows - at), added, schema) for at in starts)
         if not pieces:
             raise InputError("The file has no rows of data.")
-        return cls(schemas[0], tuple(pieces))
+        about = json.loads(pl.read_parquet_metadata(files[0]).get("pandas", "{}"))
+        index = [name for name in about.get("index_columns", ()) if isinstance(name, str)]
+        return cls(schema, tuple(pieces), index)
 
     @property
     def n_bytes(self) -> int:
@@ -74,16 +78,46 @@ class Parquet:
         row = sum(24 if dtype == pl.String else 8 for dtype in self.schema.values())
         return row * sum(piece.n_rows for piece in self.pieces)
 
-    def read(self) -> pl.DataFrame:
-        return pl.concat([piece.read(list(self.schema)) for piece in self.pieces])
-
 
 def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    arrow = base64.b64decode(pl.read_parquet_metadata(path).get("ARROW:schema", ""))
+    if re.search(rb"[-+]\d\d:\d\d\0", arrow):  # Without this, polars panics at a zone like +05:30.
+        os.environ["POLARS_IGNORE_TIMEZONE_PARSE_ERROR"] = "1"
+    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    plain = {name: _plain(at, t) for at, (name, t) in enumerate(rows.collect_schema().items())}
+    return rows.with_columns(each.alias(name) for name, each in plain.items() if each is not None)
+
+
+def _plain(place: int, dtype: pl.DataType) -> pl.Expr | None:
+    """A column in a type that any job and any format can take, if it is not in one."""
+    if isinstance(dtype, pl.Datetime) and (dtype.time_zone or " ")[0] in "+-":
+        return pl.nth(place).dt.convert_time_zone("UTC")
+    if not isinstance(dtype, pl.BaseExtension):
+        return None
+    stored, name = pl.nth(place).ext.storage(), dtype.ext_name()
+    about = json.loads(dtype.ext_metadata() or "{}") if name.startswith("pandas.") else {}
+    if unit := _PERIODS.get(about.get("freq", "")):
+        epoch = pl.datetime(1970, 1, 1) if unit in ("h", "m") else pl.date(1970, 1, 1)
+        return epoch.dt.offset_by(stored.cast(pl.String) + unit)
+    if name == "pandas.interval":
+        form = {"right": "({}, {}]", "left": "[{}, {})", "both": "[{}, {}]", "neither": "({}, {})"}
+        ends = stored.struct.field("left"), stored.struct.field("right")
+        return pl.format(form[about["closed"]], *ends)
+    return stored
+
+
+def _in_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return column if column.dtype == dtype else column.alias("").cast(dtype).alias(column.name)
 
 
 def _files_in(folder: Path) -> list[Path]:
     """In natural order, so that part.10 follows part.9, and without writers' hidden files."""
+    for log, kind in _LOGGED.items():
+        if any(folder.glob(log)):
+            raise InputError(
+                f"The folder {str(folder)!r} is a {kind} table, whose files also hold deleted "
+                "rows; export it to plain Parquet."
+            )
     files = [
         path
         for path in folder.rglob("*")
@@ -99,25 +133,28 @@ def _path_columns(relative: Path) -> Iterator[tuple[str, str | None]]:
     for folder in relative.parts[:-1]:
         name, equals, value = map(unquote, folder.partition("="))
         if equals:
-            yield name, None if value in ("", _HIVE_GAP) else value
+            yield name, None if value in ("", _HIVE_MISSING) else value
 
 
-def _check_alike(
-    first: dict[str, pl.DataType], other: dict[str, pl.DataType], first_file: Path, file: Path
-) -> None:
-    for name in first | other:
-        if first.get(name) != other.get(name):
+def _merged(
+    before: dict[str, pl.DataType], types: dict[str, pl.DataType], file: Path
+) -> dict[str, pl.DataType]:
+    """A column that holds only nulls in some files takes the type that it has in the others."""
+    for name in before | types:
+        old, new = before.get(name, "absent"), types.get(name, "absent")
+        if old != new and (pl.Null not in (old, new) or name not in before.keys() & types):
             raise InputError(
-                f"Column {name!r} is {first.get(name, 'absent')} in {first_file.name} but "
-                f"{other.get(name, 'absent')} in {file.name}; write all files with one schema."
+                f"Column {name!r} is {new} in {file.name} but {old} in the files before it; "
+                "write all files with one schema."
             )
+    return {name: types[name] if old == pl.Null else old for name, old in before.items()}
 
 
 @contextmanager
 def _readable(path: Path) -> Iterator[None]:
     try:
         yield
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).splitlines()[0]
         raise InputError(
             f"The Parquet file {path.name} cannot be read ({reason}); get a new copy."

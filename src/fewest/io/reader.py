@@ -2,20 +2,23 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
-from fewest.core.errors import FewestWarning, InputError
+from fewest.core.errors import FewestWarning, InputError, option
 from fewest.core.memory import fits_in_memory, require_memory
-from fewest.io.cells import Cells, type_of, without_non_data_rows
-from fewest.io.column_types.decide import with_types
-from fewest.io.header import find_column
-from fewest.io.options import ReadOptions
+from fewest.data.inference import MISSING_AMONG_VALUES, propose_type, sample_of
+from fewest.io.cells import Cells, ReadOptions, Spelling, type_of
+from fewest.io.column_types import with_types
+from fewest.io.layout import find_column, folded, without_non_data_rows
 from fewest.io.parquet import Parquet, Piece
 from fewest.io.source import Source
+
+Choice = Callable[[list[str]], Iterable[str]]
+"""Picks the columns to read from a header."""
 
 _COPIES_IN_A_JOB = 3
 
@@ -29,6 +32,7 @@ class TableFile:
     header: list[str]  # Every column of the file; `frame` has those that were chosen.
     frame: pl.DataFrame
     notes: tuple[str, ...] = ()
+    spellings: Mapping[str, Spelling] = field(default_factory=dict)
     cells: Cells | None = None  # What was read, before typing. Only a writer needs it.
     pieces: tuple[Piece, ...] = ()  # If the rows stay on disk; `frame` then has none.
 
@@ -54,9 +58,6 @@ def read_table(
 ) -> pl.DataFrame:
     """Read a CSV, TSV, Parquet, Excel or ARFF file, as the `fewest` command does.
 
-    Messages name options as the command spells them: --date-order is `date_order` here, and
-    --type is `types`.
-
     Parameters
     ----------
     path : path-like
@@ -71,13 +72,14 @@ def read_table(
     header_row : int, optional
         The header's row, counting from 1, or 0 for none. By default, the first below any titles.
     decimal : {".", ","}, optional
-        The decimal mark, for files that leave it in doubt.
-    date_order : {"dmy", "mdy"}, optional
-        How to read 01/02/2024, for columns that leave it in doubt.
+        The decimal mark, for columns that leave it in doubt.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read 01/02/03, for columns that leave it in doubt.
     missing : sequence of str, optional
         The spellings of a missing value beside an empty cell, in place of the usual ones.
     types : mapping, optional
-        Column name to "number", "text", "date" or "boolean". Cells that do not fit become missing.
+        Column name to "number", "text", "date", "time" or "boolean". Cells that do not fit become
+        missing. Text that looks like another type comes as a categorical, so that it stays text.
     merge_case : sequence of str
         Columns in which values that differ only in case are one value.
     labels : sequence of str
@@ -96,6 +98,14 @@ def read_table(
     -----
     FewestWarning
         For each judgement that the reader made, such as skipping a title.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, fewest
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "orders.csv")
+    >>> _ = path.write_text("zip;price\\n01067;1.234,50\\n80331;n/a\\n")
+    >>> fewest.read_table(path).rows()
+    [('01067', 1234.5), ('80331', None)]
     """
     options = ReadOptions(
         sheet=sheet,
@@ -118,77 +128,104 @@ def read_table(
 def load_table(
     path: str | PathLike[str],
     options: ReadOptions,
-    choose: Callable[[list[str]], Iterable[str]] = list,
+    choose: Choice = list,
 ) -> TableFile:
     """Read the columns that `choose` picks from the header, keeping the notes for the caller."""
     source = Source.at(path)
-    cells = _read_cells(source, options)
-    by_name = {column.name: column for column in cells.columns}
-    named = replace(
+    if source.format == "parquet":
+        parquet = Parquet.at(source.path)
+        require_memory(parquet.n_bytes, "give it to the fewest command, or read it with Dask")
+        header, notes = _without(parquet.index, list(parquet.schema), options)
+        chosen = list(choose(header))
+        columns = pl.concat([piece.read(chosen) for piece in parquet.pieces]).get_columns()
+        cells = Cells(columns, lambda row: f"row {row + 1}", notes)
+    else:
+        cells = _read_cells(source, options)
+        by_name = {column.name: column for column in cells.columns}
+        header = list(by_name)
+        cells = replace(cells, columns=[by_name[name] for name in choose(header)])
+
+    known = dict.fromkeys(header)
+    options = replace(
         options,
-        types={find_column(n, by_name, "--type"): kind for n, kind in options.types.items()},
-        merge_case=[find_column(name, by_name, "--merge-case") for name in options.merge_case],
-        labels=[find_column(name, by_name, "--target") for name in options.labels],
+        types={find_column(n, known, option("types")): kind for n, kind in options.types.items()},
+        merge_case=[find_column(name, known, option("merge_case")) for name in options.merge_case],
+        labels=[find_column(name, known, option("labels")) for name in options.labels],
+        fitted={find_column(n, known, "The result"): each for n, each in options.fitted.items()},
     )
-    typed = with_types(replace(cells, columns=[by_name[n] for n in choose(list(by_name))]), named)
-    frame = pl.DataFrame(typed.columns)
-    return TableFile(source.path.name, source.format, list(by_name), frame, typed.notes, cells)
+    typed = with_types(cells, options)
+    stated = {*cells.declared, *options.types}
+    frame = pl.DataFrame([staying_text(c) if c.name in stated else c for c in typed.columns])
+    about = source.path.name, source.format, header
+    return TableFile(*about, frame, typed.notes, typed.spellings, cells)
 
 
 def open_large_table(
     path: str | PathLike[str],
     options: ReadOptions,
-    choose: Callable[[list[str]], Iterable[str]] = list,
+    choose: Choice = list,
     *,
     any_size: bool = False,
 ) -> TableFile | None:
     """Parquet that a job could not hold in memory, as stored and unread; else None."""
-    if not is_parquet(path):
+    if not stays_on_disk(path, any_size=any_size):
         return None
     location = Path(path).expanduser().absolute()
     parquet = Parquet.at(location)
-    if not any_size and fits_in_memory(_COPIES_IN_A_JOB * parquet.n_bytes):
-        return None
     if options.types or options.merge_case or options.missing is not None:
         raise InputError(
             "A table on a cluster is used as stored; leave out --type, --missing and --merge-case."
         )
-    header = list(parquet.schema)
+    header, notes = _without(parquet.index, list(parquet.schema), options)
     frame = pl.DataFrame(schema={name: parquet.schema[name] for name in choose(header)})
-    return TableFile(location.name, "parquet", header, frame, pieces=parquet.pieces)
+    return TableFile(location.name, "parquet", header, frame, notes, pieces=parquet.pieces)
 
 
-def is_parquet(path: str | PathLike[str]) -> bool:
-    """Whether a Parquet file or a folder is there."""
+def stays_on_disk(path: str | PathLike[str], *, any_size: bool = False) -> bool:
+    """Whether Parquet is there, a file or a folder, that a job could not hold in memory."""
     location = Path(path).expanduser()
-    return location.exists() and Source(location).format == "parquet"
+    if not location.exists() or Source(location).format != "parquet":
+        return False
+    return any_size or not fits_in_memory(_COPIES_IN_A_JOB * Parquet.at(location).n_bytes)
 
 
 def _read_cells(source: Source, options: ReadOptions) -> Cells:
     # Each format's library is loaded only for its own files.
-    if source.format == "parquet":
-        return _read_parquet(source)
     if source.format == "excel":
         from fewest.io.excel import read_excel
 
-        return without_non_data_rows(read_excel(source.content(), options))
+        return without_non_data_rows(read_excel(source, options), keep_empty=options.every_row)
     text, notes = source.utf8(options.encoding)
     if source.format == "arff":
         from fewest.io.arff import read_arff
 
-        cells = read_arff(text)
+        cells = read_arff(text, options)
     else:
-        from fewest.io.delimited.parse import read_delimited
+        from fewest.io.delimited import read_delimited
 
-        cells = read_delimited(text, options)
-    return without_non_data_rows(replace(cells, notes=notes + cells.notes))
+        cells = without_non_data_rows(read_delimited(text, options), keep_empty=options.every_row)
+    return replace(cells, notes=notes + cells.notes)
 
 
-def _read_parquet(source: Source) -> Cells:
-    parquet = Parquet.at(source.path)
-    require_memory(parquet.n_bytes, "give it to the fewest command, or read it with Dask")
-    frame = parquet.read()
-    return Cells(frame.get_columns(), lambda row: f"row {row + 1}")
+def _without(
+    index: list[str], header: list[str], options: ReadOptions
+) -> tuple[list[str], tuple[str, ...]]:
+    """A header without the columns of a stored index that no option names, and a note."""
+    wanted = set(map(folded, (*options.wanted, *options.types, *options.labels)))
+    unused = [name for name in index if folded(name) not in wanted]
+    notes = tuple(
+        f"Column {name!r} is left out as a stored index, unless {option('types')} names it."
+        for name in unused
+        if not name.startswith("__")
+    )
+    return [name for name in header if name not in unused], notes
+
+
+def staying_text(column: pl.Series) -> pl.Series:
+    """Jobs read a frame's text as the numbers or dates that it spells, but not its categories."""
+    if column.dtype != pl.String or propose_type(sample_of(column, MISSING_AMONG_VALUES)) == "text":
+        return column
+    return column.alias("").cast(pl.Categorical).alias(column.name)
 
 
 def _listed(names: Iterable[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -15,7 +16,8 @@ from typing import IO
 
 import charset_normalizer
 
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
+from fewest.core.memory import require_memory
 
 MAX_TEXT_BYTES = 4 * 2**30
 _PIECE_BYTES = 2**24
@@ -27,9 +29,8 @@ _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".arff": "arff"} | dict.fro
 
 def _open_only_member(packed: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(packed)
-    # macOS adds a folder of metadata to every archive that it makes.
-    members = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    files = [name for name in members if not name.endswith("/")]
+    # macOS adds hidden files and a folder of metadata to every archive that it makes.
+    files = [name for name in archive.namelist() if not re.search(r"(^|/)(\.\w|__MACOSX/|$)", name)]
     if len(files) != 1:
         raise InputError(f"The archive holds {len(files)} files; unpack the one to read.")
     return archive.open(files[0])
@@ -63,7 +64,8 @@ class Source:
         """One of "parquet", "excel", "arff" and "delimited"."""
         if self.piped is None and self.path.is_dir():
             return "parquet"
-        name = Path(self.path.name.lower())
+        # pandas' manual names Parquet files after the compression inside them.
+        name = Path(re.sub(r"(?<=\.parquet)\.(gzip|snappy|zstd?)$", "", self.path.name.lower()))
         unpacked = name.with_suffix("") if name.suffix in _UNPACKERS else name
         return _FORMATS.get(unpacked.suffix, "delimited")
 
@@ -77,7 +79,7 @@ class Source:
         if unpack is None:
             return packed
         try:
-            return _read_within_limit(unpack(io.BytesIO(packed)))  # type: ignore[operator]
+            return _unpacked(unpack(io.BytesIO(packed)))  # type: ignore[operator]
         except (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.error, zlib.error) as e:
             raise InputError(f"{self.path.name} cannot be unpacked ({e}); get a new copy.") from e
 
@@ -92,20 +94,32 @@ class Source:
             ).best()
             if found is None:
                 raise InputError(
-                    f"{self.path.name} does not look like UTF-8, UTF-16 or Windows-1252; name its "
-                    "encoding with --encoding, or give it the suffix of its format."
+                    f"{self.path.name} does not look like UTF-8, UTF-16 or Windows-1252; give "
+                    f"{option('encoding')}, or the suffix of its format."
                 )
             encoding = found.encoding
             if encoding == "cp1252":
-                notes = ("The text is read as Windows-1252; --encoding names another.",)
+                notes = (
+                    f"The text is read as Windows-1252, unless {option('encoding')} is given.",
+                )
             if encoding == "utf_8":
                 return content.removeprefix(codecs.BOM_UTF8), notes
         try:
             return content.decode(encoding).removeprefix("\ufeff").encode(), notes
         except (LookupError, UnicodeError) as error:
             raise InputError(
-                f"{self.path.name} cannot be read as {encoding} ({error}); check --encoding."
+                f"{self.path.name} cannot be read as {encoding} ({error}); "
+                f"check {option('encoding')}."
             ) from error
+
+
+def _unpacked(stream: IO[bytes]) -> bytes:
+    """A large content is first measured without being held."""
+    if len(content := stream.read(MAX_TEXT_BYTES // 16)) < MAX_TEXT_BYTES // 16:
+        return content
+    _check_size(n_bytes := stream.seek(MAX_TEXT_BYTES + 1))
+    stream.seek(0)
+    return stream.read(n_bytes)
 
 
 def _read_within_limit(stream: IO[bytes]) -> bytes:
@@ -122,3 +136,4 @@ def _check_size(n_bytes: int) -> None:
             f"The file holds more than the limit of {MAX_TEXT_BYTES / 2**30:g} GiB; "
             "convert it to Parquet."
         )
+    require_memory(2 * n_bytes, "convert the file to Parquet")

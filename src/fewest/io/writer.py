@@ -1,21 +1,26 @@
-"""Write a table as text, Parquet or a workbook, with its cells as the input had them."""
+"""Write a table as text, Parquet or a workbook, with its cells as the input had them.
+
+A file appears whole or not at all, and never in the place of an input.
+"""
 
 import bz2
 import gzip
 import io
 import lzma
+import os
+import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import contextmanager
+from datetime import date
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from fewest.core.errors import InputError
-from fewest.io.cells import FORMULA
-from fewest.io.destination import replacing
+from fewest.io.cells import FORMULA, guarded
 from fewest.io.reader import TableFile
 
 _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -28,7 +33,9 @@ _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 _TEXT = (".csv", ".tsv", ".txt")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _SHEET_DIGITS = 15
+_DAY = 86_400 * 10**9
 _SHEET_STYLES = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+_FIRST_SHEET_DAY = date(1900, 3, 1)  # Spreadsheets count a 29 February 1900, and no earlier years.
 
 
 def table_format(path: Path) -> str:
@@ -43,13 +50,49 @@ def table_format(path: Path) -> str:
     )
 
 
+def check_destination(path: Path, protected: Sequence[Path]) -> None:
+    """Refuse, before any work is done, a path that cannot or must not be written."""
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {str(path.parent)!r}; create it first.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{str(path)!r} is not a regular file; name a file to write.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"{str(path)!r} is not writable; choose another path.")
+    for other in protected:
+        if other.is_dir() and path.resolve().is_relative_to(other.resolve()):
+            raise InputError(f"{str(path)!r} is inside the folder that is read; write elsewhere.")
+        exist = path.exists() and other.exists()
+        if path.samefile(other) if exist else path.resolve() == other.resolve():
+            raise InputError(f"Writing {str(path)!r} would replace a file in use; name another.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the path's place only once it is complete."""
+    path = path.resolve()
+    draft = path.with_name(f".fewest-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as stream:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    except pl.exceptions.PolarsError as error:  # as which its Parquet writer reports a full disk
+        raise InputError(
+            f"{path.name} cannot be written ({str(error).splitlines()[0]})."
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def write_table(
     destination: Path | IO[bytes], table: TableFile, columns: Sequence[str | pl.Series]
 ) -> None:
     """Write columns of `table`, given by name, and new ones. A stream gets CSV."""
     suffix = table_format(destination) if isinstance(destination, Path) else ".csv"
-    from_text = table.format in ("delimited", "arff")
-    frame = _gather(table, columns, as_written=suffix in _TEXT or not from_text)
+    frame = _gather(table, columns, to_text=suffix in _TEXT)
     if not isinstance(destination, Path):
         # Written by polars, a closed pipe would be an error like any other.
         text = io.BytesIO()
@@ -77,52 +120,71 @@ def write_pieces(
         columns = reduce(frame)
         return pl.DataFrame([frame.get_column(c) if isinstance(c, str) else c for c in columns])
 
-    def batches(*_: object) -> Iterator[pl.DataFrame]:
-        return (reduced(piece.read(table.frame.columns)) for piece in table.pieces)
+    # polars joins files without holding them, but has no stable way to take frames one by one.
+    with replacing(path) as stream, TemporaryDirectory(".part", ".fewest-", path.parent) as folder:
+        parts = [Path(folder, str(at)) for at in range(len(table.pieces))]
+        for part, piece in zip(parts, table.pieces, strict=True):
+            reduced(piece.read(table.frame.columns)).write_parquet(part, compression="lz4")
+        pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(stream)
 
-    first_row = replace(table.pieces[0], n_rows=1).read(table.frame.columns)
-    with replacing(path) as stream:
-        register_io_source(batches, schema=reduced(first_row).schema).sink_parquet(stream)
 
-
-def _gather(
-    table: TableFile, columns: Sequence[str | pl.Series], *, as_written: bool
-) -> pl.DataFrame:
+def _gather(table: TableFile, columns: Sequence[str | pl.Series], *, to_text: bool) -> pl.DataFrame:
+    """Text copies text. Typed formats take the numbers and dates read, but never tidied words."""
     assert table.cells
-    names = [column for column in columns if isinstance(column, str)]
-    found = {name: table.frame.get_column(name) for name in names}
-    # Typed formats take the numbers and dates that were read, but never tidied words.
-    untouched = [name for name in names if as_written or found[name].dtype == pl.String]
-    found |= zip(untouched, table.cells.as_written(untouched), strict=True)
+    found = {name: table.frame.get_column(name) for name in columns if isinstance(name, str)}
+    copied = [name for name, column in found.items() if _is_text(column)]
+    if table.format != "delimited":
+        texts = {column.name for column in table.cells.columns if column.dtype == pl.String}
+        copied = [name for name in found if name in texts]
+    elif to_text:
+        # Without a semicolon or a second column, 1,125 would read back as a thousand.
+        copied = [
+            n for n in found if len(columns) > 1 or table.spellings.get(n, {}).get("decimal") != ","
+        ]
+    for name, cells in zip(copied, table.cells.as_written(copied), strict=True):
+        is_missing = found[name].alias("").is_null()
+        found[name] = cells if to_text else cells.alias("").set(is_missing, None).alias(name)
     return pl.DataFrame([found[c] if isinstance(c, str) else c for c in columns])
 
 
 def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: TableFile) -> None:
     # Cells copied from a CSV file stay exactly as they were, and so does its separator, which
     # may be what shows that commas are decimal marks.
-    copied = table.format == "delimited"
-    had_semicolons = table.cells and table.cells.separator == ";"
+    had_semicolons = table.cells and table.cells.separator == ";" and frame.width > 1
     separator = "\t" if suffix == ".tsv" else ";" if had_semicolons else ","
+    columns = []
     for column in frame:
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
-            raise InputError(
-                f"Text cannot hold the column {column.name!r}; write .parquet instead."
-            )
-    names = _guarded(pl.Series(frame.columns, dtype=pl.String))
-    columns = [column.alias("") for column in frame]
-    if not copied:
-        columns = [_guarded(c.cast(pl.String)) if _is_text(c) else c for c in columns]
-    guarded = pl.DataFrame([c.alias(name) for c, name in zip(columns, names, strict=True)])
-    # A lone missing cell would be an empty line, which readers skip.
-    guarded.write_csv(stream, separator=separator, null_value='""' if frame.width == 1 else "")
+        cells = _printable(column)
+        if _is_text(cells) and table.format != "delimited":
+            cells = cells.cast(pl.String).str.replace(f"^({FORMULA})", "'$1")
+        columns.append(cells.alias(guarded(column.name)))
+    # Bare, a lone missing cell would be an empty line, and a;b could pass for two cells.
+    texts = [c.alias("").cast(pl.String) for c in columns if _is_text(c) and frame.width == 1]
+    others = "[,;|\t]".replace(separator, "") if frame.width > 1 else "[,;|\t]"
+    may_split = any(each.str.contains(others).any() for each in [pl.Series(frame.columns), *texts])
+    pl.DataFrame(columns).write_csv(
+        stream,
+        separator=separator,
+        null_value='""' if frame.width == 1 else "",
+        time_format="%H:%M:%S%.f",
+        quote_style="non_numeric" if may_split else "necessary",
+    )
+
+
+def _printable(column: pl.Series) -> pl.Series:
+    """A column without its name, in a type that text and sheets can hold."""
+    cells = column.alias("")
+    if cells.dtype.is_nested():
+        raise InputError(f"Column {column.name!r} holds lists or records; write .parquet instead.")
+    if cells.dtype == pl.Duration:
+        days = (nanoseconds := cells.dt.total_nanoseconds()) // _DAY
+        clock = (nanoseconds - days * _DAY).cast(pl.Time).dt.to_string("%H:%M:%S%.f")
+        return days.cast(pl.String) + " days " + clock
+    return cells.bin.encode("hex") if cells.dtype == pl.Binary else cells
 
 
 def _is_text(column: pl.Series) -> bool:
     return column.dtype in (pl.String, pl.Categorical, pl.Enum)
-
-
-def _guarded(texts: pl.Series) -> pl.Series:
-    return texts.str.replace(f"^({FORMULA})", "'$1")
 
 
 def _as_workbook(frame: pl.DataFrame) -> bytes:
@@ -141,7 +203,7 @@ def _as_workbook(frame: pl.DataFrame) -> bytes:
     sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
     sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
     for at, column in enumerate(frame):
-        cells = _for_sheet(column.alias(""))
+        cells = _for_sheet(_printable(column))
         if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
             raise InputError(f"{column.name!r} is too long for a sheet's cells; write .csv.")
         style = _SHEET_STYLES.get(cells.dtype.base_type())
@@ -158,8 +220,5 @@ def _for_sheet(cells: pl.Series) -> pl.Series:
         cells.dtype.is_numeric() and (cells.cast(pl.Float64).abs() >= 10**_SHEET_DIGITS).any()
     )
     zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
-    if too_long or zoned or _is_text(cells):
-        return cells.cast(pl.String)
-    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        raise InputError("A sheet cannot hold lists or bytes; write .parquet instead.")
-    return cells
+    too_early = cells.dtype in (pl.Date, pl.Datetime) and (cells.dt.date() < _FIRST_SHEET_DAY).any()
+    return cells.cast(pl.String) if too_long or zoned or too_early or _is_text(cells) else cells

@@ -2,11 +2,9 @@
 
 import random
 
-import polars as pl
 import pytest
 
 from fewest.core.errors import InputError
-from fewest.io.delimited.guesses import Guess
 
 USUAL = [
     ["1", "20", "-3", "0"],
@@ -42,23 +40,22 @@ def test_guessing_changes_nothing(load, monkeypatch, seed):
             table = load(text, separator=separator)
         except InputError as error:
             return str(error)
-        written = [cells.to_list() for cells in table.cells.as_written(table.header)]
+        written = [
+            [(c or "").strip() for c in cells] for cells in table.cells.as_written(table.header)
+        ]
         return table.frame.rows(), table.types, table.notes, written
-
-    def as_text(layout, _):
-        return [Guess([pl.String] * len(layout.header))]
 
     rng = random.Random(seed)
     for text, separator in (surprising_text(rng) for _ in range(60)):
         quick = outcome(text, separator)
         with monkeypatch.context() as patch:
-            patch.setattr("fewest.io.delimited.parse.guesses", as_text)
-            assert quick == outcome(text, separator), text
+            patch.setattr("fewest.io.delimited.parse_quickly", lambda *_: ([], "."))
+            assert quick == outcome(text, separator)
 
 
 @pytest.mark.parametrize(
     ("first", "late", "value"),
-    [("0,5", "1.234", 1234), ("0,5", "NaN", None), ("1", "007", "007"), ("1", "0,5", 0.5)],
+    [("0,5", "1.234,5", 1234.5), ("0,5", "NaN", None), ("1", "007", "007"), ("1", "0,5", 0.5)],
 )
 def test_a_late_cell_is_read_as_an_early_one_would_be(load, first, late, value):
     table = load("a;b;c\n" + f"{first};0,5;no. 05\n" * 200 + f"{late};1;x\n")

@@ -3,7 +3,9 @@
 import polars as pl
 import pytest
 
-from fewest.io.options import ReadOptions
+from fewest.data.table import as_table
+from fewest.data.typed import with_text_typed
+from fewest.io.cells import ReadOptions
 from fewest.io.reader import load_table
 
 MANY = [str(number) for number in range(300)]
@@ -19,7 +21,6 @@ MANY = [str(number) for number in range(300)]
         ["2", "3", "4", "5more"] * 5,
         ["true", "false"] * 100 + ["1", "0"] * 100,
         ["None", "Mild", "Severe", "none of these", "?", "-", "unknown"],
-        ["NA", "EU", "AS"],
         ["Na", "K", "Cl"],
         ["1.2.3", "1.10.3", "2.0.1"],
         ["1st", "2nd", "3rd", "4th", "10th"],
@@ -29,6 +30,19 @@ MANY = [str(number) for number in range(300)]
 )
 def test_labels_stay_as_they_are(column, cells):
     assert column(cells)[0] == cells
+
+
+def test_na_is_missing_in_every_column_with_a_note_among_codes(column):
+    assert column(["A", "AB", "NA", "O"]) == (["A", "AB", None, "O"], "")
+    values, notes = column(["EU", "NA", "AS"])
+    assert (values, "--missing ''" in notes) == (["EU", None, "AS"], True)
+    assert column(["EU", "NA"], missing=[""]) == (["EU", "NA"], "")
+
+
+def test_declared_text_stays_text_in_a_job(load):
+    frame = load("a,b\n1,x\n2,y\n", types={"a": "text", "b": "text"}).frame
+    assert frame.rows() == [("1", "x"), ("2", "y")]
+    assert with_text_typed(as_table(frame)).kind(0) == "text"
 
 
 def test_missing_replaces_the_usual_spellings(column):
@@ -45,7 +59,7 @@ def test_a_word_that_may_be_a_gap_is_pointed_out_where_it_matters(column):
 def test_case_is_kept_in_features_and_merged_in_labels(column):
     values, notes = column(["AA", "Aa", "aa"])
     assert values == ["AA", "Aa", "aa"]
-    assert "--merge-case 'x'" in notes
+    assert "--merge-case x" in notes
     assert column(["AA", "Aa", "Aa"], merge_case=["x"])[0] == ["Aa"] * 3
     values, notes = column(["Yes", "yes", "yes", "no"], labels=["x"])
     assert values == ["yes", "yes", "yes", "no"]

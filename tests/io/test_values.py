@@ -1,6 +1,6 @@
 """Numbers, dates and booleans: what is read, what is noted, and what is refused."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 
 import pytest
 
@@ -25,6 +25,12 @@ MANY = [str(number) for number in range(300)]
         (["12-", "-$3", "$-4", "+5", "1e-3"], [-12, -3, -4, 5, 0.001]),
         (["3 m²", "4 m²"], [3, 4]),
         (["€ 3", "-inf"], [3, float("-inf")]),
+        (["08:15:00", "1:05 PM", "12:30 am"], [time(8, 15), time(13, 5), time(0, 30)]),
+        (["0 days 01:00:00.5", "-1 days +23:00:00"], [timedelta(0, 3600.5), timedelta(0, -3600)]),
+        (
+            ["2 days", "1 day, 0:00:07", "25:00"],
+            [timedelta(2), timedelta(1, 7), timedelta(1, 3600)],
+        ),
         (["TRUE", "false", "NA"], [True, False, None]),
         (["2024-01-31", "31 Jan 2024", "31/01/2024"], [date(2024, 1, 31)] * 3),
         (["2024-01-31T12:00+02:00", "2024-01-31 10:00:00 UTC"], [datetime(2024, 1, 31, 10)] * 2),
@@ -35,9 +41,45 @@ def test_values(column, cells, values):
     assert column(cells) == (values, "")
 
 
-def test_the_file_settles_a_doubtful_mark(load):
-    assert load("a;b\n1.234;0,5\n12;1,5\n").frame.rows() == [(1234, 0.5), (12, 1.5)]
-    assert load("a;b\n1,234;0.5\n12;1.5\n").frame.rows() == [(1234, 0.5), (12, 1.5)]
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a;b\n1,234;0,5\n", 1.234),
+        ("a;b\n1.234;0.5\n", 1.234),
+        ("a\tb\n1,234\t0.5\n", 1234),
+        ("a\tb\n1.234\t5\n", 1.234),
+        ("a;b\n52.520;1,5\n", None),
+        ("a;b\n1,234;0.5\n", None),
+        ('a,b\n2.500,"1,2"\n', None),
+        ('a,b\n"1,234","1,2"\n', None),
+        ("a,b\n" + "2.500,1\n" * 200 + '2.500,"1,2"\n', None),
+    ],
+    ids=range(9),
+)
+def test_other_columns_settle_a_doubtful_mark_only_if_all_agree(load, text, value):
+    if value is None:
+        with pytest.raises(InputError, match=r"'a'.*--decimal"):
+            load(text)
+    else:
+        assert load(text).frame["a"][0] == value
+
+
+def test_the_decimal_option_settles_only_what_is_in_doubt(load):
+    assert load("a;b\n52.520;1,5\n", decimal=".").frame.rows() == [(52.52, 1.5)]
+
+
+@pytest.mark.parametrize("n_before", [0, 50])
+def test_codes_that_are_one_number_are_pointed_out(column, n_before):
+    assert "'250.1' and '250.10'" in column(["3.5"] * n_before + ["250.1", "250.10"])[1]
+    assert column(["250.10", "250.25", "3.00"] * 9)[1] == ""
+
+
+def test_the_order_of_dates_can_be_given_for_any_spelling(column):
+    assert column(["01.02.2024"]) == ([date(2024, 2, 1)], "")
+    assert column(["01.02.2024"], date_order="mdy")[0] == [date(2024, 1, 2)]
+    assert "--date-order ymd" in column(["24/01/05", "24/02/28"])[1]
+    assert column(["24/01/05"], date_order="ymd") == ([date(2024, 1, 5)], "")
+    assert column(["99-01-05"]) == ([date(1999, 1, 5)], "")
 
 
 def test_a_doubtful_mark_is_never_guessed_in_silence(column):
@@ -104,3 +146,11 @@ def test_a_late_day_settles_the_order_of_dates(column):
 def test_only_some_times_need_have_fractions(column):
     values, _ = column(["2024-01-31 10:00:00"] * 200 + ["2024-01-31 10:00:00.5"])
     assert values[-2:] == [datetime(2024, 1, 31, 10), datetime(2024, 1, 31, 10, 0, 0, 500_000)]
+
+
+@pytest.mark.parametrize(("year", "kept"), [(2024, [1001, 1002]), (2999, [1000, 1000])])
+def test_nanoseconds_are_kept_in_the_years_that_can_hold_them(tmp_path, year, kept):
+    path = tmp_path / "times.csv"
+    path.write_text("at\n" + "".join(f"{year}-01-01 10:00:00.00000100{i}\n" for i in "12"))
+    times = read_table(path)["at"].dt
+    assert (times.year().to_list(), times.nanosecond().to_list()) == ([year] * 2, kept)

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from fewest.core.errors import InputError
-from fewest.io.options import ReadOptions
+from fewest.io.cells import ReadOptions
 from fewest.io.reader import load_table
 
 CELLS = (

@@ -1,5 +1,8 @@
 """Finding the header and the rows of a text."""
 
+import csv
+
+import polars as pl
 import pytest
 
 from fewest.core.errors import FewestWarning, InputError
@@ -73,3 +76,40 @@ def test_no_row_of_data_is_taken_for_a_header_or_a_total(tmp_path, text):
 def test_commas_in_a_long_header_are_not_taken_for_the_separator(load):
     rows = [[f"weight {at}, kg" for at in range(900)], *[["1.5"] * 900] * 3]
     assert load("\n".join(map(";".join, rows))).frame.shape == (3, 900)
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("sentence", ["One, two; three|four. ", 'Say "so",\nthen; go. '])
+def test_long_quoted_cells_do_not_hide_the_separator(tmp_path, separator, sentence):
+    frame = pl.DataFrame({"n": [1, 2, 3], "essay": [sentence * 400 + "End"] * 3, "m": [4, 5, 6]})
+    frame.write_csv(tmp_path / "essays.csv", separator=separator)
+    assert read_table(tmp_path / "essays.csv").equals(frame)
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("# made by x, version 2\n# a, b, c\n", ""),
+        ("", "\nSource: ONS\n"),
+        ("", "\nSource: ONS, 2024\nProvisional.\n\n"),
+        ("", ",,\nSource: ONS,,\n"),
+        ("", "Total,6,11\nAverage,2,3.7\n\nSource: ONS\n"),
+    ],
+)
+def test_lines_around_the_table_are_left_out_with_a_note(load, above, below):
+    table = load(f"{above}a,b,c\nq,1,3\nr,2,4\ns,3,4\n{below}")
+    assert table.frame.to_dict(as_series=False) == {"a": [*"qrs"], "b": [1, 2, 3], "c": [3, 4, 4]}
+    assert len(table.notes) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["# a,b\n1,2\n3,4\n", "a,b\r1,x\r2,y\n", "a,b\nAda,1\nBob,\n", "a,b\n1,2\n\n3,\n"]
+)
+def test_rows_that_only_resemble_such_lines_are_data(load, text):
+    assert load(text).frame.shape == (2, 2)
+
+
+def test_a_huge_cell_is_read_and_the_limit_of_the_csv_module_stays(load):
+    limit = csv.field_size_limit()
+    assert load(f"a,b\n1,{'x' * 300_000}\n\n2,y\n").frame["b"][0] == "x" * 300_000
+    assert csv.field_size_limit() == limit

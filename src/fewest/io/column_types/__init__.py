@@ -1,1 +1,0 @@
-"""From cells of text to numbers, dates, booleans and tidy words."""
