@@ -1,4 +1,4 @@
-"""The command and the reader, each beside the least that its work could cost."""
+"""The command, beside the least that its work could cost."""
 
 import os
 import subprocess
@@ -7,12 +7,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import polars as pl
-
-import fewest
-from benchmarks.measure import SEED, once, warm
+from benchmarks.areas.reading import mixed_table
+from benchmarks.measure import once, warm
 from benchmarks.tables import TABLES
 from fewest.exact.job import run_exact
 from fewest.exact.options import ExactOptions
@@ -21,7 +17,6 @@ from fewest.report.html import render_page
 from fewest.selection.run import SelectOptions, run_select
 
 COMMAND = Path(sys.executable).with_name("fewest")
-READING_SECONDS = 1.5  # for each reader, as the first calls are slowed by touching fresh memory
 ENGINES = {
     "select": partial(run_select, options=SelectOptions(holdout=True)),
     "exact": partial(run_exact, options=ExactOptions()),
@@ -33,25 +28,12 @@ def run(quick):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield from start_up(folder, quick)
-        yield from reading(folder, 50_000 if quick else 500_000)
         yield from commands(folder, [2000] if quick else [2000, 500_000])
 
 
 def command(*arguments, **environment):
     line = [COMMAND, *map(str, arguments)]
     subprocess.run(line, check=True, capture_output=True, env=os.environ | environment)
-
-
-def mixed_table(n_rows, seed=SEED):
-    """Measurements, counts and categories, of which three decide the target."""
-    rng = np.random.default_rng(seed)
-    colours = pl.Series(["red", "green", "blue", "dark yellow"])
-    frame = pl.DataFrame(
-        {f"measure{j}": rng.normal(size=n_rows).round(5) for j in range(12)}
-        | {f"count{j}": rng.integers(0, 8, n_rows) for j in range(12)}
-        | {f"colour{j}": colours[rng.integers(0, 4, n_rows)] for j in range(6)}
-    )
-    return frame.with_columns(target=pl.col("count0") + pl.col("count1") > 2 * pl.col("count2"))
 
 
 def start_up(folder, quick):
@@ -68,65 +50,6 @@ def start_up(folder, quick):
         call = partial(command, job, folder / "first.csv", "--target", "target")
         cold = partial(call, NUMBA_CACHE_DIR=str(folder / f"cache-{job}"))
         yield row(f"fewest {job}, first run, compiling", once(cold)[0])
-
-
-def write_files(folder, n_rows):
-    """Each file's name, with polars and pandas as they are told to read it."""
-    table, rng = mixed_table(n_rows), np.random.default_rng(SEED + 1)
-    times = pl.Series(rng.integers(10**9, 2 * 10**9, n_rows) * 10**6).cast(pl.Datetime("us"))
-    words = np.array(["the", "café", "was", "quiet,", "and", "then", "it", "closed"])
-    plain = {
-        "mixed.csv": table,
-        "integers.csv": pl.DataFrame(rng.integers(0, 300, (n_rows, 40))),
-        "wide.csv": pl.DataFrame(rng.normal(size=(500, n_rows // 50)).round(4)),
-        "wide-text.csv": pl.DataFrame(rng.choice(["AA", "AG", "GG"], (500, n_rows // 100))),
-        "free-text.csv": table[: n_rows // 5, :4].with_columns(
-            text=pl.Series(map(" ".join, rng.choice(words, (n_rows // 5, 60)).tolist()))
-        ),
-    }
-    for name, frame in plain.items():
-        frame.write_csv(folder / name)
-        yield name, pl.read_csv, pd.read_csv
-
-    european = {"separator": ";", "decimal_comma": True}
-    table.write_csv(folder / "european.csv", **european)
-    yield (
-        "european.csv",
-        partial(pl.read_csv, **european),
-        partial(pd.read_csv, sep=";", decimal=","),
-    )
-    holes = (c.scatter(np.flatnonzero(rng.random(n_rows) < 0.05), None) for c in table.clone())
-    pl.DataFrame(list(holes)).write_csv(folder / "gaps.csv", null_value="NA")
-    yield "gaps.csv", partial(pl.read_csv, null_values="NA"), pd.read_csv
-    dated = table[:, 10:14].with_columns(time=times, day=times.dt.date())
-    dated.write_csv(folder / "dates.csv", datetime_format="%Y-%m-%d %H:%M:%S")
-    yield (
-        "dates.csv",
-        partial(pl.read_csv, try_parse_dates=True),
-        partial(pd.read_csv, parse_dates=["time", "day"]),
-    )
-    table.write_csv(folder / "mixed.csv.gz", compression="gzip")
-    yield "mixed.csv.gz", pl.read_csv, pd.read_csv
-    table.write_parquet(folder / "mixed.parquet")
-    yield "mixed.parquet", pl.read_parquet, pd.read_parquet
-    table.head(n_rows // 25).write_excel(folder / "mixed.xlsx")
-    yield "mixed.xlsx", pl.read_excel, None
-
-
-def reading(folder, n_rows):
-    for name, *readers in write_files(folder, n_rows):
-        ours, frame = warm(partial(fewest.read_table, folder / name), READING_SECONDS)
-        calls = (read and partial(read, folder / name) for read in readers)
-        polars, pandas = (call and warm(call, READING_SECONDS)[0] for call in calls)
-        yield {
-            "table": "read_table, in seconds; the peers are told the dialect",
-            "file": name,
-            "shape": f"{frame.height:,} x {frame.width:,}",
-            "fewest": ours,
-            "polars": polars,
-            "pandas": pandas,
-            "fewest / polars": ours / polars,
-        }
 
 
 def commands(folder, sizes):
