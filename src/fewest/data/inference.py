@@ -33,7 +33,7 @@ MISSING_AMONG_VALUES = ALWAYS_MISSING | {
     for spelling in (word, word.upper(), word.capitalize())
 } | {"?", "-", "--", ".", "..", "\u2013", "\u2014"}  # fmt: skip
 
-SAMPLE_ROWS = 60
+_SAMPLE_ROWS = 60
 _BOOLEANS = {"true": True, "false": False}
 _LAST_LIKELY_YEAR = 2039
 # A column with this share of values, and more levels than a short scale has, is surely not text.
@@ -78,7 +78,8 @@ class TextColumn:
         if kind == "text":
             return Typed(None)
         bare = self.cells.alias("").str.strip_chars()
-        filled = bare.set(bare.is_in(list(self.missing)), None)
+        is_missing = bare.is_in(list(self.missing))
+        filled = bare.set(is_missing, None) if is_missing.any() else bare
         if kind == "number":
             typed = self._numbers(filled, sample)
         elif kind == "date":
@@ -205,11 +206,15 @@ class TextColumn:
 def sample_of(cells: pl.Series, missing: Collection[str]) -> tuple[str, ...]:
     """Some distinct values from all over a column, without padding or missing values."""
 
-    def values(some: pl.Series) -> tuple[str, ...]:
-        return tuple(sorted({cell.strip() for cell in some.to_list() if cell}.difference(missing)))
+    def values(some: list[str | None]) -> tuple[str, ...]:
+        return tuple(sorted({cell.strip() for cell in set(some) if cell}.difference(missing)))
 
-    spread = cells if len(cells) <= SAMPLE_ROWS else cells[:: len(cells) // SAMPLE_ROWS]
-    return values(spread) or values(cells.alias("").unique(maintain_order=True).head(SAMPLE_ROWS))
+    step = len(cells) // _SAMPLE_ROWS + 1
+    # A query costs as much as listing a thousand cells, and wide tables have many short columns.
+    spread = cells.to_list()[::step] if step < 20 else cells.alias("")[::step].to_list()
+    if sample := values(spread):
+        return sample
+    return values(cells.alias("").unique(maintain_order=True).head(_SAMPLE_ROWS).to_list())
 
 
 @lru_cache(1024)  # The columns of a wide table tend to share their values.
@@ -228,7 +233,7 @@ def propose_type(sample: tuple[str, ...]) -> str:
 
 def doubtful_number(cells: pl.Series) -> str | None:
     """A cell such as 1,234, if no cell shows whether its mark parts decimals or thousands."""
-    first = (cell or "" for cell in cells.head(SAMPLE_ROWS).to_list())
+    first = (cell or "" for cell in cells.head(_SAMPLE_ROWS).to_list())
     if any(re.search(r"\d[.,]\d", cell) and not re.match(_EITHER_MARK, cell) for cell in first):
         return None
     marked = cells.alias("").filter(cells.alias("").str.contains(r"[.,]\d"))

@@ -159,7 +159,7 @@ def _parse(cells: pl.Series, order: str, unit: Literal["us", "ns"]) -> pl.Series
     unread = cells.drop_nulls()
     while forms := _formats(unread.head(_SAMPLE), order) - tried:
         for form in sorted(forms):
-            read = cells.str.to_datetime(form, time_unit=unit, strict=False)
+            read = cells.str.to_datetime(form, time_unit=unit, strict=False, cache=False)
             times = times.fill_null(read.dt.replace_time_zone(None))
         tried |= forms
         unread = cells.filter(times.is_null()).drop_nulls()

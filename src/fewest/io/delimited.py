@@ -96,6 +96,8 @@ def _find_separator(content: bytes) -> str:
     texts = [line.decode(errors="ignore").rstrip("\r\n") + "\n" for line in starts]
     sample = "".join(text for text in texts if not is_comment(text)).replace("\0", "")
     in_two_lines = [mark for mark in ",;\t|" if sum(mark in text for text in texts) > 1]
+    if len(in_two_lines) == 1 and all(in_two_lines[0] in text for text in texts):
+        return in_two_lines[0]
     dialect = clevercsv.Detector().detect(sample, delimiters=in_two_lines or ",;\t|")
     return dialect.delimiter if dialect and dialect.delimiter else ","
 

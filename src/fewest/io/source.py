@@ -86,6 +86,8 @@ class Source:
     def utf8(self, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
         """The text in UTF-8 with no byte-order mark, and a note if its encoding is a guess."""
         content, notes = self.content(), tuple[str, ...]()
+        if encoding is None and content.isascii():  # which is far quicker to see than to decode
+            return content, notes
         if encoding is None:
             # With nothing to sample, the first that decodes the whole text wins. Judging by the
             # look of the words would take UTF-8 with a few symbols for Windows-1252.
