@@ -67,6 +67,11 @@ def test_case_is_kept_in_features_and_merged_in_labels(column):
     assert column(["AA", "Aa", "aa"], labels=["x"])[0] == ["AA", "Aa", "aa"]
 
 
+def test_spaces_are_one_and_other_likenesses_are_noted(column):
+    assert column(["New York", "New\xa0York"]) == (["New York"] * 2, "")
+    assert "similar values stay distinct: 'low' / 'low.'" in column(["low", "low."])[1]
+
+
 def test_free_text_is_tidied_too(column):
     names = [f"name {number}" for number in range(3000)]
     assert column([*names, "last ", "NULL"])[0] == [*names, "last", None]

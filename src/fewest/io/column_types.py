@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -26,8 +26,8 @@ from fewest.io.cells import Cells, ReadOptions, Spelling, distinct_values, type_
 _MAX_ASIDES = 10
 _MAYBE_MISSING = frozenset({"?", "-", "--", ".", "None", "na"})
 _MAX_LEVELS = 2000  # More values than this are names or free text, not categories.
-# Nothing below the combining accents, which start at U+0300, has a second spelling.
-_MAY_NEED_TIDYING = (r"^[\s\x1c-\x1f']", r"[\s\x1c-\x1f\x00]$", r"[^\x00-\u02ff]")
+# Below the combining accents, which start at U+0300, only the space has a second spelling.
+_MAY_NEED_TIDYING = (r"^[\s\x1c-\x1f']", r"[\s\x1c-\x1f\x00]$", r"[^\x00-\x9f\xa1-\u02ff]")
 
 
 def with_types(file: Cells, options: ReadOptions) -> Cells:
@@ -179,7 +179,7 @@ class _Words:
         is_declared, unguard = self.name in file.declared, unguarded if file.separator else str
         missing = self.options.missing_or(() if is_declared else ALWAYS_MISSING)
         tidy = {
-            value: unicodedata.normalize("NFC", unguard(value.rstrip("\0").strip()))
+            value: unicodedata.normalize("NFC", unguard(value.rstrip("\0").strip())).replace("\xa0", " ")
             for value in levels or _suspects(column.alias(""), missing)
         }
         changes = {
@@ -211,14 +211,14 @@ class _Words:
             self._note(f"{words} is read as a value; {option('missing')} can make it a missing one")
 
     def _settle_case(self, column: pl.Series, levels: set[str]) -> pl.Series:
-        alike = defaultdict(list)
-        for level in levels:
-            alike[level.casefold()].append(level)
-        if not (twins := sorted(sorted(group) for group in alike.values() if len(group) > 1)):
+        if not (similar := _groups(levels, _plainest)):
             return column
-        shown = listed([" / ".join(map(repr, group)) for group in twins], 3)
+        if not (twins := _groups(levels, str.casefold)):
+            self._note(f"similar values stay distinct: {_show(similar)}")
+            return column
+        shown, n_merged = _show(twins), len(set(map(str.casefold, levels)))
         asked = self.name in self.options.merge_case
-        if not asked and (self.name not in self.options.labels or len(alike) == 1):
+        if not asked and (self.name not in self.options.labels or n_merged == 1):
             remedy = f"{setting('merge_case', [self.name])} merges them"
             self._note(f"values that differ only in case stay distinct: {shown}; {remedy}")
             return column
@@ -236,3 +236,19 @@ def _suspects(cells: pl.Series, missing: Collection[str]) -> list[str]:
         cell.is_in(list(missing)), *map(cell.str.contains, _MAY_NEED_TIDYING)
     )
     return cells.to_frame().filter(suspect).to_series().unique().to_list()
+
+
+def _plainest(value: str) -> str:
+    """A value without its case, its letters' width and a final full stop."""
+    return unicodedata.normalize("NFKC", value).removesuffix(".").casefold()
+
+
+def _groups(values: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for value in values:
+        groups[key(value)].append(value)
+    return sorted(sorted(group) for group in groups.values() if len(group) > 1)
+
+
+def _show(groups: list[list[str]]) -> str:
+    return listed([" / ".join(map(repr, group)) for group in groups], 3)
