@@ -179,7 +179,9 @@ class _Words:
         is_declared, unguard = self.name in file.declared, unguarded if file.separator else str
         missing = self.options.missing_or(() if is_declared else ALWAYS_MISSING)
         tidy = {
-            value: unicodedata.normalize("NFC", unguard(value.rstrip("\0").strip())).replace("\xa0", " ")
+            value: unicodedata.normalize("NFC", unguard(value.rstrip("\0").strip())).replace(
+                "\xa0", " "
+            )
             for value in levels or _suspects(column.alias(""), missing)
         }
         changes = {

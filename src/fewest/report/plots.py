@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.errors import InputError
@@ -40,6 +42,31 @@ def name_rows(ax: Axes, names: Sequence[object], least: int = 5) -> None:
 
 
 def label_axes(ax: Axes, x: object, y: object = "") -> Axes:
+    """The last step of a plot. It also finds fonts for the names in any script."""
+    from matplotlib.text import Text
+
     ax.set_xlabel(shortened(x, 50), parse_math=False)
     ax.set_ylabel(shortened(y, 40), parse_math=False)
+    for text in ax.figure.findobj(Text):
+        if not text.get_text().isascii():
+            families = text.get_fontfamily()
+            found = filter(None, map(_family_with, text.get_text()))
+            text.set_fontfamily(list(dict.fromkeys([*families, *found])))
     return ax
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    """An installed font that has this character, if matplotlib's own lacks it."""
+    from matplotlib.font_manager import findfont, fontManager, get_font
+
+    if get_font(findfont("DejaVu Sans")).get_char_index(ord(character)):
+        return None
+    for font in sorted(fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name)):
+        with suppress(OSError, RuntimeError):  # The list may be older than the files.
+            # The last resort has a box for every character.
+            if "Last Resort" not in font.name and get_font(font.fname).get_char_index(
+                ord(character)
+            ):
+                return font.name
+    return None
