@@ -41,7 +41,7 @@ def test_every_kind_is_coded_in_order_with_gaps_last(frame, name):
     values, kind = COLUMNS[name]
     table = as_table(FRAMES[frame]({name: values, "other": list("wxyz")}))
     assert table.kind(0) == table.values(0).kind == kind
-    assert table.values(0).gaps.tolist() == [False, True, False, False]
+    assert table.values(0).missing.tolist() == [False, True, False, False]
     assert table.codes(0).codes.tolist() == [1, 2, 0, 1]
     if kind == "date":
         np.testing.assert_array_equal(table.numbers(0), [172800, np.nan, 86400, 172800])

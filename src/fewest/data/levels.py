@@ -14,26 +14,28 @@ _MAX_LEVELS_COMPARED, _ROWS_PER_COMPARISON = 64, 256
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as positions in its sorted `levels`. A gap has the code `len(levels)`."""
+    """A column as positions in its sorted `levels`. A missing value has the code `len(levels)`."""
 
     codes: NDArray[np.intp]
     levels: NDArray[Any]
 
     @property
-    def gaps(self) -> NDArray[np.bool_]:
+    def missing(self) -> NDArray[np.bool_]:
         return self.codes == len(self.levels)
+
+    gaps = missing
 
 
 def code_values(values: NDArray[Any]) -> Coded:
-    """Code numbers or times, among which NaN and NaT are gaps."""
+    """Code numbers or times, among which NaN and NaT are missing."""
     if len(values) and values.dtype.kind in "biuf" and (coded := _code_by_counting(values)):
         return coded
-    gaps = values != values
-    if not gaps.any():
+    missing = values != values
+    if not missing.any():
         return _code_by_sorting(values)
-    present = code_values(values[~gaps])
-    codes = np.full(len(gaps), len(present.levels), dtype=np.intp)
-    codes[~gaps] = present.codes
+    present = code_values(values[~missing])
+    codes = np.full(len(missing), len(present.levels), dtype=np.intp)
+    codes[~missing] = present.codes
     return Coded(codes, present.levels)
 
 

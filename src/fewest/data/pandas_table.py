@@ -67,8 +67,8 @@ class PandasTable(Table):
             # Without its zone, a time is in UTC.
             held = getattr(dtype, "numpy_dtype", None) or getattr(dtype, "subtype", None)
             plain = dtype.base if hasattr(dtype, "tz") else held
-            gaps = np.asarray(array.isna())
-            return Values.with_gaps(array[~gaps].to_numpy(plain), gaps)
+            missing = np.asarray(array.isna())
+            return Values.with_missing(array[~missing].to_numpy(plain), missing)
         if hasattr(array, "categories"):
             look_up = array.categories.to_numpy(object).take
             return Values.of_categories(array.codes, look_up, is_ranked=bool(array.ordered))

@@ -76,7 +76,7 @@ class PolarsTable(Table):
             )
         series = self._series(column)
         if series.has_nulls() and (of_type in _INTEGERS or of_type is pl.Boolean):
-            return Values.with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
+            return Values.with_missing(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
         if of_type is pl.Time:
             series = series.cast(pl.Duration("ns"))
         if of_type is pl.Decimal and (series.to_physical().abs() < _SHORT_DECIMAL).all():

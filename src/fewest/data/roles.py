@@ -45,7 +45,7 @@ def role_of_codes(column: Coded, kind: Kind) -> Role:
     """Identifiers and continuous columns tell rows apart whatever the target is."""
     if len(column.levels) <= FEW_LEVELS:
         return "discrete"
-    codes = column.codes[~column.gaps]
+    codes = column.codes[~column.missing]
     if kind == "text":
         return _role_of_text(codes, len(column.levels))
     if kind == "date" and len(column.levels) >= _NEARLY_ALL * len(codes):
@@ -74,9 +74,9 @@ def predicts(identifier: Values, target: Values) -> bool:
     This is Pearson's test on quantile bins. Rows that repeat an identifier count once.
     """
     coded, labels = identifier.coded, target.coded
-    is_used = coded.gaps
+    is_used = coded.missing
     is_used[np.unique(coded.codes, return_index=True)[1]] = True
-    is_used &= ~labels.gaps
+    is_used &= ~labels.missing
     if not is_used.any():
         return False
     bins = coded.codes[is_used] * _COLUMN_BINS // max(1, len(coded.levels))
@@ -171,4 +171,4 @@ def _whole_and_varied(glance: NDArray[Any]) -> NDArray[np.bool_]:
 def _may_identify(glance: Values) -> bool:
     if glance.kind == "number" and not are_whole(glance.coded.levels):
         return False
-    return 3 * len(glance.coded.levels) >= int((~glance.gaps).sum())
+    return 3 * len(glance.coded.levels) >= int((~glance.missing).sum())

@@ -68,7 +68,7 @@ class Table(ABC):
         return self.values(column).coded
 
     def numbers(self, column: int) -> NDArray[np.float64]:
-        """Any kind but text, with NaN for gaps and times in seconds. Do not write to it."""
+        """Any kind but text, with NaN if missing and times in seconds. Do not write to it."""
         return self.values(column).numbers()
 
     def positions(self, labels: Any, name: str) -> list[int]:

@@ -27,8 +27,8 @@ _DURATIONS = (datetime.timedelta, datetime.time, np.timedelta64)
 class Values:
     """Row i holds `stored[places[i]]`, or `stored[i]` if there are no places.
 
-    A gap is the place -1, or NaN or NaT. Every stored value is in use. Python objects always have
-    places, and are stored once each.
+    A missing value is the place -1, or NaN or NaT. Every stored value is in use. Python objects
+    always have places, and are stored once each.
     """
 
     kind: Kind
@@ -44,40 +44,42 @@ class Values:
             return Values(KINDS[array.dtype.kind], np.ascontiguousarray(array))
         places, objects = _number_objects(array.tolist())
         stored = np.fromiter(objects, object, len(objects))
-        if any(missing := list(map(is_missing, objects))):
-            gaps = np.array(missing)
-            stored, places = stored[~gaps], _places_around(gaps).take(places)
+        if any(flags := list(map(is_missing, objects))):
+            missing = np.array(flags)
+            stored, places = stored[~missing], _places_around(missing).take(places)
         stored = _in_numpy_types(stored)
         return Values(KINDS.get(stored.dtype.kind) or _kind_of_objects(stored), stored, places)
 
     @staticmethod
-    def with_gaps(present: NDArray[Any], gaps: NDArray[np.bool_]) -> "Values":
+    def with_missing(present: NDArray[Any], missing: NDArray[np.bool_]) -> "Values":
         """From numbers whose type has no missing value, which floats could not all hold."""
-        places = _places_around(gaps) if len(present) < len(gaps) else None
+        places = _places_around(missing) if len(present) < len(missing) else None
         return Values(KINDS[present.dtype.kind], present, places)
 
     @staticmethod
     def of_categories(
         keys: NDArray[Any], look_up: Callable[[Any], Any], *, is_ranked: bool
     ) -> "Values":
-        """From whole numbers, -1 for a gap, and a way to get the categories of an array of them."""
+        """From whole numbers, -1 if missing, and a way to get the categories of some of them."""
         coded = code_values(keys)
         used, places = coded.levels, coded.codes
         if len(used) and used[0] < 0:
             used, places = used[1:], places - 1
         return Values("text", np.fromiter(look_up(used), object, len(used)), places, is_ranked)
 
-    def spread(self, each: NDArray[Any], gap: Any) -> NDArray[Any]:
+    def spread(self, each: NDArray[Any], if_missing: Any) -> NDArray[Any]:
         """Turn an answer for each stored value into one for each row."""
         if self.places is None:
             return each
-        return np.concatenate([each, np.array([gap], each.dtype)]).take(self.places)
+        return np.concatenate([each, np.array([if_missing], each.dtype)]).take(self.places)
 
     @property
-    def gaps(self) -> NDArray[np.bool_]:
+    def missing(self) -> NDArray[np.bool_]:
         if self.places is not None and self.stored.dtype == object:
             return self.places < 0
         return self.spread(self.stored != self.stored, True)
+
+    gaps = missing
 
     def any_infinite(self) -> bool:
         if self.stored.dtype == object:  # which floats may not hold
@@ -106,14 +108,14 @@ class Values:
 
     @cached_property
     def ordered(self) -> NDArray[Any]:
-        """The measures of the rows that are no gaps, sorted."""
+        """The measures of the rows that are not missing, sorted."""
         measures = self.measures
         if self.places is not None:
             measures = measures[self.places[self.places >= 0]]
         return np.sort(measures)[: np.count_nonzero(measures == measures)]
 
     def numbers(self) -> NDArray[np.float64]:
-        """Floats with NaN for gaps, and times in seconds."""
+        """Floats with NaN if missing, and times in seconds."""
         measures = self.measures
         if measures.dtype.kind == "M":
             measures = measures - np.datetime64(0, "s")
@@ -138,9 +140,9 @@ def presorted(keys: NDArray[Any], words: Any, argsort: Callable[[Any], Any]) -> 
     return ranks.take(keys), words[order]
 
 
-def _places_around(gaps: NDArray[np.bool_]) -> NDArray[np.intp]:
-    places = (~gaps).cumsum() - 1
-    places[gaps] = -1
+def _places_around(missing: NDArray[np.bool_]) -> NDArray[np.intp]:
+    places = (~missing).cumsum() - 1
+    places[missing] = -1
     return places
 
 
@@ -171,7 +173,7 @@ def is_hashable(value: Any) -> bool:
 
 
 def textuality(values: Iterable[Any]) -> set[bool]:
-    """Holds True if any value is text, and False if any other is no gap."""
+    """Holds True if any value is text, and False if any other is not missing."""
     return {isinstance(value, str) for value in values if not is_missing(value)}
 
 
