@@ -79,6 +79,9 @@ def test_the_order_of_dates_can_be_given_for_any_spelling(column):
     assert column(["01.02.2024"], date_order="mdy")[0] == [date(2024, 1, 2)]
     assert "--date-order ymd" in column(["24/01/05", "24/02/28"])[1]
     assert column(["24/01/05"], date_order="ymd") == ([date(2024, 1, 5)], "")
+    assert "mdy fits fewer" in column(["13/01/2024", "01/02/2024"], date_order="mdy")[1]
+    with pytest.raises(InputError, match="day or the month"):
+        column(["01/02/2024"], date_order="ymd")
     assert column(["99-01-05"]) == ([date(1999, 1, 5)], "")
 
 

@@ -157,8 +157,16 @@ class TextColumn:
         readings = {order: parse_dates(distinct, order) for order in ("dmy", "mdy", "ymd")}
         most = max(dates.count() for dates in readings.values())
         orders = [order for order, dates in readings.items() if dates.count() == most]
-        best, doubts = self.date_order if self.date_order in orders else orders[0], []
-        for other in () if best == self.date_order else orders[1:]:
+        # Before a year of four digits, "ymd" says nothing.
+        is_void = self.date_order == "ymd" and readings["ymd"].equals(readings["dmy"])
+        given = None if is_void else self.date_order
+        best, doubts = given if given in orders else orders[0], []
+        if given and best != given:
+            problem = (
+                f"Column {self.name!r} is read as {best}, since {given} fits fewer of its dates."
+            )
+            doubts.append(DoubtError(problem))
+        for other in () if best == given else orders[1:]:
             for cell in distinct.filter(readings[best] != readings[other]).head(1):
                 place = self.place(filled.index_of(cell) or 0)
                 where = f"In column {self.name!r}, {cell!r} on {place}"
