@@ -19,7 +19,7 @@ from fewest.core import cluster, memory
 from fewest.exact import distributed as exact_parts
 from fewest.exact.job import run_exact
 from fewest.exact.options import ExactOptions
-from fewest.io.reader import reader
+from fewest.io import reader
 from fewest.projection import distributed as project_parts
 from fewest.selection import distributed as select_parts
 

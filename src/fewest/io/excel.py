@@ -155,7 +155,7 @@ def _plainest(column: pl.Series) -> pl.Series:
     """A workbook stores whole numbers as floats, days as midnights, and times on day 0."""
     cells = column.alias("")
     if cells.dtype == pl.Float64:
-        return whole_if_possible(cells)
+        return whole_if_possible(cells.fill_nan(None))
     if cells.dtype == pl.Datetime:
         if (cells.dt.date() == date(1899, 12, 31)).all():
             return cells.dt.time()
