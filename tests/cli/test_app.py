@@ -17,7 +17,7 @@ from fewest import __version__
         ("exact absent.csv -t y", "no file 'absent.csv'"),
         ("exact . -t y", "folder"),
         ("exact logic.csv -t a22", "did you mean 'a2'?"),
-        ("exact logic.csv", "--target"),
+        ("select logic.csv", "--target"),
         ("exact logic.csv -t y --wrong", "--wrong"),
         ("exact logic.csv -t y --jobs 0", "Error: --jobs is 0"),
         ("exact logic.csv -t max_size", "'max_size'"),

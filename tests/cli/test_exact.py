@@ -65,7 +65,32 @@ def test_shared_tables_have_their_known_sizes(fewest, tables):
     for row in csv.DictReader((tables / "answers.csv").read_text().splitlines()):
         if row["minimal_sets"]:
             result = fewest(
-                "exact -t target --as-is --json", tables / f"{row['table']}.csv.gz"
+                "exact -t target --as-is --missing-as value --json",
+                tables / f"{row['table']}.csv.gz",
             ).json
             found = (result["rows"], result["size"], result["proved"])
             assert found == (int(row["rows"]), int(row["size_at_most"]), True), row["table"]
+
+
+def test_keys_need_no_target(fewest, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c\n0,0,0.5\n0,1,0.5\n1,0,0.5\n1,0,0.5\n")
+    run = fewest("exact t.csv --report r.html -o out.csv")
+    assert run.out.startswith("2 of 3 columns form a key, apart from 2 rows that have a duplicate")
+    assert "emoris" not in run.out
+    assert fewest("exact t.csv --list minimal").out == "a,b\n"
+
+
+def test_panels_with_a_proof(fewest, tmp_path):
+    (tmp_path / "t.csv").write_text("name,a,b,c\np,0,0,0\nq,1,0,1\nr,,1,1\ns,1,,1\n,0,0,1\n")
+    flags = "--missing-as unknown --min-separation 2 --proof p.lp"
+    result = fewest(f"exact t.csv -t name --json {flags}").json
+    assert (result["size"], result["inseparable"]) == (3, [["q", "s"], ["r", "s"]])
+    assert " rows_0_1: x0 + x2 >= 2" in (tmp_path / "p.lp").read_text()
+    assert fewest("exact t.csv -t name --json --missing-target value").json["rows"] == 5
+    assert fewest("exact t.csv -t name --proof t.csv").status == 1
+
+
+def test_a_rule_is_printed(fewest, tmp_path):
+    lines = (f"{k * 7 % 101 + 0.5},{int(k * 7 % 101 > 69)}\n" for k in range(101))
+    (tmp_path / "t.csv").write_text("age,y\n" + "".join(lines))
+    assert "if age > 70 then 1" in fewest("exact t.csv -t y --report r.html").out

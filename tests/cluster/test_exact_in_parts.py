@@ -23,10 +23,11 @@ def test_equals_the_search_in_memory(tiny_samples, in_parts, seed):
     y = ((X["c0"] + X["c2"] * X["c3"] + (rng.random(90) < 0.03 * (seed % 3))) % 3).astype(float)
     y[: 30 * (seed % 2)] = np.nan
     options = {"keep": ["c6"], "feature_groups": [["c1", "c2"]]} if seed % 4 == 0 else {}
-    whole = fewest.smallest_set(X, y, **options)
+    whole = fewest.smallest_set(X, y, missing_as="value", **options)
     result = fewest.smallest_set(*in_parts(X, y), **options)
     assert (result.size, result.proved, result.rows) == (whole.size, True, whole.rows)
-    same_set = fewest.smallest_set(X, y, keep=result.columns)
+    same_set = fewest.smallest_set(X, y, keep=result.columns, missing_as="value")
+    assert ("Missing counts as a value" in result.headline) == ("c1" in result.columns)
     assert same_set.columns == result.columns
     for count in ("contradictory_rows", "memorised_rows", "errors"):
         assert getattr(result, count) == getattr(same_set, count)

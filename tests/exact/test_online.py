@@ -71,7 +71,8 @@ def test_new_levels_gaps_and_dates_in_frames(frame_type):
     selector = FocusSelector()
     for start, stop in [*((i, i + 1) for i in range(20)), (20, 90)]:
         selector = pickle.loads(pickle.dumps(selector)).partial_fit(X[start:stop], y[start:stop])
-        assert set(selector.smallest_sets_) == set(fewest.smallest_sets(X[:stop], y[:stop]))
+        expected = fewest.smallest_sets(X[:stop], y[:stop], missing_as="value")
+        assert set(selector.smallest_sets_) == set(expected)
     (witness,) = selector.result_.witnesses
     assert witness.labels == tuple(y[row] for row in witness.rows)
     assert "Left out 13 rows with no target." in selector.result_.notes
@@ -85,7 +86,7 @@ def test_it_keeps_the_preparation_of_fit(frame_type):
     selector = FocusSelector().fit(X[:200], y[:200])
     assert selector.smallest_sets_ == [("a",)]
     result = selector.partial_fit(X[200:], y[200:]).result_
-    assert (result.set_aside, result.binned, result.columns) == (("id",), ("x",), ("x", "a", "b"))
+    assert (result.set_aside, result.binned, result.columns) == (("id",), ("x",), ("a", "b"))
 
 
 def test_a_bad_batch_changes_nothing():

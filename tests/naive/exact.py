@@ -57,3 +57,29 @@ def vertex_cover_size(edges):
         len(taken) + vertex_cover_size([edge for edge in edges if taken.isdisjoint(edge)])
         for taken in ({vertex}, neighbours)
     )
+
+
+def demands(X, y, missing_as="auto", min_separation=1, units=None):
+    """For each pair of rows, the units in which they differ and how many of those a set needs."""
+    units = units or [(j,) for j in range(X.shape[1])]
+    rows, found = [[v if v == v else None for v in row] for row in X.tolist()], set()
+    readings = {"auto": (True, False), "value": (True,), "unknown": (False,)}[missing_as]
+    for (a, p), (b, q) in combinations(zip(rows, y.tolist(), strict=True), 2):
+        for as_value in readings if p != q else ():
+            differs = [
+                u != v and (as_value or None not in (u, v)) for u, v in zip(a, b, strict=True)
+            ]
+            differing = frozenset(
+                k for k, unit in enumerate(units) if any(differs[j] for j in unit)
+            )
+            found.add((differing, min(min_separation, len(differing))))
+    return found
+
+
+def separating_sets(demanded, n_units, keep=()):
+    subsets = (s for k in range(n_units + 1) for s in combinations(range(n_units), k))
+    return [
+        s
+        for s in subsets
+        if set(keep) <= set(s) and all(len(units.intersection(s)) >= n for units, n in demanded)
+    ]

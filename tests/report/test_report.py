@@ -33,7 +33,7 @@ def results(X):
     y = X[NAMES].sum_horizontal().alias("$y_$") + np.random.default_rng(1).normal(0, 0.1, 400)
     return {
         "select": run_select(X, y, SelectOptions(holdout=True)),
-        "exact": run_exact(X, y.round(), ExactOptions(), n_alternatives=3),
+        "exact": run_exact(X, y.round(), ExactOptions(), seek_alternatives=True),
         "project": run_project(X, y, ProjectOptions()),
     }
 

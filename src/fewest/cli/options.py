@@ -85,7 +85,7 @@ job = combined(
     click.option(
         "--as-is",
         is_flag=True,
-        help="Merge no labels; for exact, also keep identifiers and bin nothing.",
+        help="Merge no labels; for exact, also keep identifiers and cut nothing.",
     ),
     click.option(
         "--time-limit",

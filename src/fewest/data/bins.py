@@ -19,6 +19,15 @@ def quantile_edges(ordered: NDArray[Any], n_bins: int) -> NDArray[Any]:
     return edges[starts_of_runs(edges)]
 
 
+def edge_after(levels: NDArray[Any], code: int) -> Any:
+    """A cut between a level and the next: among floats, a round number near the middle."""
+    low, high = levels[code : code + 2]
+    if levels.dtype.kind != "f":
+        return low
+    choices = (low.dtype.type(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
+    return next((edge for edge in choices if low < edge < high), low)
+
+
 def bin_values(values: Values, edges: NDArray[Any]) -> NDArray[np.uint8]:
     """Each row's bin, from 0 to `len(edges)`; gaps get the code after that."""
     measures, gap = values.measures, len(edges) + 1
@@ -46,14 +55,16 @@ def bin_text(edges: NDArray[Any], code: int) -> str | None:
     """A bin in words; None for the gaps."""
     if code > len(edges):
         return None
-    ends = _edge_texts(edges)
+    ends = edge_texts(edges)
     above = [f"over {ends[code - 1]}"] if code else []
-    return ", ".join(above + [f"up to {end}" for end in ends[code : code + 1]])
+    return ", ".join(above + [f"up to {end}" for end in ends[code : code + 1]]) or "known"
 
 
-def _edge_texts(edges: NDArray[Any]) -> list[str]:
+def edge_texts(edges: NDArray[Any], *, exact: bool = False) -> list[str]:
     if edges.dtype.kind == "M":
         return np.datetime_as_string(edges, unit="auto").tolist()
+    if edges.dtype.kind == "f" and exact:
+        return [str(edge).removesuffix(".0") for edge in edges]
     if edges.dtype.kind != "f":
         return [str(shown(edge)) for edge in edges]
     choices = ([f"{edge:.{digits}g}" for edge in edges] for digits in range(6, 18))

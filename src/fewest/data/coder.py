@@ -1,6 +1,6 @@
 """Turn columns into small integers, in a way that can be repeated on later rows."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from fewest.data.bins import are_comparable, bin_text, bin_values, equally_precise, quantile_edges
 from fewest.data.levels import keys_of, shown
 from fewest.data.narrow import Narrow, as_narrow
-from fewest.data.roles import role_of, surely_discrete
+from fewest.data.roles import FEW_LEVELS, role_of, surely_discrete
 from fewest.data.table import Table
+from fewest.data.typed import with_text_typed
+from fewest.data.values import Values
 from fewest.data.vocabulary import UNSEEN, Vocabulary, changed_type
 
 Unit = tuple[int, ...]
@@ -31,21 +33,35 @@ class Coder:
         After `learn`, without the identifiers.
     identifiers : list of int
         The columns set aside.
+    edges : dict
+        For each binned column, the upper ends of all its bins but the last.
+    any_missing : bool
+        Whether `learn` met a missing value.
     """
 
     _shared_levels: NDArray[Any] | None = None  # of every column, if they were coded in bulk
 
-    def __init__(self, units: Sequence[Unit], *, as_is: bool, kept: Container[int] = ()) -> None:
+    def __init__(
+        self,
+        units: Sequence[Unit],
+        *,
+        as_is: bool,
+        kept: Container[int] = (),
+        cuts: Mapping[int, NDArray[Any] | None] | None = None,
+    ) -> None:
+        """`cuts` has the edges of bins for some columns, or None to take one as it is."""
+        self._cuts, self.any_missing = cuts or {}, False
+        self._typed: list[int] = []
         self.units, self._as_is, self._kept = list(units), as_is, kept
         self.identifiers: list[int] = []
-        self._edges: dict[int, NDArray[Any]] = {}
+        self.edges: dict[int, NDArray[Any]] = {}
         self._levels: dict[int, NDArray[Any]] = {}
         self._combinations: dict[Unit, NDArray[Any]] = {}
         self._vocabularies: dict[int | Unit, Vocabulary] = {}
 
     @property
     def binned(self) -> list[int]:
-        return list(self._edges)
+        return list(self.edges)
 
     def learn(
         self, table: Table, check_time: Callable[[], None] = lambda: None
@@ -73,6 +89,7 @@ class Coder:
         An unseen value gets a new code if `grow`, and is otherwise `UNSEEN`.
         """
         units = self.units if places is None else [self.units[place] for place in places]
+        table = with_text_typed(table, self._typed) if self._typed else table
         rows = table.rows() if table.n_rows <= _FEW_ROWS else None
         if rows is None and (levels := self._shared_levels) is not None:
             narrow = as_narrow(table, [column for (column,) in units])
@@ -87,23 +104,41 @@ class Coder:
         return codes.T
 
     def decode(self, unit: Unit, code: int) -> Any:
-        """The value of a code: None for a gap, text for a bin, a tuple for several columns."""
+        """The value of a code: None if missing, text for a bin, a tuple for several columns."""
         if len(unit) > 1:
             codes = self._vocabulary(unit).values[code]
             return tuple(self.decode((c,), int(k)) for c, k in zip(unit, codes, strict=True))
         (column,) = unit
-        if column in self._edges:
-            return bin_text(self._edges[column], code)
+        if column in self.edges:
+            return bin_text(self.edges[column], code)
         if code < len(self._levels[column]):
             return shown(keys_of(self._levels[column][code : code + 1])[0])
         return shown(self._vocabulary(column).values[code])
 
+    def members(self, unit: Unit, codes: NDArray[Any]) -> NDArray[Any]:
+        """From a unit's codes to those of its columns, of shape (rows, columns)."""
+        return np.array(self._vocabulary(unit).values)[codes] if len(unit) > 1 else codes[:, None]
+
+    def missing_code(self, column: int) -> int:
+        return len(self.edges[column]) + 1 if column in self.edges else len(self._levels[column])
+
+    def values(self, table: Table, column: int) -> Values:
+        """A column of the first table. Much text that spells numbers or dates is read as such."""
+        values = table.values(column)
+        if self._as_is or values.kind != "text" or len(values.stored) <= FEW_LEVELS:
+            return values
+        if (typed := with_text_typed(table, [column])) is table:
+            return values
+        self._typed.append(column)
+        return typed.values(column)
+
     def _learn_shared_levels(self, narrow: Narrow, n_rows: int) -> bool:
         """False if some column may need preparing."""
         levels = narrow.levels()
-        if not (self._as_is or surely_discrete(len(levels), 0 if narrow.has_gaps else n_rows)):
+        is_discrete = surely_discrete(len(levels), 0 if narrow.has_gaps else n_rows)
+        if self._cuts or not (self._as_is or is_discrete):
             return False
-        self._shared_levels = levels
+        self._shared_levels, self.any_missing = levels, narrow.has_gaps
         self._levels = {column: levels for (column,) in self.units}
         return True
 
@@ -134,21 +169,25 @@ class Coder:
         return joint.astype(np.min_scalar_type(len(firsts)))
 
     def _learn_column(self, table: Table, column: int, *, wanted: bool) -> NDArray[Any] | None:
-        values = table.values(column)
-        nature = "discrete" if self._as_is else role_of(values)
-        if nature == "identifier" and not wanted:
+        values, edges = self.values(table, column), self._cuts.get(column)
+        role = "discrete" if self._as_is or column in self._cuts else role_of(values)
+        if role == "identifier" and not wanted:
             self.identifiers.append(column)
             return None
-        if nature == "continuous":
-            self._edges[column] = quantile_edges(values.ordered, N_BINS)
-            return bin_values(values, self._edges[column])
-        self._levels[column] = values.coded.levels
-        return values.coded.codes.astype(np.min_scalar_type(len(values.coded.levels)))
+        if role == "continuous":
+            edges = quantile_edges(values.ordered, N_BINS)
+        if edges is None:
+            self._levels[column] = values.coded.levels
+            codes = values.coded.codes.astype(np.min_scalar_type(len(values.coded.levels)))
+        else:
+            self.edges[column], codes = edges, bin_values(values, edges)
+        self.any_missing = self.any_missing or bool(codes.max() == self.missing_code(column))
+        return codes
 
     def _encode_column(
         self, table: Table, column: int, rows: Sequence[Sequence[Any]] | None, grow: bool
     ) -> Any:
-        if column in self._edges:
+        if column in self.edges:
             return self._encode_bins(table, column)
         vocabulary, levels = self._vocabulary(column), self._levels[column]
         # Libraries hand out times as different Python types, so those take the long way.
@@ -163,7 +202,7 @@ class Coder:
         return known.take(coded.codes)
 
     def _encode_bins(self, table: Table, column: int) -> NDArray[Any]:
-        values, edges = table.values(column), self._edges[column]
+        values, edges = table.values(column), self.edges[column]
         if values.kind != "text" and are_comparable(values.measures, edges):
             return bin_values(values, edges)
         if values.gaps.all():  # whose type says nothing

@@ -2,27 +2,33 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, bitset_of, members_of, unpack
-from fewest.core.errors import InputError, option
+from fewest.core.bitsets import Bits, bitset_of, members_of, pack, unpack
+from fewest.core.errors import InputError
 from fewest.core.memory import require_memory
 from fewest.core.run import Deadline
 from fewest.core.wording import listed
+from fewest.data.bins import edge_after
 from fewest.data.coder import N_BINS, Coder
-from fewest.data.table import Table
-from fewest.data.target import Labelled, as_targets, unlabelled_notes
+from fewest.data.roles import FEW_LEVELS, predictive_identifiers, predictive_warning, set_aside_note
+from fewest.data.table import ArrayTable, Table, as_table
+from fewest.data.target import Labelled, as_targets, labelled, matching_targets, unlabelled_notes
+from fewest.exact.cuts import WHOLE, Cut, Offer, choose_cuts
 from fewest.exact.options import (
     ExactOptions,
+    check_options,
     kept_units,
     offered_units,
     read_costs,
     read_max_errors,
     read_max_size,
 )
-from fewest.exact.search.planes import bit_planes, join_planes
+from fewest.exact.search.loop import Schedule
+from fewest.exact.search.planes import bit_planes, codes_at, join_planes
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.solution import Problem
 
@@ -32,12 +38,17 @@ MAX_ROWS = 10**9
 _GRACE_SECONDS = 0.2  # for coding past the time limit, since any search beats keeping every column
 
 
+class RowNumbers(ArrayTable):
+    """Stands for the target where there is none, so that a set must be a key."""
+
+
 @dataclass(frozen=True)
 class Coding:
     """How a table was coded. The engine's columns are `coder.units`.
 
     The engine adds costs as integers, in multiples of `cost_unit`. Its rows are those at
     `row_positions` in the table, which has `n_rows` with a target and `n_unlabelled` without.
+    Codes are in the first `n_bits` planes. Of the identifiers, `predictive` bear on the target.
     """
 
     options: ExactOptions
@@ -47,6 +58,9 @@ class Coding:
     kept: tuple[int, ...]
     prices: NDArray[np.float64]
     cost_unit: float
+    n_bits: int | None
+    predictive: Names
+    is_key: bool
     row_positions: NDArray[np.intp]
     n_rows: int
     n_unlabelled: int
@@ -75,18 +89,41 @@ class Coding:
         """The same coding, of a table with other rows."""
         return replace(self, row_positions=positions, n_rows=n_rows, n_unlabelled=n_unlabelled)
 
+    def label_of(self, code: int) -> Any:
+        return self.target_coder.decode(self.target_coder.units[0], code)
+
+    def name_of(self, unit: int) -> Hashable:
+        names = tuple(self.labels[column] for column in self.coder.units[unit])
+        return names[0] if len(names) == 1 else names
+
+    def missing_cells(self, planes: Bits, unit: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """The codes of a unit's columns, of shape (rows, columns), and which are missing."""
+        columns = self.coder.units[unit]
+        codes = self.coder.members(
+            columns, codes_at(planes[:, : self.n_bits], np.array(unit), np.arange(planes.shape[2]))
+        )
+        return codes, codes == list(map(self.coder.missing_code, columns))
+
     def notes(self) -> Iterator[str]:
         yield from unlabelled_notes(self.n_unlabelled)
         if self.coder.identifiers:
-            names = self._listed(self.coder.identifiers)
-            yield f"Set aside as identifiers: {names}. To use them, set {option('as_is')}."
-        if self.coder.binned:
-            yield f"Cut into up to {N_BINS} quantile bins: {self._listed(self.coder.binned)}."
+            yield set_aside_note([self.labels[column] for column in self.coder.identifiers])
+        if self.predictive:
+            yield predictive_warning(self.predictive)
+        if cut := [self.labels[c] for c, edges in self.coder.edges.items() if len(edges)]:
+            yield f"Cut where the target changes: {listed(cut, 8)}."
         if self.target_coder.binned:
             yield f"The target is continuous, so it was cut into {N_BINS} quantile bins."
 
-    def _listed(self, positions: Iterable[int]) -> str:
-        return listed([self.labels[position] for position in positions], 8)
+
+def read_rows(X: Any, y: Any, options: ExactOptions) -> Labelled:
+    """The rows to search. With no target, each has a label of its own."""
+    check_options(options)
+    if y is not None and options.missing_target == "skip":
+        return labelled(X, y)
+    rows = np.arange((table := as_table(X)).n_rows)
+    targets = RowNumbers(rows[:, None]) if y is None else matching_targets(table, y)
+    return Labelled(table, targets, None, rows, table.n_rows, ())
 
 
 def code_table(
@@ -94,9 +131,14 @@ def code_table(
 ) -> tuple[Coding, Problem]:
     """Code the table. Raises TimeoutError if that would long outlast the deadline."""
     table, later = data.table, Deadline(deadline.remaining + _GRACE_SECONDS if deadline else None)
+    if is_key := isinstance(data.y, RowNumbers):
+        options = replace(options, as_is=True)
 
     def check_time() -> None:
         (deadline if deadline and deadline.interrupted else later).check()
+
+    def planes_by(coder: Coder) -> Bits:
+        return join_planes([bit_planes(codes) for codes in coder.learn(table, check_time)])
 
     units, kept_columns = offered_units(
         table, options.keep, options.exclude, options.feature_groups
@@ -105,18 +147,104 @@ def code_table(
         raise InputError(f"The limit in memory is {MAX_ROWS:,} rows; pass a Dask frame.")
     # At the least: the planes twice over and the hash tables or, with errors, two arrays of codes.
     require_memory(table.n_rows * (64 + len(units) * (8 if options.max_errors else 0.5)))
-    extra_errors = read_max_errors(options.max_errors, table.n_rows)
+    extra_errors, least_errors = read_max_errors(options.max_errors, table.n_rows), None
     target_coder, labels = _code_target(data.y, options)
-    coder = Coder(units, as_is=options.as_is, kept=kept_columns)
-    planes = join_planes([bit_planes(codes) for codes in coder.learn(table, check_time)])
+    planes = planes_by(coder := Coder(units, as_is=options.as_is, kept=kept_columns))
     kept = kept_units(coder.units, kept_columns)
     prices, costs, cost_unit = read_costs(table, coder.units, options.costs)
-    rows = PackedRows(planes, labels, bitset_of(kept, len(costs)))
     max_size = read_max_size(options.max_size, len(kept), len(costs))
-    counts = (table.n_rows, data.n_rows_given - table.n_rows)
-    coded = (coder, target_coder, kept, prices, cost_unit)
-    coding = Coding(options, table.labels, *coded, data.rows, *counts)
-    return coding, Problem(rows, costs, max_size, extra_errors)
+    if coder.binned:
+        offers = _offers(table, coder, prices, kept)
+        cuts, is_settled, least_errors = choose_cuts(
+            list(offers.values()), labels, extra_errors, Schedule(later), check_time
+        )
+        edges = _edges(offers, cuts, coder.binned, is_settled)
+        planes = planes_by(coder := Coder(units, as_is=False, kept=kept_columns, cuts=edges))
+    has_known_bits = coder.any_missing and options.missing_as != "value" and extra_errors is None
+    coding = Coding(
+        options,
+        table.labels,
+        coder,
+        target_coder,
+        kept,
+        prices,
+        cost_unit,
+        n_bits=planes.shape[1] if has_known_bits else None,
+        predictive=tuple(predictive_identifiers(table, coder.identifiers, data.y))
+        if coder.identifiers
+        else (),
+        is_key=is_key,
+        row_positions=data.rows,
+        n_rows=table.n_rows,
+        n_unlabelled=data.n_rows_given - table.n_rows,
+    )
+    rows = PackedRows(
+        planes, labels, bitset_of(kept, len(costs)), min_separation=int(options.min_separation)
+    )
+    if has_known_bits:
+        rows = _with_known_bits(coding, rows)._replace(
+            missing_separates=options.missing_as == "auto"
+        )
+    return coding, Problem(rows, costs, max_size, extra_errors, least_errors)
+
+
+def _offers(
+    table: Table, coder: Coder, prices: NDArray[np.float64], kept: tuple[int, ...]
+) -> dict[int, Offer]:
+    """Numbers with many values may be cut. If those repeat, they may also be codes."""
+    offers, cheapest = {}, min(prices[prices > 0], default=1)
+    for place, unit in enumerate(coder.units):
+        price = 1 if place in kept else int(np.clip(round(2 * prices[place] / cheapest), 1, 1000))
+        for column in unit:
+            values = coder.values(table, column)
+            n_levels, is_measured = len(values.coded.levels), column in coder.edges
+            is_given = place in kept and not is_measured
+            is_ordered = values.kind != "text" and values.coded.levels.dtype != object
+            may_cut = is_measured or (is_ordered and n_levels > FEW_LEVELS and not is_given)
+            may_be_whole = not is_measured or 2 * n_levels <= np.count_nonzero(~values.coded.gaps)
+            offers[column] = Offer(values.coded, price, may_cut, may_be_whole, is_given)
+    return offers
+
+
+def _edges(
+    offers: dict[int, Offer], cuts: list[Cut], measured: list[int], is_settled: bool
+) -> dict[int, NDArray[Any] | None]:
+    """The edges of the columns' bins. Codes are left whole unless cuts were shown to do better."""
+    edges: dict[int, NDArray[Any] | None] = {}
+    for place, (column, offer) in enumerate(offers.items()):
+        codes, levels = [code for where, code in cuts if where == place], offer.coded.levels
+        if WHOLE in codes:
+            edges[column] = None
+        elif offer.may_cut and (is_settled or column in measured):
+            inner = [edge_after(levels, code) for code in codes if code < len(levels) - 1]
+            edges[column] = np.array(inner, levels.dtype)
+    return edges
+
+
+def _with_known_bits(coding: Coding, rows: PackedRows) -> PackedRows:
+    """Mark the missing cells. A feature group gets more planes, some for each of its columns."""
+    units, n_bits = coding.coder.units, rows.planes.shape[1]
+    codes = np.array([coding.coder.missing_code(unit[0]) for unit in units])
+    missing = pack(codes >> np.arange(n_bits)[:, None] & 1).T[..., None]
+    present = np.bitwise_or.reduce(rows.planes ^ missing, axis=1) | pack(codes >> n_bits)[:, None]
+    planes, known = rows.planes, np.repeat(present[:, None], n_bits, axis=1)
+    for place in (place for place, unit in enumerate(units) if len(unit) > 1):
+        members, is_missing = coding.missing_cells(rows.planes, place)
+        bits = [
+            (m, b)
+            for m, top in enumerate(members.max(axis=0).tolist())
+            for b in range(top.bit_length())
+        ]
+        if (n_more := n_bits + len(bits) - planes.shape[1]) > 0:
+            planes, known = (
+                np.pad(each, ((0, 0), (0, n_more), (0, 0))) for each in (planes, known)
+            )
+        word, bit = place >> 6, np.uint64(1 << (place & 63))
+        known[word] &= ~bit
+        for plane, (member, shift) in enumerate(bits, n_bits):
+            planes[word, plane] |= bit * (members[:, member] >> shift & 1).astype(bool)
+            known[word, plane] |= bit * ~is_missing[:, member]
+    return rows._replace(planes=planes, known=known)
 
 
 def _code_target(y: Table, options: ExactOptions) -> tuple[Coder, NDArray[np.int64]]:

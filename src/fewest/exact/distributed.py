@@ -24,10 +24,10 @@ from fewest.data.parts import Parts
 from fewest.data.table import Table
 from fewest.data.target import Labelled, labelled
 from fewest.exact.coding import Coding, code_table
-from fewest.exact.job import describe, new_schedule
-from fewest.exact.options import ExactOptions
+from fewest.exact.job import describe, new_schedule, uses_missing
+from fewest.exact.options import ExactOptions, check_options, require_groups
 from fewest.exact.result import ExactResult
-from fewest.exact.search.checker import missed_pairs
+from fewest.exact.search.checker import log_missed, logged, new_checker
 from fewest.exact.search.planes import bit_planes, join_planes
 from fewest.exact.search.rows import PackedRows, group_leaders, merge
 from fewest.exact.solution import Problem, RowCounts, Solution, counts_of_groups, solve
@@ -94,8 +94,8 @@ def summary(columns: Bits, tally: Tally) -> Tally:
 def clashing_rows(columns: Bits, tally: Tally) -> Tally:
     """Some close pairs of rows with different labels that `columns` does not separate."""
     merged = merge(tally.rows)
-    pairs = missed_pairs(merged.distinct, columns).tolist()
-    places = [merged.differently_labelled(*pair) for pair in pairs]
+    log_missed(checker := new_checker(merged.distinct), columns)
+    places = [merged.differently_labelled(*pair) for pair in logged(checker)[0].tolist()]
     return tally.take(np.unique(np.array(places, dtype=np.intp)))
 
 
@@ -131,17 +131,26 @@ def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress
     """The time limit covers the searches, not the passes over the rows."""
     if options.max_errors:
         raise InputError(f"{option('max_errors')} needs the table in memory; give a sample.")
+    if options.missing_target == "value" or (y is None and not isinstance(X, Parts)):
+        raise InputError("On Dask every row needs a target; give one, or the table in memory.")
+    check_options(options)
+    require_groups(options, "Dask")
     parts, executor = Parts.of(X, y), cluster_or_threads(options.n_jobs)
     progress("Drawing a sample")
     size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(parts.columns)))
     drawn = parts.draw(size, _SAMPLE_ROWS_PER_CLASS, seed=0)
-    coding, problem = code_table(labelled(drawn.X, drawn.y), replace(options, n_jobs=executor))
+    coding, problem = code_table(
+        labelled(drawn.X, drawn.y), replace(options, n_jobs=executor, missing_as="value")
+    )
     progress(f"Coding {parts.census.n_usable:,} rows")
     blocks = _coded_blocks(parts, coding, problem.rows.kept)
     known = joined(blocks.map(partial(_thinned, max(1, blocks.n_rows // _FIRST_ROWS))))
     known, solution = _solve_for_all(blocks, known, coding, problem, progress)
     coding = coding.for_rows(known.positions, parts.census.n_usable, parts.census.n_unlabelled)
-    result = describe(coding, known.rows, solution)
+    coding = replace(coding, options=replace(options, n_jobs=None))
+    result = describe(coding, replace(problem, rows=known.rows), solution)
+    if any(blocks.map(partial(_uses_missing, coding, solution.columns))):
+        result = replace(result, missing_as="value")
     note = f"Searched {len(known):,} of the rows, and checked the answer on all of them."
     return replace(result, notes=(*result.notes, note)) if len(known) < blocks.n_rows else result
 
@@ -180,7 +189,7 @@ def _check(blocks: DaskBlocks[Tally], columns: Bits) -> Tally | RowCounts:
     counts, clashes = zip(*shares.map(partial(_counts_and_clashes, columns)), strict=True)
     if any(clashes):
         return joined(list(clashes))
-    return RowCounts(*map(sum, zip(*map(astuple, counts), strict=True)))
+    return RowCounts(*np.sum([astuple(each)[:3] for each in counts], axis=0).tolist())
 
 
 def _size_and_clashes(columns: Bits, tally: Tally) -> tuple[int, Tally]:
@@ -190,6 +199,10 @@ def _size_and_clashes(columns: Bits, tally: Tally) -> tuple[int, Tally]:
 def _counts_and_clashes(columns: Bits, share: Tally) -> tuple[RowCounts, Tally]:
     merged = summary(columns, share)
     return counts_of_summary(columns, merged), clashing_rows(columns, merged)
+
+
+def _uses_missing(coding: Coding, columns: tuple[int, ...] | None, tally: Tally) -> bool:
+    return uses_missing(coding, columns, tally.rows)
 
 
 def _thinned(step: int, tally: Tally) -> Tally:

@@ -1,6 +1,7 @@
 """The exact search as plain functions, which take values as they are."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 from fewest.core.bitsets import bitset_of
 from fewest.data.coder import Coder
 from fewest.data.table import Table
-from fewest.data.target import Labelled, labelled
-from fewest.exact.coding import Names
+from fewest.data.target import Labelled
+from fewest.exact.coding import Names, code_table, read_rows
 from fewest.exact.job import run_exact
 from fewest.exact.listing import Determinations
-from fewest.exact.options import ExactOptions
+from fewest.exact.options import ExactOptions, MissingAs, MissingTarget
 from fewest.exact.result import ExactResult
+from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import bit_planes, join_planes
 from fewest.exact.search.rows import PackedRows, group_leaders
 
@@ -23,7 +25,7 @@ _FIRST_ROWS = 16  # which most often show that a set fails
 
 def smallest_set(
     X: Any,
-    y: Any,
+    y: Any = None,
     keep: Any = (),
     exclude: Any = (),
     costs: Any = None,
@@ -33,6 +35,9 @@ def smallest_set(
     n_jobs: int | None = None,
     *,
     feature_groups: Any = None,
+    missing_as: MissingAs = "auto",
+    min_separation: int = 1,
+    missing_target: MissingTarget = "skip",
 ) -> ExactResult:
     """Find a smallest set of columns that determines y, and prove it smallest.
 
@@ -42,9 +47,9 @@ def smallest_set(
     Parameters
     ----------
     X : array, sparse matrix or frame of shape (n_rows, n_columns)
-        Values of any kind. Missing is one more value.
-    y : array-like of shape (n_rows,) or (n_rows, n_targets)
-        Matched to X by position. Rows with no target are left out.
+        Values of any kind, taken as they are.
+    y : array-like of shape (n_rows,) or (n_rows, n_targets), optional
+        Matched to X by position. Without it, the set is a key: it tells all distinct rows apart.
     keep, exclude : list of names or positions
         Columns that the set must, or must not, have.
     costs : dict by column, or list with one entry per column, optional
@@ -60,10 +65,25 @@ def smallest_set(
         Threads; -1 for all cores. The answer does not depend on it.
     feature_groups : list of lists of columns, or a dict of them, optional
         Columns that are chosen together, and count as one.
+    missing_as : {"auto", "value", "unknown"}, default "auto"
+        Whether missing is one more value, or separates nothing. "auto" holds either way.
+    min_separation : int, default 1
+        Rows with different targets must differ in this many chosen columns, or in all they can.
+    missing_target : {"skip", "value"}, default "skip"
+        Whether rows with a missing target are left out, or have that as their label.
 
     Returns
     -------
     ExactResult
+
+    Examples
+    --------
+    >>> import fewest
+    >>> X = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]]
+    >>> fewest.smallest_set(X, ["no", "yes", "no", "yes"]).headline
+    '1 of 3 columns determines the target, proved smallest.'
+    >>> fewest.smallest_set(X).size
+    2
     """
     options = ExactOptions(
         keep=keep,
@@ -75,45 +95,101 @@ def smallest_set(
         as_is=True,
         time_limit=time_limit,
         n_jobs=n_jobs,
+        missing_as=missing_as,
+        min_separation=min_separation,
+        missing_target=missing_target,
     )
     return run_exact(X, y, options)
 
 
-def determines(X: Any, y: Any, columns: Any) -> bool:
-    """Whether `columns` separate every pair of differently labelled rows that X separates."""
-    data = labelled(X, y)
-    return separates_as_all_do(data, data.table.positions(columns, "columns"))
+def determines(X: Any, y: Any, columns: Any, **options: Any) -> bool:
+    """Whether `columns` separate every pair of differently labelled rows that X separates.
+
+    Takes `missing_as`, `min_separation` and `missing_target`. With y None, it tests for a key.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.determines([[0, 0], [0, 1]], ["a", "b"], [1])
+    True
+    """
+    settings = ExactOptions(**{"as_is": True, **options})
+    data = read_rows(X, y, settings)
+    positions = data.table.positions(columns, "columns")
+    if options.keys() <= {"missing_target"}:
+        coder = Coder([(column,) for column in positions], as_is=True)
+        planes = join_planes(list(map(bit_planes, coder.learn(data.table))))
+        if not coder.any_missing:
+            rows = PackedRows(
+                planes, np.zeros(data.table.n_rows, np.int64), bitset_of((), len(positions))
+            )
+            return _separates_as_all_do(data, group_leaders(rows, ~rows.kept))
+    problem = code_table(data, replace(settings, keep=[data.table.labels[c] for c in positions]))[1]
+    return problem.search(Schedule()).space.accepts(problem.rows.kept)
 
 
-def smallest_sets(X: Any, y: Any, **options: Any) -> Iterator[Names]:
+def smallest_sets(X: Any, y: Any = None, **options: Any) -> Iterator[Names]:
     """Iterate over every smallest set that determines y, as tuples, in bounded memory.
 
     Takes the options of `smallest_set`, by keyword. There is no time limit unless one is given;
     when it passes, the iterator raises TimeoutError.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> list(fewest.smallest_sets([[0, 0, 0], [1, 1, 0], [1, 0, 1]], [0, 1, 1]))
+    [(0,)]
     """
     return _determinations(X, y, options).smallest()
 
 
-def minimal_sets(X: Any, y: Any, **options: Any) -> Iterator[Names]:
+def minimal_sets(X: Any, y: Any = None, **options: Any) -> Iterator[Names]:
     """Iterate over every set that determines y and has no column to spare (Schlimmer, 1993).
 
-    Takes `keep`, `exclude`, `feature_groups`, `max_size` and `time_limit` as `smallest_sets` does.
+    Takes the options of `smallest_sets`, but allows no errors and ignores costs.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> sorted(fewest.minimal_sets([[0, 0, 0], [1, 1, 0], [1, 0, 1]], [0, 1, 1]))
+    [(0,), (1, 2)]
     """
     return _determinations(X, y, options).minimal()
 
 
-def count_smallest_sets(X: Any, y: Any, **options: Any) -> int:
-    """The number of `smallest_sets`, without building them."""
+def count_smallest_sets(X: Any, y: Any = None, **options: Any) -> int:
+    """The number of `smallest_sets`, without building them.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.count_smallest_sets([[0, 0, 0], [1, 1, 0], [1, 0, 1]], [0, 1, 1])
+    1
+    """
     return _determinations(X, y, options).count_smallest()
 
 
-def count_minimal_sets(X: Any, y: Any, **options: Any) -> int:
-    """The number of `minimal_sets`, without building them."""
+def count_minimal_sets(X: Any, y: Any = None, **options: Any) -> int:
+    """The number of `minimal_sets`, without building them.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.count_minimal_sets([[0, 0, 0], [1, 1, 0], [1, 0, 1]], [0, 1, 1])
+    2
+    """
     return _determinations(X, y, options).count_minimal()
 
 
-def core_columns(X: Any, y: Any, **options: Any) -> Names:
-    """The columns that are in all the `minimal_sets`. Only `max_size` needs a search."""
+def core_columns(X: Any, y: Any = None, **options: Any) -> Names:
+    """The columns that are in all the `minimal_sets`. Only `max_size` needs a search.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.core_columns([[0, 0, 0], [1, 0, 0], [0, 1, 1]], [0, 1, 1])
+    (0,)
+    """
     return _determinations(X, y, options).core()
 
 
@@ -121,9 +197,8 @@ def _determinations(X: Any, y: Any, options: dict[str, Any]) -> Determinations:
     return Determinations(X, y, ExactOptions(**{"as_is": True, "time_limit": None, **options}))
 
 
-def separates_as_all_do(data: Labelled, columns: list[int]) -> bool:
+def _separates_as_all_do(data: Labelled, leaders: NDArray[np.intp]) -> bool:
     """It does unless a group of two labels holds rows that some other column tells apart."""
-    leaders = _leaders(data.table, columns)
     mixed = np.zeros(len(leaders), dtype=bool)
     mixed[leaders[_differing(data.y, leaders)]] = True
     (rows,) = (mixed[leaders] & (leaders != np.arange(len(leaders)))).nonzero()
@@ -133,14 +208,6 @@ def separates_as_all_do(data: Labelled, columns: list[int]) -> bool:
             if _differing(pairs, np.tile(np.arange(len(some)), 2)).any():
                 return False
     return True
-
-
-def _leaders(table: Table, columns: list[int]) -> NDArray[np.intp]:
-    """For each row, the first that agrees with it on these columns."""
-    blocks = Coder([(column,) for column in columns], as_is=True).learn(table)
-    planes, n_columns = join_planes(list(map(bit_planes, blocks))), len(columns)
-    rows = PackedRows(planes, np.zeros(table.n_rows, np.int64), bitset_of((), n_columns))
-    return group_leaders(rows, bitset_of(range(n_columns), n_columns))
 
 
 def _differing(table: Table, others: NDArray[np.intp]) -> NDArray[np.bool_]:

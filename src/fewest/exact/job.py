@@ -1,23 +1,33 @@
 """The exact job: code the table, search it, and put the answer in the table's terms."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from fewest.core.errors import setting
 from fewest.core.executor import executor_for
 from fewest.core.run import Deadline, Progress, silent
+from fewest.core.wording import counted, listed
 from fewest.data.frames import is_in_parts
-from fewest.data.target import Labelled, labelled
-from fewest.exact.coding import Coding, code_table
+from fewest.data.levels import shown
+from fewest.data.target import Labelled
+from fewest.exact.coding import Coding, RowNumbers, code_table, read_rows
 from fewest.exact.options import ExactOptions, kept_units, offered_units, read_costs, read_max_size
-from fewest.exact.result import ExactResult, Witness
+from fewest.exact.proof import Proof
+from fewest.exact.result import MAX_INSEPARABLE, ExactResult, Witness
+from fewest.exact.rules import rule_of
+from fewest.exact.search.close_pairs import unseparated_pairs
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import codes_at
-from fewest.exact.search.rows import PackedRows
-from fewest.exact.solution import Problem, Solution, solve
+from fewest.exact.search.rows import NONE_MISSING, PackedRows
+from fewest.exact.solution import Problem, RowCounts, Solution, solve
 
+_TASKS_PER_READING = 48
+_READINGS = {"value": "missing is one more value", "unknown": "a missing value separates nothing"}
+_GRACE_SECONDS = 0.2  # for the inseparable pairs
 _NOTHING_COUNTED = (
     "The search ended before the table was read through, so no column was set aside, and errors "
     "and contradictory rows were not counted."
@@ -25,33 +35,50 @@ _NOTHING_COUNTED = (
 
 
 def run_exact(
-    X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent, n_alternatives: int = 0
+    X: Any,
+    y: Any,
+    options: ExactOptions,
+    *,
+    progress: Progress = silent,
+    seek_alternatives: bool = False,
 ) -> ExactResult:
     """Search until the answer is proved, the time limit passes or Ctrl-C is pressed.
 
-    Also lists up to `n_alternatives` other sets as small, if they turn up quickly.
+    With `seek_alternatives`, it also lists other sets as small that turn up quickly.
     """
     if is_in_parts(X):
         from fewest.exact.distributed import run_exact_in_parts
 
         return run_exact_in_parts(X, y, options, progress)
-    return search_in_memory(X, y, options, progress, n_alternatives)[0]
+    return search_in_memory(X, y, options, progress, seek_alternatives)[0]
 
 
 def search_in_memory(
-    X: Any, y: Any, options: ExactOptions, progress: Progress = silent, n_alternatives: int = 0
+    X: Any,
+    y: Any,
+    options: ExactOptions,
+    progress: Progress = silent,
+    seek_alternatives: bool = False,
 ) -> tuple[ExactResult, tuple[Coding, Problem] | None]:
     """The result, and the coded table unless the search ended before it was coded."""
     deadline = Deadline(options.time_limit)
-    data = labelled(X, y)
+    data = read_rows(X, y, options)
     with deadline.ended_by_ctrl_c():
         try:
             progress("Coding the columns")
             coding, problem = code_table(data, options, deadline)
         except TimeoutError:
             return every_column(data, options, interrupted=deadline.interrupted), None
-        solution = solve(problem, new_schedule(coding, progress, deadline), n_alternatives)
-    return describe(coding, problem.rows, solution), (coding, problem)
+        run, plain = new_schedule(coding, progress, deadline), {}
+        if len(problem.rows.known) and options.missing_as == "auto":
+            brief = replace(run, on_bounds=None, max_tasks=_TASKS_PER_READING)
+            plain = {name: solve(problem.reading(name), brief) for name in ("value", "unknown")}
+        # A set that is valid either way is valid in each, so their bounds hold for it.
+        bound = max((solution.lower_bound for solution in plain.values()), default=0)
+        problem = replace(problem, lower_bound=bound)
+        solution = solve(problem, run, seek_alternatives=seek_alternatives)
+    result = describe(coding, problem, solution, Deadline(deadline.remaining + _GRACE_SECONDS))
+    return _with_smaller_sets(result, coding, solution, plain), (coding, problem)
 
 
 def new_schedule(
@@ -62,36 +89,130 @@ def new_schedule(
     return Schedule(deadline, executor_for(coding.options.n_jobs), progress, on_bounds)
 
 
-def describe(coding: Coding, rows: PackedRows, solution: Solution) -> ExactResult:
-    """Name a solution, whose witnesses are among `rows`."""
-    n_rows = coding.n_rows
-    chosen, counts, priced = solution.columns, solution.counts, coding.options.costs is not None
+def describe(
+    coding: Coding, problem: Problem, solution: Solution, deadline: Deadline | None = None
+) -> ExactResult:
+    """Name a solution. Its witnesses are among the problem's rows, which may not be all."""
+    options, coder, rows = coding.options, coding.coder, problem.rows
+    chosen, counts, priced = solution.columns, solution.counts, options.costs is not None
+    units = sorted([*(chosen or ()), *coding.kept]) if chosen is not None else []
     proved = solution.finished and chosen is not None
-    cost = None if chosen is None else _rounded(coding.prices[[*chosen, *coding.kept]].sum())
+    cost = None if chosen is None else _rounded(coding.prices[units].sum())
     lower = cost if cost is not None and proved else _full_cost(coding, solution.lower_bound)
     stop = "interrupt" if solution.interrupted else "time_limit"
     reasons = sorted(solution.reasons.items())
-    return ExactResult(
-        rows=n_rows,
+    cuts = {
+        coding.labels[column]: tuple(map(shown, edges))
+        for column in (coding.positions(units) if coder.edges and units else ())
+        if len(edges := coder.edges.get(column, ()))  # type: ignore[arg-type]
+    }
+    names_rows = _names_rows(coding, rows)
+    memorises = counts.rare_memorised or 2 * counts.memorised > coding.n_rows
+    result = ExactResult(
+        rows=coding.n_rows,
         columns=None if chosen is None else coding.names(chosen),
-        size=None if chosen is None else len(chosen) + len(coding.kept),
+        size=None if chosen is None else len(units),
         cost=cost if priced else None,
         lower_bound=lower if priced else round(lower),
         proved=proved,
         stopped_by=None if solution.finished else stop,
-        offered=sum(map(len, coding.coder.units)),
-        max_size=None if coding.options.max_size is None else int(coding.options.max_size),
+        offered=sum(map(len, coder.units)),
+        max_size=None if options.max_size is None else int(options.max_size),
         witnesses=tuple(_witnesses(coding, rows, solution)),
-        errors_without={_name(coding, unit): n for unit, n in reasons if isinstance(n, int)},
+        errors_without={coding.name_of(unit): n for unit, n in reasons if isinstance(n, int)},
         errors=counts.errors,
         errors_allowed=solution.max_errors,
         contradictory_rows=counts.contradictory,
         memorised_rows=counts.memorised,
-        set_aside=tuple(coding.labels[column] for column in coding.coder.identifiers),
-        binned=tuple(coding.labels[column] for column in coding.coder.binned),
+        set_aside=tuple(coding.labels[column] for column in coder.identifiers),
+        binned=tuple(coding.labels[column] for column in coder.binned),
         alternatives=tuple(map(coding.names, solution.alternatives)),
-        notes=(*coding.notes(), *_cautions(solution, n_rows)),
+        equivalents={
+            coding.name_of(unit): tuple(map(coding.name_of, others))
+            for unit, others in solution.copies.items()
+        },
+        inseparable=_inseparable(coding, problem, counts, names_rows, deadline or Deadline()),
+        cuts=cuts,
+        rule=rule_of(coding, rows, units) if cuts and len(rows.labels) == coding.n_rows else None,
+        is_key=coding.is_key,
+        names_rows=names_rows,
+        target_binned=bool(coding.target_coder.binned),
+        min_separation=rows.min_separation,
+        missing_as=options.missing_as if len(rows.known) else None,
+        memorises=bool(chosen) and memorises and not names_rows,
+        proof=None
+        if options.max_errors
+        else Proof(
+            problem,
+            solution.lower_bound,
+            coder.units,
+            coding.labels,
+            coding.prices,
+            coding.row_positions,
+        ),
     )
+    result = replace(result, notes=(*coding.notes(), *_cautions(result)))
+    return (
+        replace(result, missing_as="value")
+        if options.max_errors and uses_missing(coding, chosen, rows)
+        else result
+    )
+
+
+def uses_missing(coding: Coding, chosen: tuple[int, ...] | None, rows: PackedRows) -> bool:
+    """Whether a set that was found with missing as a value, unasked, may rest on that."""
+    units = (
+        (*chosen, *coding.kept)
+        if chosen is not None and coding.options.missing_as == "auto"
+        else ()
+    )
+    return any(coding.missing_cells(rows.planes, unit)[1].any() for unit in units)
+
+
+def _with_smaller_sets(
+    result: ExactResult, coding: Coding, solution: Solution, plain: dict[str, Solution]
+) -> ExactResult:
+    def price(columns: tuple[int, ...] | None) -> float:
+        return np.inf if columns is None else _rounded(coding.prices[list(columns)].sum())
+
+    smaller = {
+        reading: coding.names(other.columns)
+        for reading, other in plain.items()
+        if other.columns is not None and price(other.columns) < price(solution.columns)
+    }
+    notes = [
+        f"With {setting('missing_as', reading)}, where {_READINGS[reading]}, a "
+        f"{'smaller' if coding.options.costs is None else 'cheaper'} set does: "
+        f"{listed(columns, 30)} ({counted(len(columns), 'column')})."
+        for reading, columns in smaller.items()
+    ]
+    return replace(result, smaller_sets=smaller, notes=(*result.notes, *notes)) if plain else result
+
+
+def _names_rows(coding: Coding, rows: PackedRows) -> bool:
+    """Whether the target is a name for each row, as in a panel, rather than a class or a number."""
+    return coding.is_key or (
+        4 * (rows.labels.max() + 1) > 3 * coding.n_rows > 6
+        and not isinstance(coding.label_of(0), float)
+    )
+
+
+def _inseparable(
+    coding: Coding, problem: Problem, counts: RowCounts, names_rows: bool, deadline: Deadline
+) -> tuple[tuple[Any, Any], ...]:
+    rows, places = problem.rows, np.arange(len(problem.rows.labels))
+    if rows.missing_separates:
+        if not counts.contradictory:
+            return ()
+        (places,) = (problem.merged.distinct.labels[problem.merged.places] < 0).nonzero()
+        rows = rows._replace(known=NONE_MISSING).take(places)
+    pairs = places[unseparated_pairs(rows, MAX_INSEPARABLE, deadline)]
+    pairs = pairs[np.lexsort(pairs.T[::-1])]
+    if names_rows and not coding.is_key:
+        return tuple(
+            (coding.label_of(a), coding.label_of(b)) for a, b in problem.rows.labels[pairs].tolist()
+        )
+    return tuple(zip(*coding.row_positions[pairs.T].tolist(), strict=True))
 
 
 def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) -> ExactResult:
@@ -114,6 +235,8 @@ def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) ->
         stopped_by="interrupt" if interrupted else "time_limit",
         offered=len(positions),
         max_size=None if options.max_size is None else int(options.max_size),
+        is_key=isinstance(data.y, RowNumbers),
+        min_separation=int(options.min_separation),
         notes=(*data.notes, _NOTHING_COUNTED),
     )
 
@@ -121,26 +244,30 @@ def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) ->
 def _witnesses(coding: Coding, rows: PackedRows, solution: Solution) -> Iterator[Witness]:
     units = sorted(unit for unit, why in solution.reasons.items() if isinstance(why, tuple))
     pairs = np.sort(np.array([solution.reasons[unit] for unit in units], np.intp).reshape(-1, 2))
-    codes = codes_at(rows.planes, np.array(units, np.intp)[:, None], pairs).tolist()
+    codes = codes_at(
+        rows.planes[:, : coding.n_bits], np.array(units, np.intp)[:, None], pairs
+    ).tolist()
     positions, labels = coding.row_positions[pairs].tolist(), rows.labels[pairs].tolist()
-    label_of = partial(coding.target_coder.decode, coding.target_coder.units[0])
+    label_of = coding.label_of
     for unit, where, (a, b), (p, q) in zip(units, positions, codes, labels, strict=True):
         value_of = partial(coding.coder.decode, coding.coder.units[unit])
         values = (value_of(a), value_of(b))
-        yield Witness(_name(coding, unit), tuple(where), values, (label_of(p), label_of(q)))
+        yield Witness(coding.name_of(unit), tuple(where), values, (label_of(p), label_of(q)))
 
 
-def _cautions(solution: Solution, n_rows: int) -> Iterator[str]:
-    if solution.counts.contradictory:
+def _cautions(result: ExactResult) -> Iterator[str]:
+    at_cuts = ", as it was cut," if result.binned else ""
+    if result.contradictory_rows and not result.is_key:
         yield (
-            f"{solution.counts.contradictory:,} rows contradict each other: they agree in every "
-            "usable column but not in the target."
+            f"{result.contradictory_rows:,} rows contradict each other: they agree in every "
+            f"usable column{at_cuts} but not in the target."
         )
-    if solution.columns and 2 * solution.counts.memorised > n_rows:
-        yield (
-            f"{solution.counts.memorised:,} of {n_rows:,} rows are alone in their group, so the "
-            "set mostly memorises them and may not hold for new rows."
-        )
+    if pairs := result.inseparable:
+        are_names = result.names_rows and not result.is_key
+        some = "; ".join(f"{a} and {b}" for a, b in pairs[:3]) + "; and more" * (len(pairs) > 3)
+        yield f"No column{at_cuts} separates {'' if are_names else 'the rows at positions '}{some}."
+    if result.memorises:
+        yield f"{result.memorised_rows:,} of {result.rows:,} rows are alone in their group."
 
 
 def _tell_bounds(coding: Coding, progress: Progress, lower: int, upper: int | None) -> None:
@@ -155,8 +282,3 @@ def _full_cost(coding: Coding, engine_cost: int) -> float:
 
 def _rounded(cost: float) -> float:
     return float(f"{cost:.15g}")
-
-
-def _name(coding: Coding, unit: int) -> Hashable:
-    names = tuple(coding.labels[column] for column in coding.coder.units[unit])
-    return names[0] if len(names) == 1 else names

@@ -10,8 +10,7 @@ from fewest.core.bitsets import Bits, bitset_of, members_of
 from fewest.core.errors import InputError, option
 from fewest.core.run import Deadline, Progress, silent
 from fewest.data.frames import is_in_parts
-from fewest.data.target import labelled
-from fewest.exact.coding import Names, code_table
+from fewest.exact.coding import Names, code_table, read_rows
 from fewest.exact.job import new_schedule
 from fewest.exact.options import ExactOptions
 from fewest.exact.search.loop import Schedule
@@ -38,7 +37,7 @@ class Determinations:
             raise InputError("Only one smallest set can be found on Dask; list sets in memory.")
         deadline = Deadline(options.time_limit)
         with explained_timeout():
-            self.coding, self._problem = code_table(labelled(X, y), options, deadline)
+            self.coding, self._problem = code_table(read_rows(X, y, options), options, deadline)
         self.rows, self.notes = self.coding.n_rows, tuple(self.coding.notes())
         self._run = new_schedule(self.coding, progress, deadline)
 
@@ -95,7 +94,7 @@ class Determinations:
         problem = self._problem
         if problem.extra_errors is not None:
             raise InputError("Minimal sets allow no errors; ask for the smallest sets instead.")
-        return problem.merged.distinct, len(problem.costs), problem.max_size
+        return problem.distinct_rows(self._run.deadline), len(problem.costs), problem.max_size
 
     def _named(self, batches: Iterator[Bits]) -> Iterator[Names]:
         with explained_timeout():

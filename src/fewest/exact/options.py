@@ -5,17 +5,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.errors import InputError, option
+from fewest.core.errors import InputError, option, setting
 from fewest.core.executor import Executor
 from fewest.data.coder import Unit
 from fewest.data.groups import grouped_columns, kept_and_excluded
 from fewest.data.table import Table
 from fewest.data.target import Task
+
+MissingAs = Literal["auto", "value", "unknown"]
+MissingTarget = Literal["skip", "value"]
 
 _DIGITS = 18  # of the total of all costs, which a 64-bit integer holds
 _PRECISION = 1e-9  # the share of a cost that rounding to those digits may change
@@ -41,6 +44,31 @@ class ExactOptions(SearchOptions):
     """Those of `FocusSelector` and the command."""
 
     task: Task = "auto"
+    missing_as: MissingAs = "auto"
+    min_separation: int = 1
+    missing_target: MissingTarget = "skip"
+
+
+def check_options(options: ExactOptions) -> None:
+    for name, kind in (("missing_as", MissingAs), ("missing_target", MissingTarget)):
+        if (value := getattr(options, name)) not in get_args(kind):
+            choices = ", ".join(map(repr, get_args(kind)))
+            raise InputError(f"{option(name)} is {value!r}; choose from {choices}.")
+    if not (isinstance(options.min_separation, Integral) and 1 <= options.min_separation < 2**31):
+        name = option("min_separation")
+        raise InputError(f"{name} is {options.min_separation!r}; give a whole number from 1 up.")
+    if options.max_errors:
+        require_groups(options, option("max_errors"))
+
+
+def require_groups(options: ExactOptions, mode: str) -> None:
+    """Refuse what only a comparison of pairs of rows can do, in a mode that groups them."""
+    for name, value in (
+        ("missing_as", "unknown"),
+        ("min_separation", max(2, options.min_separation)),
+    ):
+        if getattr(options, name) == value:
+            raise InputError(f"{setting(name, value)} does not work with {mode}; leave one out.")
 
 
 def offered_units(

@@ -24,15 +24,26 @@ def outline(stored: Stored) -> Outline:
     sections = [Section("Bounds", _bounds(stored), plot=plot_bounds)]
     if stored["columns"]:
         sections += [_sets(stored), _reasons(stored)]
-    return Outline("Exact search", _facts(stored), sections, summary=_reasons(stored).table)
+    summary = _reasons(stored).table
+    if stored.get("rule"):
+        summary = Table(("Rule",), [(line,) for line in stored["rule"].splitlines()])
+        sections.insert(
+            0, Section("The rule", "It gives each group its commonest target.", summary)
+        )
+    elif cuts := stored.get("cuts"):
+        rows = [(each["column"], listed(each["cuts"])) for each in cuts]
+        sections.append(Section("The cuts", table=Table(("Column", "Cut after"), rows)))
+    if pairs := stored.get("inseparable"):
+        text = "No column tells these rows apart. Positions count from 0."
+        sections.append(Section("Inseparable rows", text, Table(("Row", "Other row"), pairs[:50])))
+    return Outline("Exact search", _facts(stored), sections, summary=summary)
 
 
 def _facts(stored: Stored) -> list[Fact]:
     status = "proved" if stored["proved"] else "unproved"
     bound = Fact("Lower bound", f"{stored['lower_bound']:g}", status if stored["found"] else "")
-    rows = Fact(
-        "PackedRows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} contradictory"
-    )
+    kind = "with a duplicate" if stored.get("is_key") else "contradictory"
+    rows = Fact("Rows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} {kind}")
     if not stored["found"]:
         return [bound, rows]
     facts = [Fact("Columns", f"{len(stored['columns']):,}", f"of {stored['offered']:,}")]
@@ -43,12 +54,16 @@ def _facts(stored: Stored) -> list[Fact]:
         facts.append(
             Fact("Errors", f"{stored['errors']:,}", f"{stored['errors_allowed']:,} allowed")
         )
+    if stored.get("names_rows"):
+        return facts
     return [*facts, Fact("Memorised rows", f"{stored['memorised_rows']:,}", "alone in their group")]
 
 
 def _bounds(stored: Stored) -> str:
     smaller = "smaller" if stored["cost"] is None else "cheaper"
-    claim = f"No set {smaller} than the lower bound determines the target in these rows."
+    job = "is a key of" if stored.get("is_key") else "determines the target in"
+    scope = ", as their measurements were cut" if stored["binned"] else ""
+    claim = f"No set {smaller} than the lower bound {job} these rows{scope}."
     if stored["proved"]:
         return f"{claim} The answer meets the bound, which is the proof."
     return f"{claim} More time may close the gap." if stored["stopped_by"] else claim
@@ -58,6 +73,10 @@ def _sets(stored: Stored) -> Section:
     others = stored["alternatives"]
     rows = [("answer", listed(stored["columns"], 200))]
     rows += [("alternative", listed(columns, 200)) for columns in others]
+    rows += [
+        (f"for {each['column']}", listed(each["others"], 20))
+        for each in stored.get("equivalents", ())
+    ]
     text = "No alternative is listed."
     if others:
         text = f"{counted(len(others), 'other set')} that would do as well; there may be more."
@@ -76,10 +95,8 @@ def _reasons(stored: Stored) -> Section:
 
 
 def _witnesses(stored: Stored) -> tuple[str, Table]:
-    text = (
-        "Each pair of rows differs in the target and, of the chosen columns, only in this one. "
-        "Rows count from 1, below the header."
-    )
+    is_alone = stored.get("min_separation", 1) == 1 and stored.get("missing_as") != "auto"
+    text = "Without a column, its two rows are not separated. Rows count from 1, below the header."
     rows = [
         (
             _whole(witness["column"]),
@@ -89,7 +106,9 @@ def _witnesses(stored: Stored) -> tuple[str, Table]:
         )
         for witness in stored["witnesses"]
     ]
-    return text, Table(("Column", "Only it separates rows", "Their values", "Their targets"), rows)
+    pair = "Only it separates rows" if is_alone else "Needed for rows"
+    header = ("Column", pair, "Their values", "Their targets")[: 3 if stored.get("is_key") else 4]
+    return text, Table(header, [row[: len(header)] for row in rows])
 
 
 def _errors(stored: Stored) -> tuple[str, Table]:

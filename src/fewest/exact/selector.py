@@ -15,7 +15,7 @@ from fewest.data.frames import is_in_parts, schema_rows
 from fewest.data.table import Table, as_table
 from fewest.data.target import matching_targets, rows_without_target
 from fewest.exact.job import run_exact, search_in_memory
-from fewest.exact.options import ExactOptions
+from fewest.exact.options import ExactOptions, check_options, require_groups
 from fewest.exact.result import ExactResult
 from fewest.exact.stream import Stream
 
@@ -37,9 +37,11 @@ class FocusSelector(ExactOptions, ColumnSelector):
     ----------
     keep, exclude, costs, feature_groups, max_errors, max_size, time_limit, n_jobs
         As in `smallest_set`. If no set is within `max_size`, fitting raises `InputError`.
+    missing_as, min_separation, missing_target
+        As in `smallest_set`. `partial_fit` reads missing as a value, and separates rows once.
     as_is : bool, default False
-        Take values as they are. Otherwise `fit` sets identifiers aside and bins continuous
-        columns, since either would determine any target.
+        Take values as they are. Otherwise `fit` sets identifiers aside and cuts
+        measurements where the target changes, since either would determine any target.
     task : {"auto", "classification", "regression"}, default "auto"
         A target of numbers is binned if most of them are distinct. "classification" prevents
         that, and "regression" bins any continuous target.
@@ -56,6 +58,11 @@ class FocusSelector(ExactOptions, ColumnSelector):
     def fit(self, X: Any, y: Any) -> Self:
         """Search X, a frame, Dask frame, array or sparse matrix, forgetting any earlier rows."""
         given, options = checked_input(self, X, reset=True), ExactOptions(**self.get_params())
+        if y is None and not is_in_parts(given):
+            raise InputError(
+                "FocusSelector requires y to be passed, but the target y is None; "
+                "fewest.smallest_set(X) finds a key."
+            )
         if is_in_parts(given):
             result, coded = run_exact(given, y, options), None
         else:
@@ -77,6 +84,8 @@ class FocusSelector(ExactOptions, ColumnSelector):
         Values are prepared as an earlier `fit` decided; with none, they are taken as they are.
         If the search that follows the loss of the last set raises TimeoutError, the rows are kept.
         """
+        check_options(self)
+        require_groups(self, "partial_fit")
         if hasattr(self, "_stream"):
             self._add(checked_table(self, X, reset=False), y)
         elif not self._start_stream(checked_table(self, X, reset=True), y):
@@ -111,7 +120,7 @@ class FocusSelector(ExactOptions, ColumnSelector):
     def _start_stream(self, table: Table, y: Any) -> bool:
         """False, with the rows counted, for as long as no row has had a target."""
         n_skipped = self.__dict__.get("_n_skipped", 0)
-        if rows_without_target(matching_targets(table, y)).all():
+        if rows_without_target(matching_targets(table, y)).all() and self.missing_target == "skip":
             self._n_skipped = n_skipped + table.n_rows
             return False
         options = replace(ExactOptions(**self.get_params()), as_is=True)

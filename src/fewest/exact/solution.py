@@ -1,21 +1,35 @@
 """A coded problem, its cheapest set, and the evidence for that set."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, bitset_of, lowest_bit, members_of, popcount
+from fewest.core.bitsets import Bits, bitset_of, members_of, pack, unpack
 from fewest.core.jit import lean_kernel
 from fewest.core.run import Deadline
 from fewest.exact.search.approximate import ApproximateSpace
 from fewest.exact.search.checker import clashing_pair
 from fewest.exact.search.hitting import HittingSpace
 from fewest.exact.search.loop import Schedule, SubsetSearch
-from fewest.exact.search.rows import Merged, PackedRows, Pairs, difference, group_leaders, merge
-from fewest.exact.search.space import NO_PAIRS, Space
+from fewest.exact.search.planes import take_columns
+from fewest.exact.search.pool import demands_of, sizes_of
+from fewest.exact.search.rows import (
+    NONE_MISSING,
+    Merged,
+    PackedRows,
+    column_leaders,
+    group_leaders,
+    merge,
+)
+from fewest.exact.search.space import Space
 
+MAX_ALTERNATIVES = 5
+_FEW_ROWS = 10
+_MAX_PAIRS = 20_000  # among which witnesses are sought
 _GRACE_SECONDS = 0.15  # for the evidence, once the search or its time has been cut short
 
 Positions = NDArray[np.intp]
@@ -34,19 +48,51 @@ class Problem:
     costs: NDArray[np.int64]
     max_size: int
     extra_errors: int | None = None
+    least_errors: int | None = None
     lower_bound: int = 0
 
     @cached_property
     def merged(self) -> Merged:
         return merge(self.rows)
 
+    def distinct_rows(self, deadline: Deadline) -> PackedRows:
+        return self.merged.distinct._replace(max_work=int(1e9 * min(1 + deadline.remaining, 1e9)))
+
     def search(self, run: Schedule) -> SubsetSearch:
         space: Space
         if self.extra_errors is None:
-            space = HittingSpace(self.merged.distinct, self.costs)
+            space = HittingSpace(self.distinct_rows(run.deadline), self.costs)
         else:
-            space = ApproximateSpace(self.rows, self.costs, self.extra_errors, run.deadline)
+            errors = (self.extra_errors, self.least_errors)
+            space = ApproximateSpace(self.rows, self.costs, *errors, run.deadline)
         return SubsetSearch(space, run, self.max_size, self.lower_bound)
+
+    def reading(self, missing_as: str) -> "Problem":
+        """The problem with one plain meaning of a missing value."""
+        change = {"known": NONE_MISSING} if missing_as == "value" else {"missing_separates": False}
+        return replace(self, rows=self.rows._replace(**change))  # type: ignore[arg-type]
+
+    def without_copies(self) -> tuple["Problem", Positions, Positions]:
+        """A short, wide table with only as many copies of a column as a set can use.
+
+        Also the columns that are left, and for every column the first of its copies.
+        """
+        rows, leaders = self.rows, np.arange(len(self.costs))
+        has_mixed_groups = len(rows.known) and (rows.known != rows.known[:, :1]).any()
+        if len(leaders) <= len(rows.labels) or has_mixed_groups:
+            return self, leaders, leaders
+        kept = unpack(rows.kept, len(leaders))
+        leaders = np.where(kept, -1 - leaders, column_leaders(rows, len(leaders)))
+        order = np.lexsort((self.costs, leaders))
+        ranks = np.arange(len(order)) - np.searchsorted(leaders[order], leaders[order])
+        left = np.sort(order[ranks < rows.min_separation])
+        if len(left) == len(leaders):
+            return self, left, leaders
+        known = take_columns(rows.known, left) if len(rows.known) else rows.known
+        rows = rows._replace(
+            planes=take_columns(rows.planes, left), known=known, kept=pack(kept[left])
+        )
+        return replace(self, rows=rows, costs=self.costs[left]), left, leaders
 
 
 @dataclass(frozen=True)
@@ -61,11 +107,14 @@ class RowCounts:
         Alone in their group under the set.
     errors : int
         Not of their group's majority label under the set.
+    rare_memorised : bool
+        Whether most rows outside the commonest label are alone, and not just a few.
     """
 
     contradictory: int
     memorised: int
     errors: int
+    rare_memorised: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +122,7 @@ class Solution:
     """The best set found, less the kept columns; None if none within the size was found.
 
     `reasons` maps a column to two rows that only it separates or, where errors are allowed, to
-    the errors without it.
+    the errors without it. `copies` has those columns that could stand in for a chosen one.
     """
 
     columns: tuple[int, ...] | None
@@ -84,18 +133,32 @@ class Solution:
     counts: RowCounts
     max_errors: int | None
     alternatives: tuple[tuple[int, ...], ...] = ()
+    copies: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
 
-def solve(problem: Problem, run: Schedule, n_alternatives: int = 0) -> Solution:
+def solve(problem: Problem, run: Schedule, *, seek_alternatives: bool = False) -> Solution:
     """Search until done, or until the deadline ends it."""
-    search = problem.search(run)
+    narrow, left, leaders = problem.without_copies()
+    search, costs, places = narrow.search(run), problem.costs, left.tolist()
     search.solve()
-    solution = explain(problem, search)
-    if n_alternatives and search.finished and solution.columns and search.best is not None:
-        others = _first_sets(search, search.best, n_alternatives + 1)
-        others = [columns for columns in others if columns != solution.columns]
-        return replace(solution, alternatives=tuple(others[:n_alternatives]))
-    return solution
+    solution = explain(narrow, search)
+    if not solution.columns:
+        return solution
+    columns = tuple(places[column] for column in solution.columns)
+    copies, sets = {}, []
+    for column in columns if narrow is not problem else ():
+        alike = np.flatnonzero((leaders == leaders[column]) & (costs == costs[column])).tolist()
+        if others := tuple(other for other in alike if other not in columns):
+            copies[column] = others
+            sets.append(tuple(sorted({*columns, others[0]} - {column})))
+    if seek_alternatives and search.finished and search.best is not None:
+        found = _first_sets(search, search.best)
+        sets += [tuple(places[c] for c in each) for each in found if each != solution.columns]
+    reasons = {places[column]: reason for column, reason in solution.reasons.items()}
+    alternatives = tuple(dict.fromkeys(sets))[:MAX_ALTERNATIVES]
+    return replace(
+        solution, columns=columns, reasons=reasons, copies=copies, alternatives=alternatives
+    )
 
 
 def explain(problem: Problem, search: SubsetSearch) -> Solution:
@@ -111,7 +174,11 @@ def explain(problem: Problem, search: SubsetSearch) -> Solution:
             reasons[column] = problem.merged.differently_labelled(*known[column])
             continue
         fewer = best & ~bitset_of([column], len(costs))
-        if (reason := _reason(problem, search, fewer)) is None:
+        try:
+            reason = _reason(problem, search, fewer)
+        except TimeoutError:
+            break
+        if reason is None:
             best = fewer
         else:
             reasons[column] = reason
@@ -139,7 +206,12 @@ def _known_witnesses(search: SubsetSearch) -> dict[int, list[int]]:
     space, best = search.space, search.best
     if best is None or not isinstance(space, HittingSpace):
         return {}
-    return witnesses_among(space.rows, np.concatenate([NO_PAIRS, *space.pairs]), best)
+    pairs, pool, needs = demands_of(space.rows, np.concatenate(space.pairs[-256:])[-_MAX_PAIRS:])
+    (tight,) = (sizes_of(pool & best[:, None]) == needs).nonzero()
+    flags = unpack((pool.take(tight, axis=1) & best[:, None]).T, len(space.costs))
+    (columns,) = flags.any(axis=0).nonzero()
+    firsts = tight[flags[:, columns].argmax(axis=0)] if len(tight) else tight
+    return dict(zip(columns.tolist(), pairs[firsts].tolist(), strict=True))
 
 
 def _reason(problem: Problem, search: SubsetSearch, fewer: Bits) -> tuple[int, int] | int | None:
@@ -158,6 +230,12 @@ def row_counts(merged: Merged, columns: Bits | None) -> RowCounts:
         return RowCounts(contradictory, 0, 0)
     groups = merged.firsts[group_leaders(merged.distinct, columns)][merged.places]
     counts = counts_of_groups(groups, merged.labels, np.ones_like(groups))
+    if _FEW_ROWS <= counts.memorised <= len(groups) / 2:
+        sizes = np.bincount(labels := merged.labels)
+        n_alone = np.count_nonzero((np.bincount(groups)[groups] == 1) & (labels != sizes.argmax()))
+        counts = replace(
+            counts, rare_memorised=bool(max(_FEW_ROWS, (len(groups) - sizes.max()) / 2) < n_alone)
+        )
     return replace(counts, contradictory=contradictory)
 
 
@@ -188,34 +266,14 @@ def _measure_groups(
         mixed[leader] |= labels[row] != labels[leader]
 
 
-def witnesses_among(rows: PackedRows, pairs: Pairs, columns: Bits) -> dict[int, list[int]]:
-    """For each of `columns` that is alone in separating one of the pairs, the first such pair."""
-    places = np.full(64 * len(columns), -1)
-    _find_witnesses(rows.planes, pairs, columns, places)
-    (found,) = (places >= 0).nonzero()
-    return dict(zip(found.tolist(), pairs[places[found]].tolist(), strict=True))
-
-
-@lean_kernel
-def _find_witnesses(planes: Bits, pairs: Pairs, columns: Bits, places: NDArray[np.int64]) -> None:
-    for place in range(len(pairs)):
-        n_separating, column, word = 0, 0, 0
-        while n_separating < 2 and word < len(columns):
-            bits = columns[word] & difference(planes, word, pairs[place, 0], pairs[place, 1])
-            if bits:
-                n_separating, column = n_separating + popcount(bits), 64 * word + lowest_bit(bits)
-            word += 1
-        if n_separating == 1 and places[column] < 0:
-            places[column] = place
-
-
-def _first_sets(search: SubsetSearch, best: Bits, n_sets: int) -> list[tuple[int, ...]]:
+def _first_sets(search: SubsetSearch, best: Bits) -> list[tuple[int, ...]]:
     """The cheapest sets that a few short rounds turn up."""
     sets: list[tuple[int, ...]] = []
     again = SubsetSearch(search.space, Schedule(), search.max_size)
     again.settle(best)
-    for _, batch in zip(range(10), again.all_cheapest(), strict=False):
-        sets += map(members_of, batch[:n_sets])
-        if len(sets) >= n_sets:
-            break
+    with suppress(TimeoutError):
+        for batch in islice(again.all_cheapest(), 10):
+            sets += map(members_of, batch[: MAX_ALTERNATIVES + 1])
+            if len(sets) > MAX_ALTERNATIVES:
+                break
     return sets

@@ -15,9 +15,9 @@ from fewest.core.bitsets import ALL, Bits, members_of, unpack
 from fewest.core.errors import InputError
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.data.table import Table
-from fewest.data.target import labelled, matching_targets, rows_without_target
-from fewest.exact.coding import Coding, Names, code_table
-from fewest.exact.job import describe, new_schedule
+from fewest.data.target import matching_targets, rows_without_target
+from fewest.exact.coding import Coding, Names, code_table, read_rows
+from fewest.exact.job import describe, new_schedule, uses_missing
 from fewest.exact.listing import explained_timeout
 from fewest.exact.options import ExactOptions
 from fewest.exact.result import ExactResult
@@ -143,7 +143,7 @@ class Stream:
     @classmethod
     def starting_with(cls, table: Table, y: Any, options: ExactOptions, n_skipped: int) -> Self:
         """`n_skipped` rows with no target came before these."""
-        coding, problem = code_table(labelled(table, y), options)
+        coding, problem = code_table(read_rows(table, y, options), options)
         n_unlabelled = coding.n_unlabelled + n_skipped
         return cls(
             coding.for_rows(coding.row_positions + n_skipped, coding.n_rows, n_unlabelled), problem
@@ -157,11 +157,13 @@ class Stream:
         codes = self._coding.coder.encode(table, grow=True)
         labels = target_coder.encode(targets, grow=True)[:, 0]
         rows = np.arange(len(labels))
-        if not self._real_labels.issuperset(labels.tolist()):
+        skips = self._coding.options.missing_target == "skip"
+        if skips and not self._real_labels.issuperset(labels.tolist()):
             rows = rows[~rows_without_target(targets)]
             self._real_labels |= set(labels[rows].tolist())
+        online = self._online()
         if len(rows):
-            self._online().add(codes[rows], labels[rows])
+            online.add(codes[rows], labels[rows])
         self._later_positions.extend((rows + self._n_given).tolist())
         self._n_given, self._result = self._n_given + table.n_rows, None
 
@@ -178,7 +180,9 @@ class Stream:
         return self._coding.positions(members_of(sets[0])) if len(sets) else None
 
     def smallest_sets(self) -> list[Names]:
-        if self._first_problem.extra_errors is None:
+        if self._first_problem.extra_errors is None and (
+            self._list or self._first_problem.rows.fall_into_groups
+        ):
             return list(self._coding.names_of_batch(self._filled().sets))
         with explained_timeout():
             batches = self._first_problem.search(new_schedule(self._coding)).all_cheapest()
@@ -196,11 +200,17 @@ class Stream:
                 solution = explain_cheapest(problem, online.sets[0])
             else:
                 solution = solve(problem, new_schedule(coding))
-            self._result = describe(coding, problem.rows, solution)
+            self._result = describe(coding, problem, solution)
+            if uses_missing(coding, solution.columns, problem.rows):
+                self._result = replace(self._result, missing_as="value")
         return self._result
 
     def _online(self) -> OnlineList:
-        self._list = self._list or OnlineList(self._first_problem)
+        if self._list is None:
+            rows = self._first_problem.rows
+            rows = PackedRows(rows.planes[:, : self._coding.n_bits], rows.labels, rows.kept)
+            self._coding = replace(self._coding, n_bits=None)
+            self._list = OnlineList(replace(self._first_problem, rows=rows, lower_bound=0))
         return self._list
 
     def _filled(self) -> OnlineList:

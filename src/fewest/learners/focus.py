@@ -105,7 +105,7 @@ class FocusClassifier(SearchOptions, TableClassifier):
         if not self.max_sets >= 1:
             raise InputError(f"max_sets is {self.max_sets!r}; give a whole number from 1 up.")
         shared = {option.name: getattr(self, option.name) for option in fields(SearchOptions)}
-        options = ExactOptions(task="classification", **shared)
+        options = ExactOptions(task="classification", missing_as="value", **shared)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         n_sets = self.max_sets if self.vote else 1
         try:

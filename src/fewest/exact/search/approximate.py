@@ -76,17 +76,28 @@ class _Path(NamedTuple):
 
 
 class ApproximateSpace:
-    """Accepts the sets that make at most `extra_errors` more errors than all columns do."""
+    """Accepts the sets that make at most `extra_errors` more errors than all columns do.
+
+    Those are `least_errors` where the columns have been coarsened since.
+    """
 
     gradual = False
 
     def __init__(
-        self, rows: PackedRows, costs: NDArray[np.int64], extra_errors: int, deadline: Deadline
+        self,
+        rows: PackedRows,
+        costs: NDArray[np.int64],
+        extra_errors: int,
+        least_errors: int | None,
+        deadline: Deadline,
     ) -> None:
         self._table, self._deadline = case_table(rows, len(costs)), deadline
         self.rows, self.costs = self._table.rows, costs
         self._counter = ErrorCounter(self._table)
-        self.max_errors = self.errors(~np.zeros_like(rows.kept)) + extra_errors
+        least = self.errors(~np.zeros_like(rows.kept))
+        self.max_errors = max(
+            least, (least if least_errors is None else least_errors) + extra_errors
+        )
         self._swaps: Swaps | None = None
 
     def errors(self, columns: Bits) -> int:
@@ -103,6 +114,9 @@ class ApproximateSpace:
 
     def parts(self) -> list[Bits]:
         return []
+
+    def relax(self, best: Bits, lower: int, n_slices: int, deadline: Deadline) -> None:
+        return None
 
     def explorer(self, goal: Goal, nodes: Bits) -> Task:
         return partial(_explore_slice, self._table, self._columns, goal, nodes)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import ZERO, Bits, bit_of, lowest_bit, next_member, popcount
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import Checker, add_missed, logged_pairs, new_checker
+from fewest.exact.search.checker import Checker, add_missed, logged, new_checker
 from fewest.exact.search.path import (
     BLOCK,
     MARGIN,
@@ -59,7 +59,7 @@ def explore(
     )
     checker = new_checker(rows)
     _explore(checker, path, scratch, goal, frontier)
-    return slice_of(frontier, logged_pairs(checker))
+    return slice_of(frontier, *logged(checker))
 
 
 def packing_bound(pool: Bits, costs: NDArray[np.int64]) -> int:

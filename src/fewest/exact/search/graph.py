@@ -25,7 +25,7 @@ from fewest.core.bitsets import (
     next_member,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import missed_pairs
+from fewest.exact.search.checker import log_missed, logged, new_checker
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
     CHOSEN,
@@ -88,9 +88,9 @@ def explore_graph(rows: PackedRows, neighbours: Bits, goal: Goal, nodes: Bits) -
     graph = _Graph(neighbours.copy(), alive, cover, n_folds, folds, gained, *scratch)
     frontier = new_frontier(nodes, n_vertices, goal)
     _explore(graph, new_cliques(n_vertices, n_words), goal, frontier)
-    if frontier.counts[1] and len(pairs := missed_pairs(rows, frontier.found[0])):
+    if frontier.counts[1] and log_missed(checker := new_checker(rows), frontier.found[0]):
         frontier.counts[1] = 0
-        return slice_of(frontier, pairs)
+        return slice_of(frontier, *logged(checker))
     return slice_of(frontier)
 
 

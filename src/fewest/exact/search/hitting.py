@@ -1,20 +1,22 @@
 """The search space of exact determination: sets that hit every conflict."""
 
-from collections import deque
 from collections.abc import Callable
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits
-from fewest.exact.search.checker import Checker, clashing_pair, new_checker
+from fewest.core.bitsets import Bits, unpack
+from fewest.core.run import Deadline
+from fewest.exact.search.checker import Checker, clashing_pair, log_missed, logged, new_checker
 from fewest.exact.search.dense import explore, packing_bound
 from fewest.exact.search.graph import explore_graph, neighbours_in
+from fewest.exact.search.integer_program import MAX_TOTAL_COST, solve_program
 from fewest.exact.search.local_search import new_walk, walk_on
 from fewest.exact.search.pool import (
-    all_conflicts,
-    conflicts_of,
+    Demands,
+    all_pairs,
+    demands_of,
     parts_of,
     sizes_of,
     tidy,
@@ -22,7 +24,7 @@ from fewest.exact.search.pool import (
 )
 from fewest.exact.search.rows import PackedRows, Pairs
 from fewest.exact.search.space import NO_PAIRS, Goal, Slice, Task
-from fewest.exact.search.sparse import explore_sparse
+from fewest.exact.search.sparse import explore_sparse, reduced
 
 _MAX_POOL_WORDS = 2**17
 _MAX_PATH_WORDS = 2**11  # a set's size times its words, which the dense search stores per conflict
@@ -31,6 +33,9 @@ _MAX_VERTICES = 2048
 _MIN_SPARSE_SIZE = 12
 _MAX_SPARSE_SHARE = 0.12
 _SEEDS_PER_COLUMN = 4
+_LATE_TURN = 48  # slices, or about a third of a second
+_MEMBERS_PER_SLICE, _GROWTH = 500, 30  # of the conflicts that HiGHS is given, at first and at most
+_RECENT, _MISSED_PER_ANSWER = 256, 16
 
 
 class HittingSpace:
@@ -42,18 +47,21 @@ class HittingSpace:
 
     Attributes
     ----------
-    pairs : deque of arrays
-        The pairs of rows behind the latest conflicts.
+    pairs : list of arrays
+        The pairs of rows behind the conflicts, on which the lower bound rests.
     """
 
     def __init__(self, rows: PackedRows, costs: NDArray[np.int64]) -> None:
         self.rows, self.costs = rows, costs
         self.pool = np.empty((len(rows.kept), 0), dtype=np.uint64)
-        self.pairs: deque[Pairs] = deque(maxlen=256)
+        self.pairs: list[Pairs] = [NO_PAIRS]
         self.gradual = False
         self._n_tidy = self._n_thorough = self._set_size = 0
         self._parts: list[Bits] | None = None
         self._walk = new_walk(self.pool, len(costs))
+        # HiGHS is quick on the few conflicts that decide a panel, and needs seconds on others.
+        is_panel = rows.min_separation > 1 or len(costs) > len(rows.labels)
+        self._next_turn, self._missed = 1 if is_panel else _LATE_TURN, NO_PAIRS
         self._sparse_pass: Callable[[Goal, Bits], Slice] | None = None
 
     @cached_property
@@ -96,6 +104,45 @@ class HittingSpace:
         walk = self._walk._replace(best_cost=min(cost_to_beat, self._walk.best_cost))
         return partial(walk_on, self.rows, self.costs, walk, work, patience)
 
+    def relax(
+        self, best: Bits, lower: int, n_slices: int, deadline: Deadline
+    ) -> tuple[int, Slice] | None:
+        """Let HiGHS solve for the smallest conflicts, and those that its earlier answers missed.
+
+        Its turn lasts while it solves them all, keeps up with the bound, and they stay few.
+        """
+        if n_slices < self._next_turn or self.costs.sum() > MAX_TOTAL_COST or self._is_graph():
+            return None
+        room = _MEMBERS_PER_SLICE * (1 + n_slices)
+        pairs = np.unique(np.sort(np.concatenate(self.pairs[-_RECENT:])).view(np.int64))
+        known = self._smallest(pairs.view(np.int32).reshape(-1, 2), room)
+        n_first = np.searchsorted(np.cumsum(sizes_of(known.pool)), room)
+        _, pool, needs = demands_of(
+            self.rows, np.concatenate([known.pairs[:n_first], self._missed])
+        )
+        forced = np.zeros_like(best)
+        if self.gradual and (needs == 1).all():
+            pool, forced = reduced(pool, self.costs)
+        bound, found = solve_program(
+            pool, needs[: pool.shape[1]], self.costs, best, 1 + n_slices**2 // 4096, deadline
+        )
+        is_solved = self._cost_of(found) == bound
+        bound, found, checker = (
+            bound + self._cost_of(forced),
+            found | forced,
+            new_checker(self.rows),
+        )
+        is_valid = not log_missed(checker, found)
+        self._missed = np.concatenate([self._missed, logged(checker)[0][:_MISSED_PER_ANSWER]])
+        if is_solved and not is_valid and bound >= lower and sizes_of(pool).sum() < _GROWTH * room:
+            self._walk = self._walk._replace(chosen=found)  # which is often a few swaps from done
+        else:
+            self._next_turn = max(_LATE_TURN, n_slices * (8 if bound >= lower else 32))
+        return bound, Slice(found[None][: int(is_valid)], None, *logged(checker))
+
+    def _cost_of(self, columns: Bits) -> int:
+        return int(self.costs[unpack(columns, len(self.costs))].sum())
+
     def learn(self, slices: list[Slice]) -> bool:
         void = unfinished = False
         for piece in slices:
@@ -103,17 +150,17 @@ class HittingSpace:
             if piece.nodes is not None:
                 void |= self.gradual and len(piece.pairs) > 0
                 unfinished |= len(piece.nodes) > 0
-        self._add(np.concatenate([piece.pairs for piece in slices] or [NO_PAIRS]))
+        if met := [(piece.pairs, piece.conflicts) for piece in slices if len(piece.pairs)]:
+            pairs, conflicts = map(np.concatenate, zip(*met, strict=True))
+            self._add(pairs, conflicts.T)
         if unfinished and not self.gradual and self._looks_sparse():
             self._turn_sparse()
             return False
         return not void
 
-    def _add(self, pairs: Pairs) -> None:
-        if not len(pairs):
-            return
+    def _add(self, pairs: Pairs, pool: Bits) -> None:
         self.pairs.append(pairs)
-        self.pool = np.concatenate([self.pool, conflicts_of(self.rows, pairs)], axis=1)
+        self.pool = np.ascontiguousarray(np.concatenate([self.pool, pool], axis=1))
         if not self.gradual and self.pool.shape[1] > 1.1 * self._n_tidy:
             most = max(4096, _MAX_POOL_WORDS // len(self.pool))
             self.pool = np.ascontiguousarray(tidy(self.pool)[:, :most])
@@ -136,10 +183,14 @@ class HittingSpace:
     def _turn_sparse(self) -> None:
         """Where all pairs of rows can be listed, the smallest of them save many void passes."""
         self.gradual = True
-        if listed := all_conflicts(self.rows):
-            sizes = sizes_of(listed[0])
-            wanted = max(np.count_nonzero(sizes <= 2), _SEEDS_PER_COLUMN * len(self.costs))
-            self._add(listed[1][np.argsort(sizes, kind="stable")[:wanted]])
+        if (pairs := all_pairs(self.rows)) is not None:
+            self._add(*self._smallest(pairs, _SEEDS_PER_COLUMN * len(self.costs))[:2])
+
+    def _smallest(self, pairs: Pairs, n_wanted: int) -> Demands:
+        demands = demands_of(self.rows, pairs)
+        sizes = sizes_of(demands.pool)
+        n_wanted = max(np.count_nonzero(sizes <= 2), n_wanted)
+        return demands.take(np.argsort(sizes, kind="stable")[:n_wanted])
 
     def _is_graph(self) -> bool:
         small = len(self.costs) <= _MAX_VERTICES and (self.costs == 1).all()

@@ -19,7 +19,7 @@ from fewest.core.bitsets import (
     next_member,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import BATCH, Checker, add_missed, logged_pairs, new_checker
+from fewest.exact.search.checker import BATCH, Checker, add_missed, logged, new_checker
 from fewest.exact.search.pool import with_room
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import Slice
@@ -77,7 +77,7 @@ def walk_on(
     n, cost = _walk(checker, costs, roomy, len(weights), scratch, work, patience)
     onward = roomy._replace(pool=roomy.pool[:, :n], weights=roomy.weights[:n], best_cost=cost)
     found = scratch.best[None][: int(cost < walk.best_cost)]
-    return Slice(found, None, logged_pairs(checker), onward)
+    return Slice(found, None, *logged(checker), walk=onward)
 
 
 @lean_kernel

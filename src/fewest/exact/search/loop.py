@@ -4,6 +4,7 @@ It runs in rounds of short tasks. Those depend only on the rounds before, never 
 number of threads, so every run finds the same set.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from fewest.core.bitsets import Bits, bitset_of, unpack
-from fewest.core.run import Deadline, Run
+from fewest.core.run import Deadline, OutOfTimeError, Run
 from fewest.exact.search.local_search import NO_SET
 from fewest.exact.search.space import Goal, Slice, Space, Task
 
@@ -25,10 +26,14 @@ _MAX_TASKS = 128
 
 @dataclass(frozen=True)
 class Schedule(Run):
-    """A run cut into slices. `slice_scale` lengthens them for a cluster."""
+    """A run cut into slices, which `slice_scale` lengthens for a cluster.
+
+    `max_tasks` ends a search at the same point on any machine.
+    """
 
     on_bounds: Callable[[int, int | None], None] | None = None
     slice_scale: int = 1
+    max_tasks: float = math.inf
 
     def work_per_task(self, n_slices: int, n_rows: int) -> int:
         """Slices start short, and lengthen as more of them use up their work."""
@@ -64,7 +69,8 @@ class SubsetSearch:
         self._n_slices, self._stride, self._n_last_pass, self._void = 0, 1, 0, False
         self._cheapest, self._uneven = int(costs.min()), costs.min() < costs.max()
         self._floors: dict[bytes, int] = {}  # per part: what any set spends on its columns
-        self._offer(self._open)
+        self._n_tasks = self._improved_at = 0
+        self.offer(self._open)
 
     @property
     def finished(self) -> bool:
@@ -73,14 +79,17 @@ class SubsetSearch:
 
     def solve(self) -> None:
         """Search until finished or out of time. An exception leaves the bounds valid."""
-        if not self.finished:
-            self._start()
-        step = self._try_one_pass
-        while not self.finished and not self.run.deadline.expired:
-            self.lower = min(self.upper, max(self.lower, self.space.lower_bound()))
+        try:
             if not self.finished:
-                step()
-            step = self._run_pass
+                self._start()
+            step = self._try_one_pass
+            while not (self.finished or self._must_stop):
+                self._raise_lower(self.space.lower_bound())
+                if not self.finished:
+                    step()
+                step = self._run_pass
+        except OutOfTimeError:  # one check alone would outlast the deadline
+            self.run.deadline.cancel()
 
     def settle(self, columns: Bits) -> None:
         """Finish with a set that an earlier search proved cheapest."""
@@ -105,6 +114,24 @@ class SubsetSearch:
     def cost_of(self, columns: Bits) -> int:
         return int(self.space.costs[unpack(columns, len(self.space.costs))].sum())
 
+    @property
+    def _must_stop(self) -> bool:
+        return self._n_tasks >= self.run.max_tasks or self.run.deadline.expired
+
+    def _raise_lower(self, bound: int) -> None:
+        self.lower = min(self.upper, max(self.lower, bound))
+
+    def _hand_over(self) -> None:
+        """Let another solver have its turns. What it learns does not void a pass."""
+        while not (self.finished or self._must_stop) and self.best is not None:
+            turn = self.space.relax(self.best, self.lower, self._n_slices, self.run.deadline)
+            if turn is None:
+                return
+            self._raise_lower(turn[0])
+            self._take_in([turn[1]])
+            if not self.finished:
+                self._walk_briefly(_SHORT_SLICE)
+
     def _without_padded(self, sets: Bits) -> Bits:
         """A column that costs nothing can ride along in a cheapest set without being needed."""
         costs = self.space.costs
@@ -121,6 +148,9 @@ class SubsetSearch:
             if len(piece.found) or self.run.deadline.expired:
                 return
 
+    def _walk_briefly(self, work: int = _BRIEF_WALK) -> None:
+        self._take_in([self.space.improver(self._cost_to_beat(), work, NO_SET // 2)()])
+
     def _try_one_pass(self) -> None:
         """Where conflicts are sparse or a set needs most columns, one slice often settles all."""
         self.space.start_pass(self._set_size())
@@ -134,7 +164,7 @@ class SubsetSearch:
     def _run_pass(self) -> None:
         """Raise the lower bound by a step, or else settle one independent part of the columns."""
         if self.space.gradual:
-            self._take_in([self.space.improver(self._cost_to_beat(), _BRIEF_WALK, NO_SET // 2)()])
+            self._walk_briefly()
         self.space.start_pass(self._set_size())
         parts = self._parts()
         if self.best is not None:
@@ -147,7 +177,7 @@ class SubsetSearch:
         settled = np.bitwise_or.reduce([np.zeros_like(self._open), *parts])
         chosen, n_before = settled if self.best is None else self.best & settled, self._n_slices
         if (bound := self._refute(chosen, self._open & ~settled, self._next_limit())) is not None:
-            self.lower = bound
+            self._raise_lower(bound)
             self._adapt_stride(self._n_slices - n_before)
 
     def _refute(self, chosen: Bits, open_columns: Bits, limit: int) -> int | None:
@@ -155,6 +185,9 @@ class SubsetSearch:
         lanes, self._void = [np.array([[chosen, open_columns]])], False
         divided = self._n_slices >= _SLICES_BEFORE_PARTS
         while lanes and not self.finished:
+            self._hand_over()
+            if self.finished or self._must_stop:
+                return None
             if self._explore(lanes, min(limit, self.upper - 1), every=False) is None or self._void:
                 return None
             if not divided and self._n_slices >= _SLICES_BEFORE_PARTS and self.space.gradual:
@@ -199,10 +232,13 @@ class SubsetSearch:
         goal = Goal(limit, self.max_size, every, work)
         tasks = [self.space.explorer(goal, nodes) for nodes in lanes]
         if walks:
-            # While the bounds are far apart, a proof is far off and a better set is worth more.
+            # While the bounds are far apart, a proof is far off and a better set is worth more,
+            # and most of all while the walk keeps finding them.
             share = min(8, n_tasks // 4) if self.upper > 1.1 * self.lower + 2 else 1
+            if self._n_slices < 2 * self._improved_at:
+                share = min(16, n_tasks)
             tasks.insert(0, self.space.improver(self._cost_to_beat(), work * share, NO_SET // 2))
-        slices = self.run.slices_of(tasks)
+        slices, self._n_tasks = self.run.slices_of(tasks), self._n_tasks + len(tasks)
         self._take_in(slices)
         lanes[:] = [piece.nodes for piece in slices if piece.nodes is not None and len(piece.nodes)]
         self._n_slices += len(lanes)  # those that used up their work
@@ -211,15 +247,16 @@ class SubsetSearch:
     def _take_in(self, slices: list[Slice]) -> None:
         for piece in slices:
             if len(piece.found):
-                self._offer(piece.found[-1])
+                self.offer(piece.found[-1])
         self._void |= not self.space.learn(slices)
         if self.run.on_bounds:
             self.run.on_bounds(self.lower, None if self.best is None else self.upper)
 
-    def _offer(self, columns: Bits) -> None:
+    def offer(self, columns: Bits) -> None:
+        """Take an accepted set as the best, if it is."""
         cost = self.cost_of(columns)
         if cost < self.upper and np.bitwise_count(columns).sum() <= self.max_size:
-            self.best, self.upper = columns.copy(), cost
+            self.best, self.upper, self._improved_at = columns.copy(), cost, self._n_slices
 
 
 def tasks_per_round(n_slices: int) -> int:

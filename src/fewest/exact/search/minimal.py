@@ -15,8 +15,9 @@ from fewest.core.bitsets import ONE, ZERO, Bits, bitset_of, copy_bits, flip, nex
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.core.run import Deadline
 from fewest.exact.search.checker import BATCH, Checker, add_missed, new_checker
-from fewest.exact.search.pool import all_conflicts, tidy_thoroughly, with_room
+from fewest.exact.search.pool import all_pairs, demands_of, tidy_thoroughly, with_room
 from fewest.exact.search.rows import PackedRows
+from fewest.exact.search.space import NO_PAIRS
 
 _LEVEL, _FRESH, _N_CONFLICTS, _N_FOUND = range(4)
 _SLICE_WORK = 50_000_000
@@ -64,9 +65,9 @@ def count_minimal_sets(rows: PackedRows, n_columns: int, max_size: int, deadline
 def _slices(
     rows: PackedRows, n_columns: int, max_size: int, deadline: Deadline, found: Bits
 ) -> Iterator[int]:
-    listed, checker = all_conflicts(rows), new_checker(rows)
-    orders = _Orders(max_size, listed is not None, found, np.empty_like(rows.kept))
-    pool = tidy_thoroughly(listed[0]) if listed else np.empty((len(rows.kept), 0), np.uint64)
+    pairs, checker = all_pairs(rows) if rows.min_separation == 1 else None, new_checker(rows)
+    orders = _Orders(max_size, pairs is not None, found, np.empty_like(rows.kept))
+    pool = tidy_thoroughly(demands_of(rows, NO_PAIRS if pairs is None else pairs).pool)
     tree = _root(rows, n_columns, pool)
     while tree.state[_LEVEL] >= 0:
         deadline.check()

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ONE, Bits, bitset_of, unpack
+from fewest.core.bitsets import Bits, bitset_of, unpack
 from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.search.planes import read_codes
 from fewest.exact.search.rows import PackedRows, group_leaders
 from fewest.exact.search.space import Slice
 
@@ -131,8 +132,7 @@ def case_table(rows: PackedRows, n_columns: int) -> CaseTable:
     keys = rows.labels * len(rows.labels) + group_leaders(rows, ~np.zeros_like(rows.kept))
     _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
     rows = rows.take(firsts)
-    codes = np.zeros((n_columns, len(firsts)), np.uint8 if rows.planes.shape[1] <= 8 else np.int32)
-    _read_codes(rows.planes, codes)
+    codes = read_codes(rows.planes, n_columns)
     cases = Cases(rows.labels.astype(np.int32), counts.astype(np.int32))
     return CaseTable(rows, cases, codes, max(len(firsts), int(codes.max()) + 1))
 
@@ -193,13 +193,3 @@ def _unhurried(columns: NDArray[np.intp], flipped_at: NDArray[np.int64]) -> NDAr
     columns = columns[np.argsort(flipped_at[columns], kind="stable")]
     rested = columns[flipped_at[columns] <= max(0, step - 1 - step * step % 11 // 2)]
     return rested if len(rested) else columns
-
-
-@lean_kernel
-def _read_codes(planes: Bits, codes: NDArray[Any]) -> None:
-    for column in range(len(codes)):
-        out, shift = codes[column], np.uint64(column & 63)
-        for bit in range(planes.shape[1]):
-            plane = planes[column >> 6, bit]
-            for case in range(len(out)):
-                out[case] |= (plane[case] >> shift & ONE) << np.uint64(bit)

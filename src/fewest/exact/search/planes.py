@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ARM, X86, ZERO, Bits, intrinsic_for, n_words
+from fewest.core.bitsets import ARM, ONE, X86, ZERO, Bits, intrinsic_for, n_words, pack, unpack
 from fewest.core.jit import lean_kernel
 
 
@@ -51,6 +51,31 @@ def join_planes(blocks: list[Bits], axis: int = 0) -> Bits:
         return blocks[0]
     padded = [np.pad(b, ((0, 0), (0, n_bits - b.shape[1]), (0, 0))) for b in blocks]
     return np.concatenate(padded, axis)
+
+
+def take_columns(planes: Bits, columns: NDArray[np.intp]) -> Bits:
+    """The planes of just these columns."""
+    each = [
+        pack(unpack(plane.T, 64 * len(planes))[:, columns]).T for plane in planes.swapaxes(0, 1)
+    ]
+    return np.ascontiguousarray(np.stack(each, axis=1))
+
+
+def read_codes(planes: Bits, n_columns: int) -> NDArray[Any]:
+    """All the codes, of shape (columns, rows)."""
+    codes = np.zeros((n_columns, planes.shape[2]), np.uint8 if planes.shape[1] <= 8 else np.int32)
+    _read_codes(planes, codes)
+    return codes
+
+
+@lean_kernel
+def _read_codes(planes: Bits, codes: NDArray[Any]) -> None:
+    for column in range(len(codes)):
+        out, shift = codes[column], np.uint64(column & 63)
+        for bit in range(planes.shape[1]):
+            plane = planes[column >> 6, bit]
+            for case in range(len(out)):
+                out[case] |= (plane[case] >> shift & ONE) << np.uint64(bit)
 
 
 def codes_at(planes: Bits, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.int64]:

@@ -3,26 +3,52 @@
 A pool has shape (words, conflicts), so that a sweep over one word of each vectorises.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import ZERO, Bits, next_member, pack
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.rows import PackedRows, Pairs, difference
+from fewest.exact.search.rows import NONE_MISSING, PackedRows, Pairs, known_difference
 
 _MAX_WORDS_OF_ALL_PAIRS = 100_000
 _MAX_SUBSET_TESTS = 2**24
 
 
-def conflicts_of(rows: PackedRows, pairs: Pairs) -> Bits:
-    """The pool of the columns in which each pair of rows differs."""
+class Demands(NamedTuple):
+    """Pairs of rows, the columns in which each differs, and how many of those a set must have."""
+
+    pairs: Pairs
+    pool: Bits
+    needs: NDArray[np.int64]
+
+    def take(self, places: NDArray[np.intp]) -> "Demands":
+        return Demands(self.pairs[places], self.pool.take(places, axis=1), self.needs[places])
+
+
+def demands_of(rows: PackedRows, pairs: Pairs) -> Demands:
+    """What these pairs ask for beyond the kept columns. A pair may ask twice, or not at all."""
     pool = np.empty((len(rows.kept), len(pairs)), dtype=np.uint64)
-    _fill_differences(rows.planes, pairs, pool)
-    return pool
+    _fill_differences(rows, pairs, pool)
+    needs = np.minimum(sizes_of(pool), rows.min_separation).astype(np.int64)
+    demands = Demands(pairs, pool, needs)
+    if rows.kept.any():
+        needs -= sizes_of(pool & rows.kept[:, None])
+        pool &= ~rows.kept[:, None]
+    if not (needs > 0).all():
+        demands = demands.take(np.flatnonzero(needs > 0))
+    if not (len(rows.known) and rows.missing_separates):
+        return demands
+    short = pairs[sizes_of(pool) <= rows.min_separation]
+    more = demands_of(rows._replace(known=NONE_MISSING), short)
+    return Demands(
+        *(np.concatenate(both, axis) for *both, axis in zip(demands, more, (0, 1, 0), strict=True))
+    )
 
 
-def all_conflicts(rows: PackedRows) -> tuple[Bits, Pairs] | None:
-    """The pool that needs no checks against the rows, and its pairs; None if they are too many."""
+def all_pairs(rows: PackedRows) -> Pairs | None:
+    """The pairs of rows with different labels; None if they are too many to list."""
     n_words, n_rows = len(rows.kept), len(rows.labels)
     if n_rows > _MAX_WORDS_OF_ALL_PAIRS:
         return None
@@ -32,10 +58,7 @@ def all_conflicts(rows: PackedRows) -> tuple[Bits, Pairs] | None:
         return None
     later = np.repeat(np.arange(n_rows), n_before)
     earlier = np.arange(len(later)) - (np.cumsum(n_before) - n_before)[later]
-    pairs = np.column_stack([order[earlier], order[later]]).astype(np.int32)
-    pool = conflicts_of(rows, pairs)
-    unhit = ~(pool & rows.kept[:, None]).any(axis=0)
-    return pool.compress(unhit, axis=1), pairs.compress(unhit, axis=0)
+    return np.column_stack([order[earlier], order[later]]).astype(np.int32)
 
 
 def sizes_of(pool: Bits) -> NDArray[np.uint32]:
@@ -65,10 +88,10 @@ def with_room(pool: Bits, capacity: int) -> Bits:
 
 
 @lean_kernel
-def _fill_differences(planes: Bits, pairs: Pairs, pool: Bits) -> None:
+def _fill_differences(rows: PackedRows, pairs: Pairs, pool: Bits) -> None:
     for word in range(len(pool)):
         for place in range(len(pairs)):
-            pool[word, place] = difference(planes, word, pairs[place, 0], pairs[place, 1])
+            pool[word, place] = known_difference(rows, word, pairs[place, 0], pairs[place, 1])
 
 
 @lean_kernel

@@ -1,16 +1,18 @@
 """Rows as bit planes: grouping them by a set of columns, and merging equal ones."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import ALL, ZERO, Bits, signed
 from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.search.planes import read_codes
 
 Pairs = NDArray[np.int32]
 """Positions of rows, of shape (pairs, 2)."""
 
+NONE_MISSING = np.empty((0, 0, 0), dtype=np.uint64)
 CHUNK = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -19,14 +21,30 @@ _FIRST_TAG, _TAG_SHIFT = np.uint64(2), np.uint64(28)
 
 
 class PackedRows(NamedTuple):
-    """Rows as `bit_planes`, their labels, and the columns that every set includes."""
+    """Rows as `bit_planes`, their labels, and what it takes to separate two of them.
+
+    Every set includes the `kept` columns. Two rows must differ in `min_separation` columns of a
+    set, or in all that they can. If `known` marks the bits that are not missing, that holds of the
+    known values and, if `missing_separates`, also with missing as one more value.
+    """
 
     planes: Bits
     labels: NDArray[np.int64]
     kept: Bits
+    known: Bits = NONE_MISSING
+    missing_separates: bool = True
+    min_separation: int = 1
+    max_work: int = 2**62  # of one check, in about nanoseconds
+
+    @property
+    def fall_into_groups(self) -> bool:
+        """Whether a set separates all but the rows that are equal in it."""
+        return self.min_separation == 1 and not len(self.known)
 
     def take(self, positions: NDArray[np.intp]) -> "PackedRows":
-        return PackedRows(self.planes.take(positions, axis=2), self.labels[positions], self.kept)
+        known = self.known.take(positions, axis=2) if len(self.known) else self.known
+        planes = self.planes.take(positions, axis=2)
+        return self._replace(planes=planes, labels=self.labels[positions], known=known)
 
 
 class Grouping(NamedTuple):
@@ -170,6 +188,18 @@ def difference(planes: Bits, word: int, row: int, other: int) -> np.uint64:
 
 
 @inner_kernel
+def known_difference(rows: PackedRows, word: int, row: int, other: int) -> np.uint64:
+    """As `difference`, of the columns in which neither row is missing."""
+    if not len(rows.known):
+        return difference(rows.planes, word, row, other)
+    differing, a, b = ZERO, np.uint64(row), np.uint64(other)
+    for bit in range(rows.planes.shape[1]):
+        both_known = rows.known[word, bit, a] & rows.known[word, bit, b]
+        differing |= (rows.planes[word, bit, a] ^ rows.planes[word, bit, b]) & both_known
+    return differing
+
+
+@inner_kernel
 def agree(planes: Bits, columns: Bits, row: int, other: int) -> bool:
     """Whether two rows are equal in these columns."""
     for word in range(len(columns)):
@@ -196,8 +226,8 @@ def merge(rows: PackedRows) -> Merged:
     firsts, labels = np.empty_like(places), np.empty_like(rows.labels)
     n_distinct = _number_groups(places, rows.labels, firsts, labels)
     firsts, labels = firsts[:n_distinct], labels[:n_distinct]
-    planes = rows.planes if n_distinct == len(places) else rows.planes.take(firsts, axis=2)
-    return Merged(PackedRows(planes, labels, rows.kept), firsts, places, rows.labels)
+    distinct = rows if n_distinct == len(places) else rows.take(firsts)
+    return Merged(distinct._replace(labels=labels), firsts, places, rows.labels)
 
 
 @lean_kernel
@@ -218,3 +248,34 @@ def _number_groups(
             if labels[group] != given[row]:
                 labels[group] = -1 - group
     return n_groups
+
+
+def column_leaders(rows: PackedRows, n_columns: int) -> NDArray[np.intp]:
+    """For each column, the first that splits the rows alike, and is missing in the same ones."""
+    codes = read_codes(rows.planes, n_columns)
+    known = (
+        read_codes(rows.known[:, :1].copy(), n_columns)
+        if len(rows.known)
+        else np.ones_like(codes, np.uint8)
+    )
+    width = -(-codes.shape[1] // 8) * 8
+    renamed = np.zeros((n_columns, width), np.uint8 if codes.max() < 255 else np.uint32)
+    _rename_codes(codes, known, np.zeros(int(codes.max()) + 1, np.int64), renamed)
+    planes = np.ascontiguousarray(renamed.view(np.uint64).T)[None]
+    as_rows = PackedRows(planes, np.zeros(n_columns, np.int64), np.zeros(1, np.uint64))
+    return group_leaders(as_rows, np.full(1, ALL))
+
+
+@lean_kernel
+def _rename_codes(
+    codes: NDArray[Any], known: NDArray[np.uint8], names: NDArray[np.int64], renamed: NDArray[Any]
+) -> None:
+    """Number each column's known values from 1, in order of appearance."""
+    for column in range(len(codes)):
+        n_names = 0
+        for row, code in enumerate(codes[column]):
+            if known[column, row] and not names[code]:
+                names[code] = n_names = n_names + 1
+            renamed[column, row] = names[code]
+        for code in codes[column]:
+            names[code] = 0

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, copy_bits
 from fewest.core.jit import inner_kernel
+from fewest.core.run import Deadline
 from fewest.exact.search.rows import PackedRows, Pairs
 
 CHOSEN, OPEN = 0, 1
@@ -43,13 +44,14 @@ class Frontier(NamedTuple):
 class Slice(NamedTuple):
     """The outcome of one task: sets found, nodes left, and what its space can learn from it.
 
-    `pairs` are the rows behind the conflicts that it met. Only an improver leaves no nodes, and
+    `pairs` are the rows behind the `conflicts` that it met. Only an improver leaves no nodes, and
     `walk` is where the next one goes on from.
     """
 
     found: Bits
     nodes: Bits | None = None
     pairs: Pairs = NO_PAIRS
+    conflicts: Bits | None = None
     walk: Any = None
 
 
@@ -60,9 +62,9 @@ def new_frontier(nodes: Bits, depth: int, goal: Goal) -> Frontier:
     return Frontier(roomy, found, np.array([len(nodes), 0]))
 
 
-def slice_of(frontier: Frontier, pairs: Pairs = NO_PAIRS) -> Slice:
+def slice_of(frontier: Frontier, *missed: Any) -> Slice:
     n_nodes, n_found = frontier.counts
-    return Slice(frontier.found[:n_found], frontier.nodes[:n_nodes], pairs)
+    return Slice(frontier.found[:n_found], frontier.nodes[:n_nodes], *missed)
 
 
 def depth_for(costs: NDArray[np.int64], goal: Goal, nodes: Bits) -> int:
@@ -120,6 +122,12 @@ class Space(Protocol):
 
     def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
         """A task that looks for a cheaper set by any means."""
+        ...
+
+    def relax(
+        self, best: Bits, lower: int, n_slices: int, deadline: Deadline
+    ) -> tuple[int, Slice] | None:
+        """A lower bound, and perhaps a better set, from another solver if it is now its turn."""
         ...
 
     def learn(self, slices: list[Slice]) -> bool:

@@ -24,7 +24,8 @@ from fewest.core.bitsets import (
     signed,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import Checker, log_missed, logged_pairs, new_checker
+from fewest.exact.search.checker import Checker, log_missed, logged, new_checker
+from fewest.exact.search.pool import tidy_thoroughly
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
     CHOSEN,
@@ -187,6 +188,18 @@ def _is_dominated(left: Residual, n_left: int, costs: NDArray[np.int64], column:
     return False
 
 
+def reduced(pool: Bits, costs: NDArray[np.int64]) -> tuple[Bits, Bits]:
+    """A pool to which no rule applies, and the columns that some cheapest set has beside it."""
+    chosen, n_members = np.zeros(len(pool), np.uint64), -1
+    while n_members != (n_members := np.bitwise_count(pool).sum()):
+        left = new_residual(pool, len(costs))
+        left.chosen[:], left.open[:] = chosen, np.bitwise_or.reduce(pool, axis=1)
+        close_needless(left, rebuild(pool, left), costs)
+        n_left = rebuild(pool, left)
+        pool, chosen = tidy_thoroughly(left.conflicts[:, :n_left]), left.chosen
+    return pool, chosen
+
+
 def explore_sparse(
     rows: PackedRows, pool: Bits, costs: NDArray[np.int64], goal: Goal, nodes: Bits
 ) -> Slice:
@@ -195,7 +208,7 @@ def explore_sparse(
     state = _State(pool, costs, new_residual(pool, len(costs)), new_prices(pool, len(costs)), saved)
     checker, frontier = new_checker(rows), new_frontier(nodes, _MAX_DEPTH, goal)
     _explore(checker, state, goal, frontier)
-    return slice_of(frontier, logged_pairs(checker))
+    return slice_of(frontier, *logged(checker))
 
 
 @lean_kernel

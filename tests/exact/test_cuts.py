@@ -1,0 +1,95 @@
+"""Measurements are cut where the target changes."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from benchmarks.suites.exact import threshold_rule
+from fewest import FocusSelector
+from tests.naive import exact as naive
+
+
+def result_of(X, y, **options):
+    return FocusSelector(**options).fit(X, y).result_
+
+
+def by_the_rule(rule, X):
+    """Evaluate the printed rule itself."""
+    *lines, default = rule.splitlines()
+    cases = [line.removeprefix("if ").split(" then ") for line in lines]
+    for row in X:
+        cells = {f"x{column}": value for column, value in enumerate(row)}
+        yield int(next((then for test, then in cases if eval(test, cells)), default.split()[1]))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_true_columns_and_a_rule_that_holds(seed):
+    X = np.random.default_rng(seed).lognormal(size=(1000, 16))
+    y, columns = threshold_rule(X, 2 + seed % 3, seed)
+    result = result_of(X, y)
+    assert result.columns == tuple(result.cuts) == columns
+    assert result.headline.endswith("proved smallest for these cuts.")
+    assert list(by_the_rule(result.rule, X)) == y.tolist()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_fewest_cuts_against_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.random((12, 2)), rng.integers(0, 2, 12)
+    sides = np.column_stack([column > cut for column in X.T for cut in column])
+    conflicts, n_cuts = naive.conflicts(sides, y), sum(map(len, result_of(X, y).cuts.values()))
+    sizes = [
+        k
+        for k in (n_cuts - 1, n_cuts)
+        if any(all(c.intersection(s) for c in conflicts) for s in combinations(range(24), k))
+    ]
+    assert sizes == [n_cuts]
+
+
+def test_costs_groups_and_kept_columns():
+    X = np.random.default_rng(0).normal(size=(600, 8))
+    X[:, 7] = -np.exp(X[:, 0])
+    y = (X[:, 0] > 0.3) ^ (X[:, 1] > -0.2)
+    assert FocusSelector().fit(X, y).smallest_sets_ == [(0, 1), (1, 7)]
+    assert result_of(X, y, costs={0: 3}).columns == (1, 7)
+    assert result_of(X, y, keep=[0, 4], feature_groups=[[1, 2]]).columns == (0, 1, 2, 4)
+
+
+def test_errors_allowed_leave_the_noise_uncut():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 15))
+    y = ((X[:, 3] > 0) & (X[:, 8] < 0.5)) ^ (rng.random(2000) < 0.02)
+    result = result_of(X, y, max_errors=0.03)
+    assert (result.columns, result.errors_allowed) == ((3, 8), 60)
+
+
+def test_codes_that_repeat_are_not_measurements(frame_type):
+    rng = np.random.default_rng(0)
+    product = rng.integers(0, 40, 300)
+    columns = {"code": 1000 + 37 * product} | {f"n{k}": rng.random(300) for k in range(6)}
+    result = result_of(frame_type(columns), rng.integers(0, 2, 40)[product])
+    assert (result.columns, result.cuts, result.memorises) == (("code",), {}, False)
+
+
+def test_dates_text_that_spells_numbers_and_missing_values(frame_type):
+    rng = np.random.default_rng(0)
+    day, size = (
+        np.datetime64("2020-01-01", "us") + rng.integers(0, 300, 400) * np.timedelta64(1, "D"),
+        rng.random(400),
+    )
+    weight = np.where(rng.random(400) < 0.2, np.nan, rng.random(400))
+    X = frame_type({"day": day, "size": [f"{each:.4f}" for each in size], "weight": weight})
+    y = (day > np.datetime64("2020-04-01")) & (size > 0.3) & ~np.isnan(weight)
+    selector = FocusSelector().fit(X, y)
+    assert selector.result_.rule.startswith("if day > 2020-0")
+    assert "weight is not missing then True" in selector.result_.rule
+    assert selector.partial_fit(X[:9], y[:9]).result_.contradictory_rows == 0
+
+
+@pytest.mark.parametrize("share", [0.5, 0.05])
+def test_a_set_that_memorises_says_so(share):
+    rng = np.random.default_rng(0)
+    result = result_of(rng.normal(size=(1000, 20)), rng.random(1000) < share)
+    assert "memorises" in result.headline
+    assert "FewestSelector" in result.headline
