@@ -1,4 +1,4 @@
-"""Desbordante's miners of functional dependencies. They cannot be told of one target."""
+"""Desbordante's miners of keys, and of functional dependencies of all columns at once."""
 
 import desbordante
 import pandas as pd
@@ -18,3 +18,11 @@ def _mine(miner, X, y, **options):
     miner.load_data(table=pd.DataFrame(X).assign(target=y).rename(columns=str))
     miner.execute(**options)
     return [tuple(fd.lhs_indices) for fd in miner.get_fds() if fd.rhs_index == X.shape[1]]
+
+
+def hpivalid(X):
+    """The number of minimal keys, once they are all listed."""
+    miner = desbordante.ucc.algorithms.HPIValid()
+    miner.load_data(table=pd.DataFrame(X).rename(columns=str))
+    miner.execute()
+    return len(miner.get_uccs())

@@ -171,8 +171,10 @@ class _Scanner:
         cells = code_values(groups * n_labels + self._labels)
         of_cell = cells.levels // n_labels
         mixed = np.where(np.bincount(of_cell)[of_cell] > 1, np.arange(len(of_cell)), -1)
-        sizes = (np.array([n := np.bincount(each), 0 * n, n]) for each in (cells.codes, groups))
-        tally = _Tally(mixed[cells.codes], of_cell, *sizes, self._n_log_n)
+        cell_sizes, group_sizes = (
+            np.array([n := np.bincount(each), 0 * n, n]) for each in (cells.codes, groups)
+        )
+        tally = _Tally(mixed[cells.codes], of_cell, cell_sizes, group_sizes, self._n_log_n)
         gains, codes = np.zeros(self._costs.shape), np.full(self._costs.shape, WHOLE)
         _scan(self._orders, self._codes, self._ways, tally, gains, codes)
         ranked = np.argsort(-gains / self._costs, axis=None, kind="stable")

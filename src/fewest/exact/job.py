@@ -104,7 +104,7 @@ def describe(
     cuts = {
         coding.labels[column]: tuple(map(shown, edges))
         for column in (coding.positions(units) if coder.edges and units else ())
-        if len(edges := coder.edges.get(column, ()))  # type: ignore[arg-type]
+        if len(edges := coder.edges.get(column, ()))
     }
     names_rows = _names_rows(coding, rows)
     memorises = counts.rare_memorised or 2 * counts.memorised > coding.n_rows

@@ -47,8 +47,8 @@ class Proof:
             yield f"\\ x{unit[0]} is {shortened(listed([self.labels[c] for c in unit]), 200)}"
         terms = [f"{price:.17g} {x}" for price, x in zip(self.prices, variables, strict=False)]
         yield from ("Minimize", _sum("total", terms, ""), "Subject To")
-        for unit in (kept := members_of(problem.rows.kept)):
-            yield f" keep_{variables[unit]}: {variables[unit]} >= 1"
+        for place in (kept := members_of(problem.rows.kept)):
+            yield f" keep_{variables[place]}: {variables[place]} >= 1"
         if problem.max_size < len(variables) - len(kept) and np.ptp(problem.costs):
             yield _sum("max_size", variables, f"<= {problem.max_size + len(kept)}")
         rows = problem.merged.distinct

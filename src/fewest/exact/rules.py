@@ -72,7 +72,8 @@ def _conditions(
 
 def _terms(holds: Flags, wanted: Flags) -> list[list[int]]:
     """Conjunctions that between them hold for the wanted cases, and for no other."""
-    terms, left = [], wanted.copy()
+    terms: list[list[int]] = []
+    left = wanted.copy()
     while left.any() and len(terms) <= _MAX_LINES:
         usable, term, passing = np.flatnonzero(holds[:, left.argmax()]), [], np.ones_like(wanted)
         while (others := passing & ~wanted).any():

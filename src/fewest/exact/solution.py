@@ -70,7 +70,7 @@ class Problem:
     def reading(self, missing_as: str) -> "Problem":
         """The problem with one plain meaning of a missing value."""
         change = {"known": NONE_MISSING} if missing_as == "value" else {"missing_separates": False}
-        return replace(self, rows=self.rows._replace(**change))  # type: ignore[arg-type]
+        return replace(self, rows=self.rows._replace(**change))
 
     def without_copies(self) -> tuple["Problem", Positions, Positions]:
         """A short, wide table with only as many copies of a column as a set can use.
@@ -209,7 +209,7 @@ def _known_witnesses(search: SubsetSearch) -> dict[int, list[int]]:
     pairs, pool, needs = demands_of(space.rows, np.concatenate(space.pairs[-256:])[-_MAX_PAIRS:])
     (tight,) = (sizes_of(pool & best[:, None]) == needs).nonzero()
     flags = unpack((pool.take(tight, axis=1) & best[:, None]).T, len(space.costs))
-    (columns,) = flags.any(axis=0).nonzero()
+    columns = np.flatnonzero(flags.any(axis=0))
     firsts = tight[flags[:, columns].argmax(axis=0)] if len(tight) else tight
     return dict(zip(columns.tolist(), pairs[firsts].tolist(), strict=True))
 

@@ -189,7 +189,7 @@ class HittingSpace:
     def _smallest(self, pairs: Pairs, n_wanted: int) -> Demands:
         demands = demands_of(self.rows, pairs)
         sizes = sizes_of(demands.pool)
-        n_wanted = max(np.count_nonzero(sizes <= 2), n_wanted)
+        n_wanted = max(int(np.count_nonzero(sizes <= 2)), n_wanted)
         return demands.take(np.argsort(sizes, kind="stable")[:n_wanted])
 
     def _is_graph(self) -> bool:

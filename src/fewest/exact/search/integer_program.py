@@ -36,7 +36,7 @@ def solve_program(
     used = np.flatnonzero(unpack(np.bitwise_or.reduce(pool, axis=1), len(costs)))
     conflicts, members = unpack(pool.T, len(costs))[:, used].nonzero()
     starts, ones = np.searchsorted(conflicts, np.arange(len(needs))), np.ones(len(members))
-    solver: Any = highspy.Highs()
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     options = {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0, "mip_max_nodes": n_nodes}
     options |= {"time_limit": deadline.remaining, "mip_heuristic_run_feasibility_jump": False}
     for heuristic in ("rins", "rens", "root_reduced_cost"):

@@ -42,9 +42,8 @@ def demands_of(rows: PackedRows, pairs: Pairs) -> Demands:
         return demands
     short = pairs[sizes_of(pool) <= rows.min_separation]
     more = demands_of(rows._replace(known=NONE_MISSING), short)
-    return Demands(
-        *(np.concatenate(both, axis) for *both, axis in zip(demands, more, (0, 1, 0), strict=True))
-    )
+    pairs, needs = np.vstack([demands.pairs, more.pairs]), np.append(demands.needs, more.needs)
+    return Demands(pairs, np.hstack([demands.pool, more.pool]), needs)
 
 
 def all_pairs(rows: PackedRows) -> Pairs | None:
