@@ -14,6 +14,7 @@ USUAL = [
     ["true", "FALSE", ""],
     ["red", "a. 05", "NA"],
     ["01067", "80331"],
+    ["08:15", "on 09:30", "07"],
 ]
 SURPRISES = [
     *("", " ", "NA", "NaN", "null", "?", "007", " 007", '"007"', "+007", "0{mark}25", "1.234"),
@@ -35,22 +36,23 @@ def surprising_text(rng):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_guessing_changes_nothing(load, monkeypatch, seed):
-    def outcome(text, separator):
+    def outcome(text, separator, missing):
         try:
-            table = load(text, separator=separator)
+            table = load(text, separator=separator, missing=missing)
         except InputError as error:
             return str(error)
         written = [
             [(c or "").strip() for c in cells] for cells in table.cells.as_written(table.header)
         ]
-        return table.frame.rows(), table.types, table.notes, written
+        return repr(table.frame.rows()), table.types, table.notes, written
 
     rng = random.Random(seed)
     for text, separator in (surprising_text(rng) for _ in range(60)):
-        quick = outcome(text, separator)
+        missing = rng.choice([None, None, ["?"], ["20", "NA"]])
+        quick = outcome(text, separator, missing)
         with monkeypatch.context() as patch:
             patch.setattr("fewest.io.delimited.parse_quickly", lambda *_: ([], "."))
-            assert quick == outcome(text, separator)
+            assert quick == outcome(text, separator, missing)
 
 
 @pytest.mark.parametrize(

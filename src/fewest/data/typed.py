@@ -111,8 +111,8 @@ def _parsed(table: Table, column: int) -> "pl.Series | None":
 
     values, name = table.stored(column), str(table.labels[column])
     places = values.spread(np.arange(len(values.stored)), len(values.stored))
-    cells = pl.Series([*map(str, values.stored), None], dtype=pl.String)
-    text = TextColumn(name, cells, lambda at: f"row {(places == at).argmax()}")
+    cells = pl.Series([*map(str, values.stored), None], dtype=pl.String).gather(places)
+    text = TextColumn(name, cells, lambda row: f"row {row}")
     try:
         typed = text.typed(sample_of(cells, text.missing))
         for doubt in typed.doubts:
@@ -123,7 +123,7 @@ def _parsed(table: Table, column: int) -> "pl.Series | None":
         remedy = "convert it first, or make it categorical if that is right"
         warnings.warn(f"{doubt.problem}, so it is used as text; {remedy}.", FewestWarning, 2)
         return None
-    return None if typed.values is None else typed.values.gather(places)
+    return typed.values
 
 
 def _pulled_in(numbers: NDArray[Any]) -> NDArray[np.float64]:

@@ -21,8 +21,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     """The position of the header among a sheet's first rows, below any titles."""
     filled = [_count_filled(row) for row in rows]
     n_comments = len(list(takewhile(lambda row: is_comment("".join(row[:1])), rows)))
-    if n_comments == len(rows) or any(map(_is_number, rows[n_comments])):
-        n_comments = max(0, n_comments - 1)  # NumPy writes its header as a comment.
+    if n_comments and (n_comments == len(rows) or any(map(_is_number, rows[n_comments]))):
+        n_comments -= 1  # NumPy writes its header as a comment.
     filled[:n_comments] = [0] * n_comments
     if not any(filled):
         raise InputError("The file is empty; it needs a header and rows of data.")

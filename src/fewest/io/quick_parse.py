@@ -63,7 +63,8 @@ def parse_quickly(text: Text, options: ReadOptions) -> tuple[list[pl.Series], st
     # The second try allows for the usual surprises: NA, a late fraction, a padded boolean.
     is_safe = decimal == "." and text.separator != ";"
     wider: dict[Type, Type] = {pl.Boolean: pl.String, pl.Int64: pl.Float64 if is_safe else pl.Int64}
-    tries = [(types, missing), ([wider.get(each, each) for each in types], missing or "NA")]
+    usual = max(options.missing_or(["NA"]))
+    tries = [(types, missing), ([wider.get(each, each) for each in types], missing or usual)]
     as_text: list[Type] = [pl.String] * len(types)
     for tried, spelling in (tries if types != as_text else []) + [(as_text, "")]:
         try:
@@ -82,10 +83,11 @@ def parse_quickly(text: Text, options: ReadOptions) -> tuple[list[pl.Series], st
 def _guess(text: Text, options: ReadOptions) -> tuple[list[Type], str, str]:
     """From the first rows: each column's type, the decimal mark, and the usual missing value."""
     rows = [row for row in text.first_rows if len(row) == len(text.header)]
-    if not rows or options.missing is not None:
+    if not rows:
         return [pl.String] * len(text.header), ".", ""
     columns = list(zip(*rows, strict=True))
-    lines = ["\n".join(set(cells) - MISSING_AMONG_VALUES) for cells in columns]
+    spellings = set(options.missing_or(MISSING_AMONG_VALUES))
+    lines = ["\n".join(set(cells) - spellings) for cells in columns]
     decimal = "," if text.separator != "," and any(map(_are_floats(","), lines)) else "."
     are_floats = _are_floats(decimal, must_show=decimal == "," or text.separator == ";")
     tests: dict[Type, Callable[[str], object]] = {
@@ -102,7 +104,7 @@ def _guess(text: Text, options: ReadOptions) -> tuple[list[Type], str, str]:
         for name, cells in zip(column_names(text.header), lines, strict=True)
     ]
     typed = (cells for cells, dtype in zip(columns, types, strict=True) if dtype is not pl.String)
-    missing = Counter(cell for cells in typed for cell in MISSING_AMONG_VALUES.intersection(cells))
+    missing = Counter(cell for cells in typed for cell in spellings.intersection(cells))
     return types, decimal, max(missing.keys() - {""}, key=missing.__getitem__, default="")
 
 
@@ -151,16 +153,17 @@ def _count(mark: str, text: bytes, start: int) -> int:
 
 
 def _count_codes(first: str, separator: str, text: bytes, start: int) -> int:
-    """The words that open with this character and then a digit, as 007 and +44 do."""
+    """The words that open with this character and then a digit, as 007 and +44 do, but not 08:15."""
     if text.find(first.encode(), start) < 0:
         return 0
-    n_codes = int(text.startswith(first.encode(), start) and text[start + 1 : start + 2].isdigit())
-    for piece in _pieces(text, start, overlap=2):
+    n_codes = int(bool(re.match(rb"[%b]\d(?!:)" % first.encode(), text[start : start + 3])))
+    for piece in _pieces(text, start, overlap=3):
         # A cell follows a separator, or a line break, padding or a quote, which sort first.
         found = (piece[:-2] <= ord('"')) | (piece[:-2] == ord(separator))
         found &= piece[1:-1] == ord(first)
         found &= piece[2:] - ord("0") < 10
-        n_codes += int(np.count_nonzero(found))
+        if len(places := found[:_PIECE_BYTES].nonzero()[0]):
+            n_codes += int((piece.take(places + 3, mode="clip") != ord(":")).sum())
     return n_codes
 
 
