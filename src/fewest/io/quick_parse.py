@@ -153,7 +153,7 @@ def _count(mark: str, text: bytes, start: int) -> int:
 
 
 def _count_codes(first: str, separator: str, text: bytes, start: int) -> int:
-    """The words that open with this character and then a digit, as 007 and +44 do, but not 08:15."""
+    """The words that open with this character and a digit, as 007 and +44 do, but not 08:15."""
     if text.find(first.encode(), start) < 0:
         return 0
     n_codes = int(bool(re.match(rb"[%b]\d(?!:)" % first.encode(), text[start : start + 3])))
