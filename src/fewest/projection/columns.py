@@ -88,7 +88,7 @@ class Standardiser:
     @classmethod
     @np.errstate(over="ignore")  # A limit that overflows is no limit.
     def of(cls, raw: RawBlock) -> "Standardiser":
-        low, middle, high = _outlier_limits(raw.X[evenly(len(raw.X), _ROWS_FOR_QUANTILES)])
+        low, middle, high = outlier_limits(raw.X[evenly(len(raw.X), _ROWS_FOR_QUANTILES)])
         values, weights = np.clip(raw.X, low, high, dtype=np.float64), raw.weights_or_ones()
         gaps = np.isnan(values)
         values -= middle  # Keeps the digits of a column with a large offset.
@@ -134,7 +134,8 @@ class Standardiser:
         return Block(values.T, raw.targets, raw.weights_or_ones() * self.weight_unit)
 
 
-def _outlier_limits(X: Array) -> tuple[Array, Array, Array]:
+def outlier_limits(X: Array) -> tuple[Array, Array, Array]:
+    """For each column, the least value that is no outlier, the median, and the greatest."""
     ordered = np.sort(X, axis=0).astype(np.float64)
     last = np.maximum(np.count_nonzero(~np.isnan(X), axis=0) - 1, 0)
     places = (np.array([[0.05], [0.25], [0.5], [0.75], [0.95]]) * last).round().astype(int)

@@ -11,16 +11,15 @@ from scipy.linalg import norm
 from fewest.data.target import Target
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.refine import BRIEF
+from fewest.projection.predictor import Member
 from fewest.projection.problem import Problem
 from fewest.projection.search.contest import Found
-from fewest.projection.search.dimension import DimensionSearch
 from fewest.projection.search.moves import Candidate
 from fewest.projection.search.validation import (
     FEW_CONTRASTS,
     Estimate,
     Stage,
     Validation,
-    predictions,
     row_scores,
 )
 
@@ -50,6 +49,10 @@ class Evidence:
         What further directions would add; None if time ran out before they were tried.
     conserved : bool or None
         Whether that is negligible.
+    held_out : ndarray
+        The positions of the held-out rows, fold by fold.
+    outputs : list of ndarray
+        What the folds' models say of those rows, as in `Member.outputs`.
     """
 
     added: tuple[Estimate, ...]
@@ -57,40 +60,47 @@ class Evidence:
     outside: Estimate | None
     conserved: bool | None
     scores: tuple[Score, ...]
-    n_rows: int
+    held_out: Array
+    outputs: list[Array]
 
 
 def no_evidence(problem: Problem) -> Evidence:
     """That of no direction at all."""
     weights = problem.raw.weights_or_ones()
     scores = tuple(_score(target, None, weights) for target in problem.targets)
-    return Evidence((), _NONE, _NONE, True, scores, 0)
+    return Evidence((), _NONE, _NONE, True, scores, np.empty(0, int), [])
 
 
-def measure(problem: Problem, found: Found, features: Array, *, cut_short: bool) -> Evidence:
+def measure(
+    problem: Problem, cv: Validation, found: Found, features: Array, *, cut_short: bool
+) -> Evidence:
     """`features` are those of the final, ordered directions, with a column for each row.
 
     They only say how to share the total among the directions: each fold keeps its own span. A
     search that was `cut_short` cannot vouch that nothing is left outside.
     """
-    cv, stage = found.search.cv, found.stage
+    stage = found.stage
     held_out = np.concatenate([test for _, test in problem.splits])
     running = [np.zeros(len(held_out))]
-    for scores in (_sharp_scores(cv, each) for each in _leading(cv, stage, features)):
+    for own in (_sharp_scores(cv, each) for each in _leading(cv, stage, features)):
         # Further directions cannot remove information.
-        better = cv.pooled_rows.mean(scores - running[-1]).value > 0
-        running.append(scores if better else running[-1])
+        better = cv.pooled_rows.mean(own - running[-1]).value > 0
+        running.append(own if better else running[-1])
     added = [cv.pooled_rows.mean(after - before) for before, after in pairwise(running)]
     added = (added + [_NONE] * len(features))[: len(features)]
-    outside, conserved = _outside(found.search, stage)
+    outside, conserved = _outside(cv, found)
+    outputs = held_out_outputs(problem, cv, stage)
+    pairs = zip(problem.targets, outputs, strict=True)
+    scores = (_score(target.take(held_out), own, cv.pooled_rows.weights) for target, own in pairs)
     unsure = cut_short and conserved
     return Evidence(
         tuple(added),
         cv.pooled_rows.mean(running[-1]),
         None if unsure else outside,
         None if unsure else conserved,
-        _scores(problem, cv, stage, held_out) if stage.size else no_evidence(problem).scores,
-        len(np.unique(held_out)),
+        tuple(scores) if stage.size else no_evidence(problem).scores,
+        held_out,
+        outputs,
     )
 
 
@@ -111,6 +121,12 @@ def _leading(cv: Validation, whole: Stage, features: Array) -> Iterator[Stage]:
 
 def _held_along(whole: Candidate, features: Array, last: Candidate) -> Candidate:
     """A model of the part of the whole fit's span that is closest to these features."""
+    if whole.is_linear:
+        source = (whole.dense[0] if whole.dense else whole).space.source
+        directions = whole.model.directions[:, : len(features)]
+        return replace(
+            whole, model=replace(source.ridge.model(len(features)), directions=directions)
+        )
     span = orthonormal(whole.model.directions)
     directions = span @ orthonormal(span.T @ whole.space.directions_like(features))
     if whole.model.family.many_classes and whole.deadline.expired:
@@ -134,32 +150,34 @@ def _sharp_scores(cv: Validation, stage: Stage) -> Array:
     return scores - max(0.0, cv.pooled_rows.mean(scores).value - cv.entropy)
 
 
-def _outside(search: DimensionSearch, stage: Stage) -> tuple[Estimate, bool]:
-    """What the best model seen adds to this one, and whether that is negligible."""
-    cv = search.cv
-    rivals = [other for size, other in search.best.items() if size > stage.size]
-    conserved = not any(replace(cv, tolerance=None).beats(other, stage) for other in rivals)
-    gains = [cv.gain(other, stage) for other in rivals]
-    gain = max(gains, key=lambda gain: gain.value, default=_NONE)
+def _outside(cv: Validation, found: Found) -> tuple[Estimate, bool]:
+    """What the best model seen adds to the chosen one, and whether that is negligible."""
+    stage, cv = found.stage, replace(cv, tolerance=None)
+    larger = [other for other in found.others if other.size > stage.size]
+    gains = [cv.gain(other, stage) for other in (found.linear, *larger)]
+    # The linear model was not searched for, so it need not beat the best of many tries.
+    plain_gains = stage.size and gains[0].value > max(gains[0].error, cv.needed(stage, 0))
+    gain = max(gains, key=lambda gain: gain.value)
+    conserved = not (plain_gains or any(cv.beats(other, stage) for other in larger))
     return Estimate(max(0.0, gain.value), gain.error), conserved
 
 
-def _scores(problem: Problem, cv: Validation, stage: Stage, held_out: Array) -> tuple[Score, ...]:
-    pairs = zip(stage.fits, cv.folds, strict=True)
-    parts = [predictions(fit, fold, problem.targets) for fit, fold in pairs]
-    return tuple(
-        _score(target.take(held_out), predicted, cv.pooled_rows.weights)
-        for target, predicted in zip(problem.targets, np.hstack(parts), strict=True)
-    )
+def held_out_outputs(problem: Problem, cv: Validation, stage: Stage) -> list[Array]:
+    """For each target, what the folds' models say of their held-out rows, end to end."""
+    members = (Member.of(fit.model, fit.space, problem.targets) for fit in stage.fits)
+    parts = (member.outputs(fold.test) for member, fold in zip(members, cv.folds, strict=True))
+    return [np.hstack(own) for own in zip(*parts, strict=True)]
 
 
-def _score(target: Target, predicted: Array | None, weights: Array) -> Score:
+def _score(target: Target, outputs: Array | None, weights: Array) -> Score:
     """With no predictions, the score of ignoring X."""
     y, shares = target.values, weights / weights.sum()
     if target.classes is not None:
         majority = float(np.bincount(y, shares).max())
-        return Score(majority if predicted is None else float((predicted == y) @ shares), majority)
+        return Score(
+            majority if outputs is None else float((outputs.argmax(axis=0) == y) @ shares), majority
+        )
     # SciPy's norm rescales, so that huge targets do not overflow.
     spread = float(norm((y - y @ shares) * np.sqrt(shares)))
-    rmse = spread if predicted is None else float(norm((y - predicted) * np.sqrt(shares)))
+    rmse = spread if outputs is None else float(norm((y - outputs[0]) * np.sqrt(shares)))
     return Score(1 - (rmse / spread) ** 2 if spread else 0.0, spread, rmse)

@@ -11,14 +11,15 @@ from fewest.core.blocks import RowBlocks, added_up
 from fewest.core.run import Deadline, OutOfTimeError, Run
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import RawBlock, Standardiser, components_from
-from fewest.projection.evidence import Evidence, information, measure, no_evidence
+from fewest.projection.evidence import Evidence, held_out_outputs, information, measure, no_evidence
 from fewest.projection.likelihood.model import Block, Model, Sums, WhiteRows
-from fewest.projection.likelihood.refine import POLISH, SEARCH, Effort, refine, turn
+from fewest.projection.likelihood.refine import Effort, refine, turn
+from fewest.projection.predictor import Blend, Member, stacked
 from fewest.projection.problem import Problem
-from fewest.projection.search.contest import Contest, Found
+from fewest.projection.search.contest import Found, Search
 from fewest.projection.search.moves import Candidate, ordered_directions
+from fewest.projection.search.ridge import Space
 from fewest.projection.search.screening import idle_columns
-from fewest.projection.search.spaces import WHOLE, Space
 
 Answer = TypeVar("Answer")
 
@@ -47,7 +48,8 @@ class Projection:
     """`components` has unit rows in the units of X; `solution` is None if it has no rows.
 
     `set_aside` are the columns that got no loading because of their outliers. `finished`
-    says that a fit to a sample was carried over to all the rows.
+    says that a fit to a sample was carried over to all the rows. `blends` weigh, for each target,
+    the solution's model and then the `linear` one, as far as there are such.
     """
 
     components: Array
@@ -56,6 +58,8 @@ class Projection:
     shrinkage: str
     timed_out: bool
     solution: Solution | None
+    blends: tuple[Blend, ...]
+    linear: Member | None = None
     set_aside: tuple[int, ...] = ()
     finished: bool = False
 
@@ -86,8 +90,8 @@ def total_information(problem: Problem, run: Run) -> float:
     standardiser = Standardiser.of(problem.raw)
     if _is_constant(problem, standardiser):
         return 0.0
-    contest = Contest(problem, run, standardiser)
-    return information(contest.cv, contest.winner().stage)
+    search = Search(problem, run, standardiser)
+    return information(search.cv, search.best().stage)
 
 
 def _is_constant(problem: Problem, standardiser: Standardiser) -> bool:
@@ -97,35 +101,55 @@ def _is_constant(problem: Problem, standardiser: Standardiser) -> bool:
 
 
 def _fitted(problem: Problem, run: Run, standardiser: Standardiser) -> Projection:
-    components = np.empty((0, len(standardiser.means)))
-    nothing = Projection(components, standardiser, no_evidence(problem), WHOLE, False, None)
+    components, n_rows = np.empty((0, len(standardiser.means))), len(problem.units)
     if _is_constant(problem, standardiser):
-        return nothing
-    contest = Contest(problem, run, standardiser)
-    found = contest.winner()
-    cut_short = contest.timed_out
-    if found.stage.size == 0 and not problem.options.n_components:
-        evidence = measure(problem, found, np.empty((0, len(problem.units))), cut_short=cut_short)
-        return replace(nothing, evidence=evidence, timed_out=cut_short)
-    run.progress("Refitting on all the rows")
-    fit = contest.refitted(found)
-    if problem.options.sparse:
-        fit, thinned = fit.thinned(POLISH), partial(Candidate.thinned, effort=SEARCH)
-        found = replace(found, stage=contest.cv.moved(found.stage, thinned))
-    run.progress("Ordering the directions")
-    solution = _solution(fit, found, problem, run)
+        blends = _blends(problem, [], np.arange(n_rows), np.ones(n_rows))
+        return Projection(
+            components, standardiser, no_evidence(problem), "none", False, None, blends
+        )
+    search, options = Search(problem, run, standardiser), problem.options
+    found = search.best()
+    cut_short, solution, features, shrinkage = search.timed_out, None, np.empty((0, n_rows)), "none"
+    if found.stage.size or options.n_components:
+        run.progress("Refitting on all the rows")
+        fit = search.refitted(found)
+        run.progress("Ordering the directions")
+        solution = _solution(fit, found, search, problem)
+        features = np.vstack(
+            [fit.rows.sample.project(solution.ordered), search.block.project(solution.spare)]
+        )
+        components = solution.components(standardiser, problem.raw.in_blocks(run.executor))
+        shrinkage = fit.shrinkage
     run.progress("Measuring the information")
-    features = [fit.rows.sample.project(solution.ordered), contest.block.project(solution.spare)]
-    evidence = measure(problem, found, np.vstack(features), cut_short=cut_short)
-    components = solution.components(standardiser, problem.raw.in_blocks(run.executor))
-    return Projection(components, standardiser, evidence, found.space, contest.timed_out, solution)
+    evidence = measure(problem, search.cv, found, features, cut_short=cut_short)
+    outputs, linear = [evidence.outputs] * bool(solution), None
+    restricted = options.sparse or options.n_components or options.max_components
+    if found.linear.size and not restricted and not search.timed_out:
+        outputs.append(held_out_outputs(problem, search.cv, found.linear))
+        fit = Candidate.linear(search.all_rows, found.linear.size, run.deadline)
+        linear = Member.of(fit.model, fit.space, problem.targets)
+    blends = _blends(problem, outputs, evidence.held_out, search.block.weights)
+    return Projection(
+        components, standardiser, evidence, shrinkage, search.timed_out, solution, blends, linear
+    )
 
 
-def _solution(fit: Candidate, found: Found, problem: Problem, run: Run) -> Solution:
-    hints = {size: stage.fits[0] for size, stage in found.search.best.items()}
-    ordered = ordered_directions(fit, hints)
+def _blends(
+    problem: Problem, outputs: list[list[Array]], rows: Array, weights: Array
+) -> tuple[Blend, ...]:
+    return tuple(
+        Blend.of(
+            stacked([own[j] for own in outputs], target.n_classes, len(rows)), target, rows, weights
+        )
+        for j, target in enumerate(problem.targets)
+    )
+
+
+def _solution(fit: Candidate, found: Found, search: Search, problem: Problem) -> Solution:
+    ordered = ordered_directions(fit, {stage.size: stage.fits[0] for stage in found.others[::-1]})
     n_spare = (problem.options.n_components or 0) - fit.model.size
-    spare = fit.space.source.quietest(fit.space.axes @ ordered, n_spare)
+    source = fit.space.source if problem.options.sparse or search.hurried else search.all_rows
+    spare = source.quietest(fit.space.axes @ ordered, n_spare)
     first, *others = problem.targets
     follow_target = not others and (first.classes is None or first.ordered)
     return Solution(fit.space, fit.model, ordered, spare, follow_target)

@@ -23,6 +23,7 @@ from fewest.projection.information import (
     gaussian_equivalent_rmse,
 )
 from fewest.projection.inputs import Inputs, read_inputs
+from fewest.projection.predictor import Member, Predictor
 from fewest.projection.problem import ProjectOptions, model_size, start_run
 from fewest.projection.result import ProjectionResult, TargetScore
 
@@ -30,7 +31,12 @@ __all__ = ["ProjectOptions", "run_project"]
 _PLOT_ROWS, _PLOT_FEATURES = 1000, 3
 
 
-def run_project(
+def run_project(X: Any, y: Any, options: ProjectOptions, **how: Any) -> ProjectionResult:
+    """The result of `fit_table`, whose arguments it takes."""
+    return fit_table(X, y, options, **how)[0]
+
+
+def fit_table(
     X: Any,
     y: Any,
     options: ProjectOptions,
@@ -40,7 +46,7 @@ def run_project(
     progress: Progress = silent,
     interruptible: bool = False,
     skip_text: bool = False,
-) -> ProjectionResult:
+) -> tuple[ProjectionResult, Predictor]:
     """Find the principal directions. A large table is searched on a sample, then finished whole.
 
     If `interruptible`, Ctrl-C during the fit ends it as the time limit would. `skip_text` leaves
@@ -74,7 +80,10 @@ def run_project(
     if projection.timed_out:
         cause = "Ctrl-C" if run.deadline.interrupted else "The time limit"
         notes += (f"{cause} ended the search, so there may be more to find.",)
-    return replace(result, notes=notes)
+    members = [Member.of(s.model, s.space, problem.targets)] if (s := projection.solution) else []
+    members += [projection.linear] if projection.linear else []
+    predictor = Predictor(projection.standardiser, tuple(members), projection.blends)
+    return replace(result, notes=notes), predictor
 
 
 def name_projection(projection: Projection, inputs: Inputs, n_rows: int) -> ProjectionResult:
@@ -103,7 +112,7 @@ def name_projection(projection: Projection, inputs: Inputs, n_rows: int) -> Proj
         shrinkage=projection.shrinkage,
         timed_out=projection.timed_out,
         rows_searched=n_searched,
-        rows_held_out=evidence.n_rows,
+        rows_held_out=len(np.unique(evidence.held_out)),
         left_out=inputs.left_out,
         sample_features=project_rows(shown.X, components[:_PLOT_FEATURES], scales.means),
         sample_targets=shown.targets.T,

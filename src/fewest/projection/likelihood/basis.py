@@ -24,7 +24,7 @@ _ROWS_FOR_CENTRES = 400
 
 
 class Detail(IntEnum):
-    ROUGH, USUAL, FINE = range(3)
+    LINEAR, ROUGH, USUAL, FINE = range(4)
 
 
 # By the number of features, with the last entry for any more: the groups of bumps along each
@@ -60,10 +60,14 @@ class Basis:
     monomials: Monomials
     exponents: Array
     groups: Array
+    reach: float = _REACH
 
     def expand(self, features: Array) -> Array:
         """The value of each term at each observation, in the precision of `exponents`."""
-        z, table = _compressed(features).astype(self.exponents.dtype, copy=False), self.monomials
+        z, table = (
+            _compressed(features, self.reach).astype(self.exponents.dtype, copy=False),
+            self.monomials,
+        )
         terms = np.empty((len(self.groups), z.shape[1]), z.dtype)
         terms[0] = 1.0
         for stage in table.stages:
@@ -76,7 +80,10 @@ class Basis:
 
     def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
         """The derivative of `sum(scores * (coefficients @ terms))` by each entry of `features`."""
-        z, (k, n_monomials, n_lower) = _compressed(features), self.monomials.derivatives.shape
+        z, (k, n_monomials, n_lower) = (
+            _compressed(features, self.reach),
+            self.monomials.derivatives.shape,
+        )
         slopes = coefficients[:, :n_monomials] @ self.monomials.derivatives
         first, second = terms[:n_lower], scores
         if len(scores) > n_lower:  # The same sum, in the order that leaves the smaller array.
@@ -95,6 +102,9 @@ class Basis:
 def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) -> Basis:
     """Lay terms over a sample of standardised features."""
     k = len(features)
+    if detail == Detail.LINEAR:
+        monomials = _monomials(k, 1)
+        return Basis(monomials, np.empty((0, 2 * k + 1)), monomials.degrees, np.inf)
     z = _compressed(features[:, evenly(features.shape[1], _ROWS_FOR_CENTRES)])
     max_cubic = _MAX_CUBIC if family.n_heads <= FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
@@ -109,11 +119,11 @@ def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) ->
     return Basis(monomials, exponents, np.concatenate([monomials.degrees, labels]))
 
 
-def _compressed(features: Array) -> Array:
+def _compressed(features: Array, reach: float = _REACH) -> Array:
     size = np.abs(features)
-    if size.max(initial=0.0) <= _REACH:
+    if size.max(initial=0.0) <= reach:
         return features
-    excess = np.maximum(size - _REACH, 0)
+    excess = np.maximum(size - reach, 0)
     return features - np.sign(features) * (excess - np.log1p(excess))
 
 

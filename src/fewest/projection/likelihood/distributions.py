@@ -53,7 +53,7 @@ class Standard:
     @classmethod
     def of(cls, y: Array, *, log: bool = False) -> "Standard":
         low, middle, high = np.quantile(np.log(y) if log else y, [0.1, 0.5, 0.9])
-        return cls(middle, (high - low) / 2.56 or 1.0, y.min() / 2 if log else None)
+        return cls(middle, (high - low) / 2.56 or y.std() or 1.0, y.min() / 2 if log else None)
 
     def encode(self, y: Array) -> Array:
         values = y if self.least is None else np.log(np.maximum(y, self.least))
@@ -162,6 +162,10 @@ class Categorical:
         values = self.scale.decode(np.arange(len(chances)))
         return np.broadcast_to(values[:, None], chances.shape), chances
 
+    def log_chances(self, heads: Array, n_classes: int) -> Array:
+        """Of each class."""
+        return np.log(self.chances(heads)[:n_classes])
+
     def _score(self, clean: Array, y: Array) -> tuple[Array, Array]:
         """Overwrites `clean`."""
         own = (y, np.arange(len(y)))
@@ -229,6 +233,13 @@ class Mixture:
         values = self.scale.decode(centres + widths * _NORMAL_NODES[:, None, None])
         chances = np.broadcast_to(shares / len(_NORMAL_NODES), values.shape)
         return values.reshape(-1, heads.shape[1]), chances.reshape(-1, heads.shape[1])
+
+    def log_chances(self, heads: Array, n_classes: int) -> Array:
+        """Of each of some ordered classes, whose positions are the numbers modelled."""
+        centres, widths, shares = self._modes(heads)
+        edges = self.scale.encode(np.arange(n_classes - 1) + 0.5)[:, None, None]
+        below = (shares * stdtr(self.tail, (edges - centres) / widths)).sum(axis=1)
+        return np.log(np.diff(below, axis=0, prepend=0, append=1).clip(1e-9))
 
     def split(self, heads: Array, y: Array, n_modes: int) -> tuple["Mixture", Array]:
         """Several modes and their heads, from this distribution's one, placed by its residuals."""

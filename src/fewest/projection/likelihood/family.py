@@ -70,7 +70,7 @@ class Family:
         )
 
     def parts(
-        self, heads: Array, response: Response
+        self, heads: Array, response: Response | Array
     ) -> Iterator[tuple[Distribution, Array, Array]]:
         """Each distribution with its own heads and target."""
         start = 0
@@ -119,11 +119,28 @@ class Family:
             self, marginals=tuple(marginal.tuned(own, y, weights) for marginal, own, y in parts)
         )
 
-    def means(self, heads: Array, response: Response) -> Array:
-        """The expected value of each target, in its own units."""
-        outcomes = (marginal.outcomes(own) for marginal, own, _ in self.parts(heads, response))
-        means = np.array([(values * chances).sum(axis=0) for values, chances in outcomes])
-        return means if self.mixing is None else np.linalg.solve(self.mixing, means)
+    def moments(self, heads: Array) -> tuple[Array, Array]:
+        """The mean and the standard deviation of each target, in its own units."""
+        means, spreads = np.empty((2, len(self.marginals), heads.shape[1]))
+        for (marginal, own, mean), spread in zip(self.parts(heads, means), spreads, strict=True):
+            values, chances = marginal.outcomes(own)
+            mean[:] = (values * chances).sum(axis=0)
+            spread[:] = np.sqrt(((values - mean) ** 2 * chances).sum(axis=0))
+        if self.mixing is None:
+            return means, spreads
+        unmixing = np.linalg.inv(self.mixing)
+        return unmixing @ means, np.sqrt(unmixing**2 @ spreads**2)
+
+
+def linear_family(targets: Sequence[Target]) -> Family:
+    """That of linear models, which take each number on its own scale."""
+    plain = (_candidate_marginals(target)["plain"] for target in targets)
+    return Family(
+        tuple(
+            Mixture(Standard.of(target.values)) if isinstance(marginal, Mixture) else marginal
+            for marginal, target in zip(plain, targets, strict=True)
+        )
+    )
 
 
 def candidate_families(targets: Sequence[Target]) -> dict[str, Family]:

@@ -42,9 +42,10 @@ class Smoothing:
     @classmethod
     def holding(cls, model: Model) -> "Smoothing":
         """One under which the coefficients do not move."""
-        assert model.penalties is not None
         zeros = np.zeros_like(model.coefficients)
-        return cls(model.penalties, zeros[:, None], 0.0, zeros)
+        return cls(
+            zeros if model.penalties is None else model.penalties, zeros[:, None], 0.0, zeros
+        )
 
     def solve(self, right_sides: Array) -> Array:
         return _solved(self.roots, right_sides)

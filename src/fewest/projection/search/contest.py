@@ -1,40 +1,51 @@
-"""The spaces compete on held-out rows, and the winner is refitted on all the rows."""
+"""The whole search in the folds, and the refit of what it finds on all the rows.
 
-from dataclasses import dataclass
+The regularised linear model comes first. A flexible one starts from its directions, and must beat
+it on held-out rows. Where a few columns promise more than all of them gave, the same is tried on
+those alone.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from fewest.core.run import Run
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import Standardiser
-from fewest.projection.likelihood.family import candidate_families
+from fewest.projection.likelihood.family import candidate_families, linear_family
 from fewest.projection.likelihood.refine import BRIEF, POLISH
 from fewest.projection.problem import Problem, has_time, whitening_flops
 from fewest.projection.search.dimension import DimensionSearch
 from fewest.projection.search.moves import Candidate
-from fewest.projection.search.spaces import SCREENED, Training, spaces_to_try
+from fewest.projection.search.ridge import Training
+from fewest.projection.search.screening import screen
 from fewest.projection.search.validation import Fold, HeldOutRows, Stage, Validation
 
-_MAX_FINALISTS = 3
-_SAME_SPAN = 0.95  # The cosine of the widest angle between two spans.
+_AMPLE_ROWS_PER_COLUMN = 25
 
 
 @dataclass(frozen=True)
 class Found:
-    """A finished search: the stage to keep, and the stage at which the search itself ended."""
+    """The `stage` to keep, the best `linear` one of any size, and the `others` that were tried."""
 
-    space: str
-    search: DimensionSearch
     stage: Stage
-    fullest: Stage
+    linear: Stage
+    others: tuple[Stage, ...]
+
+    @property
+    def screened(self) -> bool:
+        return self.linear.fits[0].space.source.columns is not None
 
 
-class Contest:
-    """`block` holds the standardised rows, and `cv` the folds that judge the spaces."""
+class Search:
+    """`block` holds the standardised rows, and `cv` the folds that compare the models."""
 
     def __init__(self, problem: Problem, run: Run, standardiser: Standardiser) -> None:
         self.run, self.options = run, problem.options
         self.block = standardiser.block(problem.raw)
+        self.all_rows = Training(self.block, slice(None), linear_family(problem.targets))
         folds = [Fold(train, self.block.take(test)) for train, test in problem.splits]
         # A time limit that whitening alone would use up leaves only a search among the columns.
         flops = (len(folds) + 1) * whitening_flops(*problem.raw.X.shape)
@@ -54,64 +65,105 @@ class Contest:
     def timed_out(self) -> bool:
         return self.hurried or self.run.deadline.expired
 
-    def winner(self) -> Found:
-        """Search each space that suits the table's shape, and keep the best on held-out rows."""
-        n_rows = min(len(fold.train) for fold in self.cv.folds)
-        plain, sparse = self.cv.families["plain"], self.options.sparse
-        names = spaces_to_try(n_rows, len(self.block.inputs), plain, sparse=sparse)
-        names = [SCREENED] if self.hurried else names
-        trainings = [self._training(fold.train) for fold in self.cv.folds]
-        best = self._searched(names[0], trainings)
-        for name in names[1:]:
-            if not self.run.deadline.expired:
-                found = self._searched(name, trainings, best.fullest)
-                if self.cv.displaces(found.stage, best.stage):
-                    best, found = found, best
-                best.search.remember(found.fullest)  # It may show what the winner leaves outside.
-        return best
+    def best(self) -> Found:
+        """The directions that do best on held-out rows."""
+        found = self._among(screened=self.hurried)
+        few_rows = len(self.cv.folds[0].train) < _AMPLE_ROWS_PER_COLUMN * len(self.block.inputs)
+        if few_rows and not self.timed_out:
+            promise = screen(self.all_rows, 1, self.run.deadline)[1]
+            if promise > self.cv.information(found.stage) * self.block.n_rows:
+                few = self._among(screened=True)
+                stage = self.cv.preferred(found.stage, few.stage)
+                found = replace(found, stage=stage, others=found.others + few.others)
+        if self.options.sparse and found.stage.size:
+            strict, lax = (
+                self.cv.moved(
+                    found.stage,
+                    partial(Candidate.thinned, strict=strict, least=self.options.n_components or 1),
+                )
+                for strict in (True, False)
+            )
+            found = replace(found, stage=self.cv.preferred(strict, lax))
+        return found
 
     def refitted(self, found: Found) -> Candidate:
-        """The folds' models race on all the rows, and the winner is fitted to the end."""
-        fit = self._blank(found.space, self._training(slice(None)))
-        size, room, deadline = found.stage.size, fit.rows.n_coordinates, self.run.deadline
-        if 0 < size <= room:
-            first, *others = self._finalists(found.stage)
+        """On all the rows. The folds' flexible models race there, and the winner is polished."""
+        stage, deadline = found.stage, self.run.deadline
+        first = stage.fits[0]
+        training = self._training(
+            slice(None), screened=first.space.source.columns is not None and first.dense is None
+        )
+        if first.dense is not None:
+            dense = replace(
+                found, stage=replace(stage, fits=tuple(fit.dense[0] for fit in stage.fits))
+            )
+            return self.refitted(dense).thinned(
+                strict=first.dense[1], least=self.options.n_components or 1
+            )
+        if first.is_linear and training.ridge.directions.size:
+            return Candidate.linear(training, stage.size, deadline)
+        fit = Candidate.blank(self.cv.families["plain"], training.searchable, deadline)
+        size, room = stage.size, fit.rows.n_coordinates
+        if 0 < size <= room and not first.is_linear:
+            first, *others = self._finalists(stage)
             rivals = [first.moved_to(fit.space)]
             rivals += [own.moved_to(fit.space) for own in others if not deadline.expired]
-            if size < found.fullest.size <= room and not deadline.expired:
+            fullest = max(
+                (other for other in found.others if not other.fits[0].is_linear),
+                key=self.cv.information,
+            )
+            if (
+                size < fullest.size <= room
+                and self.cv.beats(fullest, stage)
+                and not deadline.expired
+            ):
                 # Too few directions to hold all the signal can hold many different parts of it.
                 rivals = [rival.refined(BRIEF) for rival in rivals]
-                rivals.append(self._finalists(found.fullest)[0].moved_to(fit.space).best_part(size))
+                rivals.append(self._finalists(fullest)[0].moved_to(fit.space).best_part(size))
             fit = max(rivals, key=lambda rival: rival.model.evidence)
         while fit.model.size < min(size or 1, room):
             fit = fit.with_one_more()
         return fit if deadline.expired else fit.refined(POLISH)
 
-    def _searched(
-        self, name: str, trainings: list[Training], earlier: Stage | None = None
-    ) -> Found:
-        run = self.run
-        limit = self.options.n_components or self.options.max_components or len(self.block.inputs)
+    def _among(self, *, screened: bool) -> Found:
+        """The better of the linear and the flexible model, on all the columns or on a few."""
+        cv, wanted, deadline = self.cv, self.options.n_components, self.run.deadline
+        limit = wanted or self.options.max_components or len(self.block.inputs)
 
-        def blank(training: Training) -> Candidate:
+        def blank(fold: Fold) -> Candidate:
             # Whitening cannot be interrupted, so none begins once time is up.
-            return self._blank(SCREENED if run.deadline.expired else name, training)
+            training = self._training(fold.train, screened=screened or deadline.expired)
+            return Candidate.blank(cv.families["plain"], training.searchable, deadline)
 
-        blanks = run.executor.map(blank, trainings)
-        search = DimensionSearch(blanks, self.cv, limit, run.progress)
-        fullest = search.run(earlier)
+        nothing = Stage(tuple(cv.executor.map(blank, cv.folds)), 0 * cv.pooled_rows.weights)
+
+        @cache
+        def linear(size: int) -> Stage:
+            def move(fit: Candidate) -> Candidate:
+                return Candidate.linear(fit.space.source, size, deadline)
+
+            return cv.moved(nothing, move) if size else nothing
+
+        most = min(fit.space.source.ridge.directions.shape[1] for fit in nothing.fits)
+        sizes = [min(2**power, most) for power in range(most.bit_length() + 1)]
+        best = max(map(linear, sizes), key=lambda stage: cv.gain(stage, linear(most)).value)
+        size = bisect_left(range(best.size), True, key=lambda k: not cv.beats(best, linear(k)))
+        search = DimensionSearch(nothing, cv, limit, self.run.progress)
+        fullest = search.run(linear(size))
         stage = search.resized(fullest, min(fullest.size, limit))
-        may_pad = fullest.size and not self.options.sparse and not self.hurried
-        while stage.size < min(self.options.n_components or 0, search.room):
+        while stage.size < min(wanted or 0, search.room):
             larger = search.resized(stage, stage.size + 1)
             # Fitting a direction that gains nothing would only bend the others towards noise.
-            if may_pad and not self.cv.hints(larger, stage):
+            if fullest.size and not cv.improves(larger, stage):
                 break
             stage = larger
-        return Found(name, search, stage, fullest)
+        plain = linear(min(limit, best.size if wanted else size))
+        if plain.size or not wanted:
+            stage = cv.preferred(plain, stage)
+        return Found(stage, best, (*search.best.values(), best))
 
     def _finalists(self, stage: Stage) -> list[Candidate]:
-        """The folds' fits, best first, less any whose span is much the same as a better one's."""
+        """The three best of the folds' fits, less any whose span is much that of a better one."""
         ends = np.cumsum([fold.test.n_rows for fold in self.cv.folds])
         parts = np.split(stage.scores, ends[:-1])
         finalists: list[Candidate] = []
@@ -119,14 +171,14 @@ class Contest:
         for fold in np.argsort([-part.mean() for part in parts]):
             fit = stage.fits[fold]
             span = orthonormal(self.block.project(fit.space.axes @ fit.model.directions).T)
-            if all(np.linalg.norm(span.T @ other, -2) < _SAME_SPAN for other in spans):
+            if all(np.linalg.norm(span.T @ other, -2) < 0.95 for other in spans):
                 finalists.append(fit)
                 spans.append(span)
-        return finalists[:_MAX_FINALISTS]
+        return finalists[:3]
 
-    def _training(self, rows: Array | slice) -> Training:
-        plain, least_size = self.cv.families["plain"], self.options.n_components or 1
-        return Training(self.block, rows, plain, least_size, self.run.deadline)
-
-    def _blank(self, name: str, training: Training) -> Candidate:
-        return Candidate.blank(training.family, training.space(name), self.run.deadline)
+    def _training(self, rows: Array | slice, *, screened: bool) -> Training:
+        training = self.all_rows if isinstance(rows, slice) else replace(self.all_rows, rows=rows)
+        if not screened:
+            return training
+        columns = screen(training, self.options.n_components or 1, self.run.deadline)[0]
+        return replace(training, columns=columns)

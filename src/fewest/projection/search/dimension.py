@@ -1,6 +1,6 @@
 """Decide how many directions there are, and which model describes the targets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,12 +14,10 @@ from fewest.projection.likelihood.refine import BRIEF, SEARCH
 from fewest.projection.search.moves import Candidate
 from fewest.projection.search.starts import (
     FINDERS,
-    LEAP,
     SURE_PROMISE,
     Finder,
     Residuals,
     Start,
-    several,
     singles,
 )
 from fewest.projection.search.validation import Stage, Validation
@@ -27,7 +25,6 @@ from fewest.projection.search.validation import Stage, Validation
 _CLEAR_PROMISE = 3.0  # Nats on the training rows that deserve full effort.
 # The search goes this far past the directions asked for, to measure what they leave out.
 _LOOKAHEAD = 3
-_STEPS_TO_CATCH_UP = 3
 _ALARM = 3.3  # In standard errors.
 _MAX_MODES = 4
 _LEAST_NOISE = 0.02  # Of a target's spread.
@@ -37,25 +34,22 @@ _NEIGHBOUR_ROWS = 1000
 class DimensionSearch:
     """The search in one space. `best` holds the best stage seen of each size."""
 
-    def __init__(
-        self, blanks: Sequence[Candidate], cv: Validation, limit: int, progress: Progress
-    ) -> None:
+    def __init__(self, nothing: Stage, cv: Validation, limit: int, progress: Progress) -> None:
         self.cv, self.limit, self.progress = cv, limit, progress
-        self.room = min(fit.rows.n_coordinates for fit in blanks)
-        self.best = {0: Stage(tuple(blanks), np.zeros(len(cv.pooled_rows.weights)))}
+        self.room = min(fit.rows.n_coordinates for fit in nothing.fits)
+        self.best = {0: nothing}
         self._unmet = 0.0  # The promise of the last single direction tried.
 
-    def run(self, earlier: Stage | None = None) -> Stage:
-        """Grow until nothing more is found, trying other models whenever that happens.
-
-        `earlier` is the best stage of the spaces that were searched before.
-        """
-        stage, reviewed = self._first_stage(earlier), set()
+    def run(self, linear: Stage) -> Stage:
+        """Grow from the `linear` stage's directions, trying other models whenever that stalls."""
         max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.cv.is_open
+        stage, reviewed = self.best[0], set()
+        if (size := min(linear.size, max_size)) and not self.cv.deadline.expired:
+            moves = [partial(Candidate.started_from, other=own, size=size) for own in linear.fits]
+            carried = self.remember(self.cv.scored(stage, moves))
+            stage = carried if self.cv.beats(carried, stage) else stage
         while True:
             while is_open(stage) and (larger := self._grown(stage, stage, max_size)):
-                if earlier and self._is_hopeless(larger, stage, earlier):
-                    return larger
                 stage = larger
             if stage.size in reviewed or not is_open(stage):
                 break
@@ -77,23 +71,6 @@ class DimensionSearch:
         if self.cv.gain(stage, self.best.get(stage.size, stage)).value >= 0:
             self.best[stage.size] = stage
         return self.best[stage.size]
-
-    def _first_stage(self, earlier: Stage | None) -> Stage:
-        """Many directions are dear to find again, so those of an `earlier` space carry over."""
-        blank = self.best[0]
-        if not earlier or not LEAP < earlier.size <= min(self.limit, self.room):
-            return blank
-        moves = [partial(Candidate.moved_to, space=fit.space, effort=BRIEF) for fit in blank.fits]
-        carried = self.remember(self.cv.scored(earlier, moves))
-        return carried if self.cv.beats(carried, blank) else blank
-
-    def _is_hopeless(self, stage: Stage, before: Stage, rival: Stage) -> bool:
-        """Gains dwindle, so a search that is this far behind after so many directions has lost."""
-        information = self.cv.information
-        in_reach = information(stage) + _STEPS_TO_CATCH_UP * (
-            information(stage) - information(before)
-        )
-        return stage.size >= max(LEAP, rival.size) and in_reach < information(rival)
 
     def _grown(self, stage: Stage, holder: Stage, max_size: int) -> Stage | None:
         """With the directions of the first finder whose starts lead to enough of a gain."""
@@ -120,8 +97,7 @@ class DimensionSearch:
         """Those for whose directions there is room, time, and enough left to explain."""
         cv = self.cv
         for finder, count in FINDERS.items():
-            size = stage.size + count
-            fits = size <= max_size and not (finder is several and stage.size < self.limit < size)
+            fits = stage.size + count <= max_size
             may_gain = cv.information(stage) + cv.needed(stage, count) < cv.entropy
             if fits and (may_gain or finder is singles) and not cv.deadline.expired:
                 yield finder
@@ -133,7 +109,7 @@ class DimensionSearch:
         if not all(starts):
             return 0.0
         promise = float(np.mean([own[0].promise for own in starts]))
-        if promise <= 0 or (finder in (several, singles) and promise > SURE_PROMISE):
+        if promise <= 0 or (finder is singles and promise > SURE_PROMISE):
             return promise
         false = self.cv.executor.map(finder, [own.scrambled for own in residuals])
         return promise - max(0.0, 2 * float(np.mean([own[0].promise for own in false])))
@@ -279,7 +255,7 @@ def _varying_coupling(fit: Candidate, residuals: Array) -> tuple[float, list[int
 def _uncoupled(fit: Candidate) -> Candidate:
     """For combinations of the targets whose residuals are uncorrelated."""
     model, sample = fit.model, fit.rows.sample
-    errors = sample.targets - model.family.means(model.heads(sample), sample.response(model.family))
+    errors = sample.targets - model.family.moments(model.heads(sample))[0]
     sizes = np.abs(errors).mean(axis=1) + 1e-12 * sample.targets.std(axis=1)
     bounded = np.clip(errors / sizes[:, None], -6, 6)
     # A target with hardly any noise stays out of the others, since its signal would swamp theirs.

@@ -21,9 +21,9 @@ from fewest.projection.likelihood.refine import (
     principal_axes,
     refine,
 )
+from fewest.projection.search.ridge import Space, Training
 from fewest.projection.search.screening import needed_columns
-from fewest.projection.search.spaces import Space
-from fewest.projection.search.starts import LEAP, Residuals, Start, best_distinct, singles
+from fewest.projection.search.starts import Residuals, Start, best_distinct, singles
 
 # A start that promises less than this share of the best one's nats is not raced.
 _RIVAL_SHARE = 0.3
@@ -38,10 +38,27 @@ class Candidate:
     model: Model
     space: Space
     deadline: Deadline
+    dense: tuple["Candidate", bool] | None = None
 
     @classmethod
     def blank(cls, family: Family, space: Space, deadline: Deadline) -> "Candidate":
         return cls(constant_model(family, space.rows.n_coordinates), space, deadline)
+
+    @classmethod
+    def linear(cls, training: Training, size: int, deadline: Deadline) -> "Candidate":
+        size = min(size, training.ridge.directions.shape[1])
+        return cls(training.ridge.model(size), training.whole, deadline)
+
+    @property
+    def is_linear(self) -> bool:
+        return self.model.detail == Detail.LINEAR
+
+    @property
+    def shrinkage(self) -> str:
+        """The name of what restrains the directions."""
+        if self.space.source.columns is not None:
+            return "screening"
+        return "ridge" if self.is_linear or self.space is not self.space.source.whole else "none"
 
     @property
     def rows(self) -> WhiteRows:
@@ -50,7 +67,7 @@ class Candidate:
     @property
     def is_heavy(self) -> bool:
         """With many classes and some directions, fits are dear and differ little by their start."""
-        return self.model.family.many_classes and self.model.size >= LEAP
+        return self.model.family.many_classes and self.model.size >= 3
 
     def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Candidate":
         return replace(self, model=refine(self.model, self.rows, effort, directions, self.deadline))
@@ -76,6 +93,11 @@ class Candidate:
             spans = [max(glances, key=lambda model: model.evidence).directions]
         return self.in_detail(starts[0].detail).refined(effort, spans[0])
 
+    def started_from(self, other: "Candidate", size: int) -> "Candidate":
+        """A flexible model, from the first directions of a linear one of the same rows."""
+        features = other.space.source.ridge.left_out.inputs[:size]
+        return self.restarted(self.model.family, self.space.directions_like(features))
+
     def with_one_more(self) -> "Candidate":
         return self.extended(singles(self.residuals))
 
@@ -91,15 +113,14 @@ class Candidate:
         carried = replace(self.model, directions=self.directions_in(space), evidence=-np.inf)
         return Candidate(carried, space, self.deadline).refined(effort)
 
-    def thinned(self, effort: Effort) -> "Candidate":
-        """Refitted on only the columns that it needs."""
-        if not self.model.size:
-            return self
-        columns = needed_columns(self.model, self.space.axes, self.rows.sample.n_rows)
-        space = self.space.source.of_columns(columns)
-        if space.rows.n_coordinates < self.model.size:
-            return self
-        return self.moved_to(space).refined(effort)
+    def thinned(self, *, strict: bool, least: int) -> "Candidate":
+        """The same model, with its features made from only the columns that it needs."""
+        source, model = self.space.source, self.model
+        features = source.block.project(self.space.axes @ model.directions)
+        columns = needed_columns(source, features, model, strict=strict, least=least)
+        space = replace(source, columns=columns).whole
+        thin = replace(model, directions=space.directions_like(features))
+        return Candidate(thin, space, self.deadline, (self, strict))
 
     def reduced(self, effort: Effort = SEARCH) -> "Candidate":
         """Without the direction on which the model leans least."""
@@ -154,6 +175,8 @@ def ordered_directions(fit: Candidate, hints: Mapping[int, Candidate]) -> Array:
 
     `hints` are smaller fits by size, perhaps on other rows, which suggest where to start.
     """
+    if fit.is_linear:
+        return orthonormal(fit.model.directions)
     span, size = principal_axes(fit.model), fit.model.size
     if size < 2:
         return span

@@ -6,20 +6,25 @@ import numpy as np
 
 from fewest.core.blocks import row_slices
 from fewest.core.run import Deadline
-from fewest.projection.arrays import Array, standardised
+from fewest.projection.arrays import Array, outside, standardised
 from fewest.projection.likelihood.model import Block, Model
 from fewest.projection.problem import has_time
+from fewest.projection.search.ridge import Training
 
-_MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
+_MAX_COLUMNS, _MAX_KEPT, _ROWS_PER_COLUMN = 60, 300, 6
 _PATIENCE, _PICKS_PER_EXTRA = 3, 6
 _PAIR_SCAN_FLOPS, _MAX_PAIR_COLUMNS = 4e10, 4000
 
 
-def screen(block: Block, responses: Array, least_size: int, deadline: Deadline) -> Array:
+def screen(training: Training, least_size: int, deadline: Deadline) -> tuple[Array, float]:
     """Add columns, alone or in pairs, and keep as many as together do most to beat chance.
 
     A few picks that do not beat it are allowed, since each clears away noise that hid the next.
+    Also returns roughly the nats that they carry over all the rows, less the price of the picks.
     """
+    block, responses = training.block, standardised(np.vstack(training.responses))
+    if training.family.all_numeric:
+        responses = np.vstack([responses, standardised(np.minimum(np.abs(responses), 3))])
     n_columns = len(block.inputs)
     columns, curved = np.empty((2, *block.inputs.shape), np.float32)
     for part in row_slices(*columns.shape):
@@ -29,7 +34,7 @@ def screen(block: Block, responses: Array, least_size: int, deadline: Deadline) 
     chosen: list[int] = []
     n_kept, debt = least_size, 0.0
     while len(chosen) < min(room, n_kept + _PATIENCE * (not deadline.expired)):
-        residuals = _residuals(block, chosen, responses)
+        residuals = _residuals(block, chosen, responses)[0]
         scores = np.hstack([_scores(columns, residuals), _scores(curved, residuals)])
         by_column = scores.max(axis=1)
         by_column[chosen] = -1
@@ -45,27 +50,52 @@ def screen(block: Block, responses: Array, least_size: int, deadline: Deadline) 
             debt = max(0.0, debt - surplus)
         if debt == 0:
             n_kept = max(n_kept, len(chosen))
-    return np.array(sorted(chosen[:n_kept]))
+    kept = sorted(chosen[:n_kept])
+    return np.array(kept), _residuals(block, kept, responses)[1] - n_kept * log(n_columns)
 
 
-def needed_columns(model: Model, axes: Array, n_rows: int) -> Array:
-    """Drop the column with the least Wald statistic while that improves the extended BIC."""
+def needed_columns(
+    training: Training, features: Array, model: Model, *, strict: bool, least: int
+) -> Array:
+    """Few columns from which a regression makes nearly these `features` of the `model`.
+
+    Columns are added until they lose the model about a nat, and then dropped while each costs less
+    than its price: that of the extended BIC if `strict`, and otherwise AIC's. The features hold
+    no noise, so this finds columns that matter only together, as wavelengths do.
+    """
     assert model.reliance is not None
-    kept = np.flatnonzero(axes.any(axis=1))
-    loadings, covariance = axes[kept] @ model.directions, axes[kept] @ axes[kept].T
-    price = _column_price(model, axes, n_rows)
-    while len(kept) > model.size:
-        variances = np.diagonal(covariance)
-        wald = ((loadings @ model.reliance) * loadings).sum(axis=1) / np.maximum(variances, 1e-12)
-        weakest = wald.argmin()
-        if wald[weakest] > price:
+    roots, inputs = np.sqrt(training.shares), training.block.inputs
+    allowed = np.arange(len(inputs)) if training.columns is None else training.columns
+    X = (inputs[allowed] - (inputs[allowed] @ training.shares)[:, None]) * roots
+    values, vectors = np.linalg.eigh(model.reliance)
+    wanted = (vectors * np.sqrt(values.clip(0) + 1)).T @ features
+    wanted = (wanted - (wanted @ training.shares)[:, None]) * roots
+    least, chosen = max(least, model.size), []
+    frame, pulls, lengths = np.empty((len(roots), 0)), X @ wanted.T, np.einsum("ij,ij->i", X, X)
+    lost = (wanted**2).sum()
+    while len(chosen) < least or (lost > 1 and len(chosen) < min(len(roots) // 2, _MAX_KEPT)):
+        gains = np.where(lengths > 1e-10, (pulls**2).sum(axis=1) / lengths.clip(1e-10), -1)
+        if gains[best := gains.argmax()] < 0:
             break
-        regression = covariance[:, [weakest]] / max(variances[weakest], 1e-12)
+        chosen.append(best)
+        new = outside(frame, outside(frame, X[best]))
+        frame = np.c_[frame, new / np.linalg.norm(new)]
+        along = X @ frame[:, -1]
+        pulls, lengths = pulls - np.outer(along, wanted @ frame[:, -1]), lengths - along**2
+        lost -= gains[best]
+    price = _column_price(model, len(inputs), len(roots)) if strict else model.size
+    inverse = np.linalg.inv(frame.T @ X[chosen].T)
+    kept, slopes, covariance = allowed[chosen], inverse @ frame.T @ wanted.T, inverse @ inverse.T
+    while len(kept) > least:
+        wald = (slopes**2).sum(axis=1) / covariance.diagonal().clip(1e-12)
+        if wald[weakest := wald.argmin()] > price:
+            break
+        regression = covariance[:, [weakest]] / covariance[weakest, weakest]
         others = np.arange(len(kept)) != weakest
-        loadings = (loadings - regression * loadings[weakest])[others]
+        slopes = (slopes - regression * slopes[weakest])[others]
         covariance = (covariance - regression * covariance[weakest])[np.ix_(others, others)]
         kept = kept[others]
-    return kept
+    return np.sort(kept)
 
 
 def idle_columns(model: Model, axes: Array, n_rows: int) -> Array:
@@ -74,11 +104,11 @@ def idle_columns(model: Model, axes: Array, n_rows: int) -> Array:
         return np.zeros(len(axes), bool)
     loadings, variances = axes @ model.directions, np.einsum("ij,ij->i", axes, axes)
     wald = ((loadings @ model.reliance) * loadings).sum(axis=1) / np.maximum(variances, 1)
-    return (variances > 0) & (wald < _column_price(model, axes, n_rows))
+    return (variances > 0) & (wald < _column_price(model, len(axes), n_rows))
 
 
-def _column_price(model: Model, axes: Array, n_rows: int) -> float:
-    return model.size * log(n_rows) + 2 * log(len(axes))
+def _column_price(model: Model, n_columns: int, n_rows: int) -> float:
+    return model.size * log(n_rows) + 2 * log(n_columns)
 
 
 def _scores(terms: Array, signals: Array) -> Array:
@@ -92,8 +122,8 @@ def _chance(scores: Array) -> float:
     return 2 * log(scores.size) + 1
 
 
-def _residuals(block: Block, chosen: list[int], responses: Array) -> Array:
-    """Of a regression on the chosen columns, quadratic as far as the rows allow."""
+def _residuals(block: Block, chosen: list[int], responses: Array) -> tuple[Array, float]:
+    """Of a regression on the chosen columns, quadratic as far as the rows allow, and its nats."""
     linear = block.inputs[chosen]
     first, second = np.triu_indices(len(chosen))
     if len(first) > min(120, block.n_rows / 8):
@@ -102,10 +132,12 @@ def _residuals(block: Block, chosen: list[int], responses: Array) -> Array:
     weighted = design * block.weights
     gram = weighted @ design.T + 1e-3 * np.eye(len(design))
     slopes = np.linalg.solve(gram, weighted @ responses.T)
+    errors = responses - slopes.T @ design
+    nats = (-block.n_rows / 2 * np.log(errors.var(axis=1) + 1e-12) - len(design) + 1).max()
     # Squashed, since large residuals would add more to a sum's spread than to its size.
-    squashed = np.tanh(1.5 * standardised(responses - slopes.T @ design))
+    squashed = np.tanh(1.5 * standardised(errors))
     squashed -= np.linalg.solve(gram, weighted @ squashed.T).T @ design
-    return (squashed * block.weights).astype(np.float32)
+    return (squashed * block.weights).astype(np.float32), nats
 
 
 def _best_pair(columns: Array, residuals: Array, chosen: list[int]) -> list[int]:

@@ -17,8 +17,6 @@ from fewest.projection.likelihood.basis import Detail
 from fewest.projection.likelihood.model import Block, Model
 
 SURE_PROMISE = 80.0  # Nats on the training rows that no chance could give.
-# Trends that are added at once, and the least that the last may promise as a share of the first.
-LEAP, _LEAP_SHARE = 3, 0.4
 _MAX_STARTS = 3
 _SAME_START = 0.9  # The cosine above which two starts would end alike.
 _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
@@ -104,17 +102,6 @@ def singles(residuals: Residuals) -> list[Start]:
     return best_distinct(curves + _first_moments(residuals))
 
 
-def several(residuals: Residuals) -> list[Start]:
-    """Trends of like strength, as many classes or targets show. Each is beyond doubt by itself."""
-    moments = times(residuals.signals, residuals.unused.T).T
-    if min(moments.shape) < LEAP:
-        return []
-    left, values, _ = np.linalg.svd(moments, full_matrices=False)
-    promises = (values**2 - (sqrt(residuals.rank) + sqrt(len(residuals.signals))) ** 2) / 2
-    clear = promises[LEAP - 1] > max(SURE_PROMISE, _LEAP_SHARE * promises[0])
-    return [residuals.start(left[:, :LEAP], promises[:LEAP].sum())] if clear else []
-
-
 def pairs(residuals: Residuals) -> list[Start]:
     return best_distinct(_second_moments(residuals, 2))
 
@@ -166,7 +153,7 @@ def waves(residuals: Residuals) -> list[Start]:
     return [replace(start, detail=Detail.FINE) if len(residuals.features) else start]
 
 
-FINDERS: dict[Finder, int] = {several: LEAP, singles: 1, pairs: 2, triples: 3, waves: 1}
+FINDERS: dict[Finder, int] = {singles: 1, pairs: 2, triples: 3, waves: 1}
 """In the order in which to try them, with the number of directions that each adds."""
 
 

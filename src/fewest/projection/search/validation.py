@@ -13,7 +13,6 @@ import numpy as np
 
 from fewest.core.executor import Executor
 from fewest.core.run import Deadline
-from fewest.data.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.distributions import Categorical
 from fewest.projection.likelihood.family import Family, Response
@@ -27,14 +26,12 @@ _INVERSE_TEMPERATURES = np.array([1.0, 0.75, 0.5, 0.2], dtype=np.float32)
 # The share of doubt that keeps one wild row from costing more than about five nats.
 _UNINFORMED_SHARE = 0.005
 _CELLS_AT_ONCE = 2**15
-# More directions must gain this many standard errors, and this many nats over all the held-out
+# More directions must gain a standard error, and this many nats over all the held-out
 # rows: a held-out likelihood ratio of e**6.5 is rare by chance, however heavy the scores' tails.
-_LEAST_ERRORS, _LEAST_NATS, _NATS_PER_DIRECTION = 1.0, 4.5, 2.0
+_LEAST_NATS, _NATS_PER_DIRECTION = 4.5, 2.0
 # Noise gets the most tries at a first direction, which needs more nats where rows can give them.
 _FIRST_NATS, _FIRST_NATS_ROWS = 2.5, 40
-# What a model of the same size must gain to replace another, in standard errors and nats per row.
-_SWITCH_ERRORS, _SWITCH_GAIN = 0.5, 1e-3
-_FREEDOM_NATS = 2.0  # Over all the held-out rows.
+_SWITCH_NATS = 2.0  # What a model of the same size must gain over all the held-out rows.
 _NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
 _SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
 _CROWDING = 1.5  # And this close, it shows only a part of one.
@@ -138,22 +135,6 @@ def _contrast_totals(
     return np.concatenate(tops), np.hstack(totals)
 
 
-def predictions(fit: Candidate, fold: Fold, targets: tuple[Target, ...]) -> Array:
-    """For each target and row, the likeliest class or the expected number."""
-    model, block = fit.model, fold.test.through(fit.space.axes)
-    heads, response = model.heads(block), block.response(model.family)
-    predicted = model.family.means(heads, response)
-    seen = fit.rows.sample.targets
-    predicted = np.clip(predicted, seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True))
-    for position, (marginal, own, _) in enumerate(model.family.parts(heads, response)):
-        if n_classes := targets[position].n_classes:
-            values, chances = marginal.outcomes(own)
-            votes = np.zeros((n_classes + 1, block.n_rows))
-            np.add.at(votes, (values.round().astype(int), np.arange(block.n_rows)), chances)
-            predicted[position] = votes.argmax(axis=0)
-    return predicted
-
-
 @dataclass(frozen=True, eq=False)
 class Stage:
     """One fit for each fold, all of one size, and the scores of their held-out rows.
@@ -213,31 +194,29 @@ class Validation:
             return self.pooled_rows.mean(challenger.scores - holder.scores)
         return self.pooled_rows.mean(challenger.apart - holder.apart)
 
-    def hints(self, challenger: Stage, holder: Stage) -> bool:
-        """Whether the challenger gains anything to speak of, if not enough to beat chance."""
-        gain = self.gain(challenger, holder)
-        return gain.value > _SWITCH_ERRORS * gain.error + _SWITCH_GAIN
-
-    def displaces(self, challenger: Stage, holder: Stage) -> bool:
-        """As `beats`, for a freer space: on few rows, a slightly sharper boundary is not enough."""
-        nats = self.gain(challenger, holder).value * self.pooled_rows.n_effective
-        return self.beats(challenger, holder) and nats > _FREEDOM_NATS
-
     def beats(self, challenger: Stage, holder: Stage) -> bool:
         """Whether the challenger gains enough: the more directions it adds, the more it needs."""
-        extra = challenger.size - holder.size
-        if extra == 0:
-            return self.hints(challenger, holder)
+        gain, extra = self.gain(challenger, holder), challenger.size - holder.size
+        if extra <= 0:
+            return gain.value > 0 if extra else self.improves(challenger, holder)
+        return gain.value > max(self.needed(holder, extra), gain.error)
+
+    def improves(self, challenger: Stage, holder: Stage) -> bool:
+        """Whether the challenger gains anything to speak of, whatever its size."""
         gain = self.gain(challenger, holder)
-        if extra < 0:
-            return gain.value > 0
-        return gain.value > max(self.needed(holder, extra), _LEAST_ERRORS * gain.error)
+        return gain.value > max(gain.error / 2, _SWITCH_NATS / self.pooled_rows.n_effective)
+
+    def preferred(self, plain: Stage, other: Stage) -> Stage:
+        """The one with fewer directions, or else the `plain` one, unless it is beaten."""
+        holder, challenger = (other, plain) if other.size < plain.size else (plain, other)
+        return challenger if self.beats(challenger, holder) else holder
 
     def needed(self, holder: Stage, extra: int) -> float:
         """The least nats per row that this many more directions must add."""
         usual, n_rows = _NEGLIGIBLE_SHARE * self.information(holder), self.pooled_rows.n_effective
         first = holder.size == 0 and n_rows >= _FIRST_NATS_ROWS
-        chance = (_LEAST_NATS + _NATS_PER_DIRECTION * extra + _FIRST_NATS * first) / n_rows
+        nats = _LEAST_NATS + _NATS_PER_DIRECTION * min(extra, 3) + _FIRST_NATS * first
+        chance = (nats if extra else _SWITCH_NATS) / n_rows
         return max(chance, usual if self.tolerance is None else self.tolerance)
 
     def is_open(self, stage: Stage) -> bool:

@@ -1,0 +1,163 @@
+"""Predict new rows with the models that the search has fitted, calibrated on its held-out rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from fewest.core.blocks import row_slices
+from fewest.data.target import Target
+from fewest.projection.arrays import Array, softmax
+from fewest.projection.columns import RawBlock, Standardiser, outlier_limits
+from fewest.projection.likelihood.basis import Detail
+from fewest.projection.likelihood.model import Block, Model
+from fewest.projection.search.ridge import Space
+
+
+@dataclass(frozen=True)
+class Member:
+    """A model whose directions are written on the standardised columns, and which holds no rows.
+
+    A curve says nothing beyond the range of the features that it was fitted on, `low` to `high`.
+    From there on, numbers follow the straight `trends` of the training rows.
+    """
+
+    model: Model
+    n_classes: tuple[int, ...]
+    low: Array
+    high: Array
+    trends: Array
+    usual_spreads: Array
+
+    @classmethod
+    def of(cls, model: Model, space: Space, targets: Sequence[Target]) -> "Member":
+        sample = space.rows.sample
+        z = sample.project(model.directions)
+        means, spreads = model.family.moments(model.heads(sample))
+        trends = np.linalg.lstsq((z - z.mean(axis=1, keepdims=True)).T, means.T)[0].T
+        low, high = z.min(axis=1, keepdims=True), z.max(axis=1, keepdims=True)
+        model = replace(model, directions=space.axes @ model.directions)
+        n_classes = tuple(target.n_classes for target in targets)
+        return cls(model, n_classes, low, high, trends, np.median(spreads, axis=1))
+
+    def outputs(self, block: Block) -> list[Array]:
+        """For each target, the classes' log-probabilities, or the mean and the relative spread."""
+        model, z = self.model, block.project(self.model.directions)
+        inside = np.clip(z, self.low, self.high)
+        excess = np.linalg.norm(z - inside, axis=0)
+        inside = z if model.detail == Detail.LINEAR else inside
+        heads = model.coefficients @ model.basis.expand(inside)
+        means, spreads = model.family.moments(heads)
+        means += self.trends @ (z - inside)
+        spreads = (spreads + 1e-300) / (self.usual_spreads[:, None] + 1e-300) * (1 + excess)
+        parts = model.family.parts(heads, means)
+        return [
+            marginal.log_chances(own, count) if count else np.array([mean, spread])
+            for (marginal, own, mean), spread, count in zip(
+                parts, spreads, self.n_classes, strict=True
+            )
+        ]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """For one target, the weights of the members' departures from a guess that ignores X.
+
+    For numbers, `errors` are those of the held-out rows over their spreads, in order, and `levels`
+    the share of new rows that each is expected to exceed.
+    """
+
+    n_classes: int
+    baseline: Array
+    weights: Array
+    errors: Array | None = None
+    levels: Array | None = None
+
+    @classmethod
+    def of(cls, outputs: Array, target: Target, rows: Array, weights: Array) -> "Blend":
+        """From the members' `outputs` on these held-out `rows`. The others have one entry a row."""
+        y, own = target.values[rows], weights[rows]
+        if target.n_classes:
+            totals = np.bincount(target.values, weights, target.n_classes)[:, None]
+            baseline = np.log(totals / weights.sum() + 1e-12)
+            return cls(
+                target.n_classes, baseline, _likeliest_powers(outputs - baseline, baseline, y, own)
+            )
+        low, _, high = outlier_limits(target.values[:, None])
+        baseline = np.average(target.values, weights=weights)
+        errors = np.vstack([outputs[:, 0], np.full(len(y), baseline)]) - np.clip(y, low, high)
+        blend = cls(0, baseline, _best_mixture(errors, own)[:-1])
+        means, spreads = blend.combined(outputs)
+        order = np.argsort(errors := (y - means) / spreads)
+        levels = np.cumsum(own[order]) - (own[order] - own.mean()) / 2
+        return replace(blend, errors=errors[order], levels=levels / (own.sum() + own.mean()))
+
+    def combined(self, outputs: Array) -> Array:
+        """The classes' probabilities, or the mean and the relative spread."""
+        if self.n_classes:
+            return softmax(self.baseline + np.tensordot(self.weights, outputs - self.baseline, 1))
+        means = self.baseline + self.weights @ (outputs[:, 0] - self.baseline)
+        # Half of the spread is the same on every row, since a fitted one varies too much.
+        return np.array([means, 2 + self.weights @ (outputs[:, 1] - 1)])
+
+    def interval(self, outputs: Array, coverage: float) -> Array:
+        """Lower and upper ends, from the quantiles of the held-out errors (conformal prediction)."""
+        assert self.errors is not None and self.levels is not None
+        means, spreads = self.combined(outputs)
+        ends = np.interp([0.5 - coverage / 2, 0.5 + coverage / 2], self.levels, self.errors)
+        return means + np.array([[min(ends[0], 0)], [max(ends[1], 0)]]) * spreads
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """All that predicting needs."""
+
+    standardiser: Standardiser
+    members: tuple[Member, ...]
+    blends: tuple[Blend, ...]
+
+    def predict(self, X: Array, method: Callable[[Blend, Array], Array]) -> list[Array]:
+        """For each target, a `Blend` method's answer with a row for each row of X."""
+        parts = []
+        for rows in row_slices(*X.shape):
+            block = self.standardiser.block(RawBlock(X[rows], np.empty(0)))
+            outputs = [member.outputs(block) for member in self.members]
+            parts.append(
+                [
+                    method(
+                        blend, stacked([own[j] for own in outputs], blend.n_classes, block.n_rows)
+                    )
+                    for j, blend in enumerate(self.blends)
+                ]
+            )
+        return [np.hstack(own).T for own in zip(*parts, strict=True)]
+
+
+def stacked(outputs: list[Array], n_classes: int, n_rows: int) -> Array:
+    """The members' outputs for one target, of which there may be none."""
+    return np.reshape(outputs, (len(outputs), n_classes or 2, n_rows))
+
+
+def _best_mixture(errors: Array, weights: Array) -> Array:
+    """The shares, in tenths, in which the rows of `errors` have the least squared error."""
+    errors = errors / (np.abs(errors).max() + 1e-300)
+    grid = np.indices([11] * len(errors)).reshape(len(errors), -1)
+    grid = grid[:, grid.sum(axis=0) == 10] / 10
+    return grid[:, ((errors * weights @ errors.T @ grid) * grid).sum(axis=0).argmin()]
+
+
+def _likeliest_powers(ratios: Array, baseline: Array, y: Array, weights: Array) -> Array:
+    """Those to which to raise each member's likelihood ratios. A prior keeps them finite."""
+    own = (y, np.arange(len(y)))
+
+    def loss(powers: Array) -> tuple[float, Array]:
+        chances = softmax(baseline + np.tensordot(powers, ratios, 1))
+        value, shift = -np.log(chances[own]) @ weights, powers - 1 / len(powers)
+        chances[own] -= 1
+        return value + shift @ shift, (ratios * chances).sum(axis=1) @ weights + 2 * shift
+
+    start = np.ones(len(ratios)) / max(1, len(ratios))
+    return (
+        minimize(loss, start, jac=True, bounds=[(0, None)] * len(start)).x if len(start) else start
+    )
