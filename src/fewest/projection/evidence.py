@@ -155,10 +155,10 @@ def _outside(cv: Validation, found: Found) -> tuple[Estimate, bool]:
     stage, cv = found.stage, replace(cv, tolerance=None)
     larger = [other for other in found.others if other.size > stage.size]
     gains = [cv.gain(other, stage) for other in (found.linear, *larger)]
-    # The linear model was not searched for, so it need not beat the best of many tries.
-    plain_gains = stage.size and gains[0].value > max(gains[0].error, cv.needed(stage, 0))
     gain = max(gains, key=lambda gain: gain.value)
-    conserved = not (plain_gains or any(cv.beats(other, stage) for other in larger))
+    conserved = not (
+        cv.adds(found.linear, stage) or any(cv.beats(other, stage) for other in larger)
+    )
     return Estimate(max(0.0, gain.value), gain.error), conserved
 
 

@@ -130,11 +130,14 @@ def _compressed(features: Array, reach: float = _REACH) -> Array:
 def _axis_bumps(z: Array, axis: int, count: int) -> Array:
     """Centres halfway between even steps and quantiles, so dense regions get finer bumps."""
     ordered = np.sort(z[axis])
-    places = np.linspace(0.005, 0.995, count) * (len(ordered) - 1)
+    even = np.arange(count) / (count - 1)
+    places = (0.005 + 0.99 * even) * (len(ordered) - 1)
     quantiles = ordered[places.round().astype(int)]
     centres, precisions = np.zeros((2, count, len(z)))
-    centres[:, axis] = (quantiles + np.linspace(quantiles[0], quantiles[-1], count)) / 2
-    precisions[:, axis] = (1.2 * np.gradient(centres[:, axis]) + 1e-3) ** -2
+    centres[:, axis] = (quantiles + quantiles[0] + even * (quantiles[-1] - quantiles[0])) / 2
+    steps = centres[1:, axis] - centres[:-1, axis]
+    padded = np.concatenate([steps[:1], steps, steps[-1:]])
+    precisions[:, axis] = (0.6 * (padded[1:] + padded[:-1]) + 1e-3) ** -2
     return _exponents(centres, precisions)
 
 

@@ -213,8 +213,9 @@ class Mixture:
         return np.concatenate([of_centres, of_widths, (shares * (1 - shares))[1:] + 1e-4])
 
     def tuned(self, heads: Array, y: Array, weights: Array) -> "Mixture":
-        """With the most likely tails."""
-        marginals = [replace(self, tail=tail) for tail in _TAILS]
+        """With likelier tails."""
+        place = _TAILS.index(self.tail)  # One step each round is enough.
+        marginals = [replace(self, tail=tail) for tail in _TAILS[max(0, place - 1) : place + 2]]
         return max(marginals, key=lambda marginal: marginal._log_density(heads, y) @ weights)
 
     def log_densities(self, heads: Array, y: Array) -> Array:
@@ -279,7 +280,7 @@ Distribution = Categorical | Mixture
 def _combined(log_modes: Array) -> tuple[Array, Array]:
     """The log of the modes' total, and each one's share of it."""
     if len(log_modes) == 1:
-        return log_modes[0], np.broadcast_to(1.0, log_modes.shape)
+        return log_modes[0], np.ones_like(log_modes)
     top = log_modes.max(axis=0)
     odds = np.exp(log_modes - top)
     total = odds.sum(axis=0)

@@ -132,13 +132,13 @@ class Family:
         return unmixing @ means, np.sqrt(unmixing**2 @ spreads**2)
 
 
-def linear_family(targets: Sequence[Target]) -> Family:
+def linear_family(plain: Family, targets: Sequence[Target]) -> Family:
     """That of linear models, which take each number on its own scale."""
-    plain = (_candidate_marginals(target)["plain"] for target in targets)
+    pairs = zip(plain.marginals, targets, strict=True)
     return Family(
         tuple(
-            Mixture(Standard.of(target.values)) if isinstance(marginal, Mixture) else marginal
-            for marginal, target in zip(plain, targets, strict=True)
+            Mixture(Standard.of(target.values)) if isinstance(own.scale, NormalScores) else own
+            for own, target in pairs
         )
     )
 

@@ -45,7 +45,9 @@ class Search:
     def __init__(self, problem: Problem, run: Run, standardiser: Standardiser) -> None:
         self.run, self.options = run, problem.options
         self.block = standardiser.block(problem.raw)
-        self.all_rows = Training(self.block, slice(None), linear_family(problem.targets))
+        families = candidate_families(problem.targets)
+        linear = linear_family(families["plain"], problem.targets)
+        self.all_rows = Training(self.block, slice(None), linear)
         folds = [Fold(train, self.block.take(test)) for train, test in problem.splits]
         # A time limit that whitening alone would use up leaves only a search among the columns.
         flops = (len(folds) + 1) * whitening_flops(*problem.raw.X.shape)
@@ -53,7 +55,7 @@ class Search:
         held_out = np.concatenate([test for _, test in problem.splits])
         self.cv = Validation(
             folds=folds,
-            families=candidate_families(problem.targets),
+            families=families,
             pooled_rows=HeldOutRows(self.block.weights[held_out], problem.units[held_out]),
             tolerance=self.options.tolerance,
             entropy=problem.entropy,
@@ -147,7 +149,7 @@ class Search:
         most = min(fit.space.source.ridge.directions.shape[1] for fit in nothing.fits)
         sizes = [min(2**power, most) for power in range(most.bit_length() + 1)]
         best = max(map(linear, sizes), key=lambda stage: cv.gain(stage, linear(most)).value)
-        size = bisect_left(range(best.size), True, key=lambda k: not cv.beats(best, linear(k)))
+        size = bisect_left(range(best.size), True, key=lambda k: not cv.adds(best, linear(k)))
         search = DimensionSearch(nothing, cv, limit, self.run.progress)
         fullest = search.run(linear(size))
         stage = search.resized(fullest, min(fullest.size, limit))
@@ -159,7 +161,11 @@ class Search:
             stage = larger
         plain = linear(min(limit, best.size if wanted else size))
         if plain.size or not wanted:
-            stage = cv.preferred(plain, stage)
+            stage = (
+                plain
+                if cv.adds(plain, stage) and plain.size > stage.size
+                else cv.preferred(plain, stage)
+            )
         return Found(stage, best, (*search.best.values(), best))
 
     def _finalists(self, stage: Stage) -> list[Candidate]:

@@ -79,18 +79,16 @@ class DimensionSearch:
         self.progress(f"Looking for direction {stage.size + 1}")
         cv, residuals = self.cv, [fit.residuals for fit in stage.fits]
         for finder in self._finders(holder, max_size):
-            starts = cv.executor.map(finder, residuals)
-            promise = self._promise(finder, residuals, starts)
+            promise, starts = self._promise(finder, residuals)
             if finder is singles and stage is holder:
                 self._unmet = promise
-            # One direction always gets a short try, which also measures what is left outside.
-            if promise > 0 or finder is singles:
+            if promise > 0:
                 effort = SEARCH if promise > _CLEAR_PROMISE else BRIEF
-                raced = starts if promise > 0 else [own[:1] for own in starts]
-                moves = [partial(Candidate.extended, starts=own, effort=effort) for own in raced]
-                self.remember(larger := cv.scored(stage, moves))
-                if cv.beats(larger, holder):
-                    return larger
+                moves = [partial(Candidate.extended, starts=own, effort=effort) for own in starts]
+                if (larger := cv.raced(stage, moves, holder)) and cv.beats(
+                    self.remember(larger), holder
+                ):
+                    return self.best[larger.size]
         return None
 
     def _finders(self, stage: Stage, max_size: int) -> Iterator[Finder]:
@@ -103,16 +101,22 @@ class DimensionSearch:
                 yield finder
 
     def _promise(
-        self, finder: Finder, residuals: list[Residuals], starts: list[list[Start]]
-    ) -> float:
-        """The folds' mean, less what heavy tails alone would make the finder promise."""
-        if not all(starts):
-            return 0.0
-        promise = float(np.mean([own[0].promise for own in starts]))
-        if promise <= 0 or (finder is singles and promise > SURE_PROMISE):
-            return promise
-        false = self.cv.executor.map(finder, [own.scrambled for own in residuals])
-        return promise - max(0.0, 2 * float(np.mean([own[0].promise for own in false])))
+        self, finder: Finder, residuals: list[Residuals]
+    ) -> tuple[float, list[list[Start]]]:
+        """The folds' mean, less what heavy tails alone would make it, and the folds' starts."""
+        each, count = self.cv.executor.map, max(1, len(residuals) // 2)
+
+        def mean(starts: list[list[Start]]) -> float:
+            return float(np.mean([own[0].promise for own in starts])) if all(starts) else 0.0
+
+        if (promise := mean(starts := each(finder, residuals[:count]))) <= 0:
+            return promise, []
+        promise = mean(starts := starts + each(finder, residuals[count:]))
+        if promise > 0 and not (finder is singles and promise > SURE_PROMISE):
+            promise -= max(
+                0.0, 2 * mean(each(finder, [own.scrambled for own in residuals[:count]]))
+            )
+        return promise, starts
 
     def _reviewed(self, stage: Stage, max_size: int) -> Stage:
         """A better model of these directions, or one under which another direction shows."""
@@ -149,8 +153,7 @@ def with_enough_detail(cv: Validation, stage: Stage) -> Stage:
     """With a finer basis, if neighbouring rows have like residuals and held-out rows gain."""
     if not stage.size or np.mean([_roughness(fit) for fit in stage.fits]) < _ALARM:
         return stage
-    finer = cv.moved(stage, _finer)
-    return finer if cv.beats(finer, stage) else stage
+    return cv.beaten(stage, _finer)
 
 
 def other_families(cv: Validation, stage: Stage, *, hidden: bool) -> Iterator[Stage]:
@@ -168,13 +171,16 @@ def other_families(cv: Validation, stage: Stage, *, hidden: bool) -> Iterator[St
     one_mode = [stage] if family.any_numeric and family.n_modes == 1 else []
     for other in cv.families.values():
         if other.scales != family.scales and not cv.deadline.expired:
-            yield (rival := cv.moved(stage, partial(_in_family, other)))
-            one_mode += [rival] if other.any_numeric else []
+            moves = [partial(_in_family, other)] * len(cv.folds)
+            # One that is behind may yet show the hidden direction.
+            if rival := cv.scored(stage, moves) if hidden else cv.raced(stage, moves, stage):
+                yield rival
+                one_mode += [rival] if other.any_numeric else []
     if one_mode and stage.size and family.any_numeric:
         # Modes and a change of scale mend the same faults, so modes go on the present scale as well
         # as on the best.
         for base in dict.fromkeys([one_mode[0], max(one_mode, key=cv.information)]):
-            yield from _with_more_modes(cv, base)
+            yield from _with_more_modes(cv, base, hidden=hidden)
 
 
 def sees_more(other: Family, family: Family, *, hidden: bool) -> bool:
@@ -184,13 +190,19 @@ def sees_more(other: Family, family: Family, *, hidden: bool) -> bool:
     return hidden and (other.n_modes == 2 or other.any_numeric != family.any_numeric)
 
 
-def _with_more_modes(cv: Validation, stage: Stage) -> Iterator[Stage]:
+def _with_more_modes(cv: Validation, stage: Stage, *, hidden: bool) -> Iterator[Stage]:
     fewer = stage
     for n_modes in range(2, _MAX_MODES + 1):
         if cv.deadline.expired:
             return
-        yield (more := cv.moved(stage, partial(Candidate.split, n_modes=n_modes)))
-        if not cv.beats(more, fewer):
+        moves = [partial(Candidate.split, n_modes=n_modes)] * len(cv.folds)
+        if (
+            more := cv.scored(stage, moves)
+            if hidden and n_modes == 2
+            else cv.raced(stage, moves, fewer)
+        ):
+            yield more
+        if not more or not cv.beats(more, fewer):
             return
         fewer = more
 

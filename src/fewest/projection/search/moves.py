@@ -95,8 +95,12 @@ class Candidate:
 
     def started_from(self, other: "Candidate", size: int) -> "Candidate":
         """A flexible model, from the first directions of a linear one of the same rows."""
-        features = other.space.source.ridge.left_out.inputs[:size]
-        return self.restarted(self.model.family, self.space.directions_like(features))
+        ridge = other.space.source.ridge
+        directions = self.space.directions_like(ridge.left_out.inputs[:size])
+        if ridge.family.scales != self.model.family.scales:
+            return self.restarted(self.model.family, directions)
+        model = replace(ridge.model(size), directions=directions, detail=Detail.USUAL)
+        return replace(self, model=model).refined(SEARCH, directions)
 
     def with_one_more(self) -> "Candidate":
         return self.extended(singles(self.residuals))

@@ -159,12 +159,12 @@ class Training:
     @cached_property
     def searchable(self) -> Space:
         """The axes along which the rows can fix a free direction, and the ridge's for the rest."""
-        whole, n_rows = self.whole, len(self.shares)
-        if _LEAST_ROWS_PER_COLUMN * whole.rows.n_coordinates <= n_rows:
-            return whole
-        ridge, white, count = self.ridge, whole.rows.sample.inputs, n_rows // _ROWS_PER_AXIS
-        if ridge.kept[count:].sum() < 0.2 * ridge.kept.sum():
+        whole, ridge, n_rows = self.whole, self.ridge, len(self.shares)
+        white, count = whole.rows.sample.inputs, n_rows // _ROWS_PER_AXIS
+        if count < len(white) and ridge.kept[count:].sum() < 0.2 * ridge.kept.sum():
             return self._space(whole.axes[:, :count], white[:count], whole.rows.stiffness[:count])
+        if _LEAST_ROWS_PER_COLUMN * len(white) <= n_rows:
+            return whole
         count = min(10, n_rows // 25)
         inputs = np.vstack([ridge.left_out.inputs, white[:count]])
         slopes = np.hstack([ridge.directions, np.eye(len(white), count)])

@@ -167,15 +167,17 @@ def best_distinct(starts: list[Start]) -> list[Start]:
 
 
 def _first_moments(residuals: Residuals) -> list[Start]:
-    moments, rank = times(residuals.modulated(2), residuals.unused.T).T, residuals.rank
-    lengths, n_tries = (moments**2).sum(axis=0), moments.shape[1]
-    chance = rank + 2 * sqrt(rank * log(n_tries + 1)) + log(n_tries + 1)
-    left, values, _ = np.linalg.svd(moments, full_matrices=False)
-    pooled = values[0] ** 2 - (sqrt(rank) + sqrt(n_tries)) ** 2
-    return [
-        residuals.start(moments[:, [lengths.argmax()]], (lengths.max() - chance) / 2),
-        residuals.start(left[:, :1], pooled / 2),
-    ]
+    """Of all the coordinates, and of the leading few, in which less is needed to beat chance."""
+    every, starts = times(residuals.modulated(2), residuals.unused.T).T, []
+    for rank in {residuals.rank, min(residuals.rank, 8)}:
+        moments = every * (np.arange(len(every)) < rank + len(residuals.features))[:, None]
+        lengths, n_tries = (moments**2).sum(axis=0), moments.shape[1]
+        chance = rank + 2 * sqrt(rank * log(n_tries + 1)) + log(n_tries + 1)
+        left, values, _ = np.linalg.svd(moments, full_matrices=False)
+        pooled = values[0] ** 2 - (sqrt(rank) + sqrt(n_tries)) ** 2
+        starts.append(residuals.start(moments[:, [lengths.argmax()]], (lengths.max() - chance) / 2))
+        starts.append(residuals.start(left[:, :1], pooled / 2))
+    return starts
 
 
 def _second_moments(residuals: Residuals, count: int) -> list[Start]:

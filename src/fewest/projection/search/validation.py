@@ -172,10 +172,30 @@ class Validation:
     def moved(self, stage: Stage, move: Move) -> Stage:
         return self.scored(stage, [move] * len(stage.fits))
 
-    def scored(self, stage: Stage, moves: Sequence[Move]) -> Stage:
-        """The stage after each fold has made its own move."""
-        jobs = zip(moves, stage.fits, self.folds, strict=True)
-        fits, scores = zip(*self.executor.map(_move_and_score, jobs), strict=True)
+    def raced(self, stage: Stage, moves: Sequence[Move], holder: Stage) -> Stage | None:
+        """As `scored`, unless the first folds leave it behind the holder, as most tries do."""
+        count = max(1, len(self.folds) // 2)
+        done = self.executor.map(
+            _move_and_score, zip(moves[:count], stage.fits, self.folds, strict=False)
+        )
+        scores = np.hstack([own for _, own in done])
+        n_rows = scores.shape[1]
+        gains = (scores - holder.scores[:n_rows]) @ self.pooled_rows.weights[:n_rows]
+        return (
+            self.scored(stage, moves, done) if gains.max() > 0 or holder.apart is not None else None
+        )
+
+    def beaten(self, holder: Stage, move: Move) -> Stage:
+        """The stage after this move if that beats it, and otherwise the stage itself."""
+        other = self.raced(holder, [move] * len(self.folds), holder)
+        return other if other and self.beats(other, holder) else holder
+
+    def scored(
+        self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Candidate, Array]] = ()
+    ) -> Stage:
+        """The stage after each fold has made its own move, which the first have `done` already."""
+        jobs = list(zip(moves, stage.fits, self.folds, strict=True))[len(done) :]
+        fits, scores = zip(*done, *self.executor.map(_move_and_score, jobs), strict=True)
         stage = Stage(fits, self.pooled_rows.pooled(scores))
         crowded = self.information(stage) > max(0.0, self._most_score - _CROWDING)
         if len(stage.family.marginals) == 1 or not crowded:
@@ -205,6 +225,11 @@ class Validation:
         """Whether the challenger gains anything to speak of, whatever its size."""
         gain = self.gain(challenger, holder)
         return gain.value > max(gain.error / 2, _SWITCH_NATS / self.pooled_rows.n_effective)
+
+    def adds(self, linear: Stage, holder: Stage) -> bool:
+        """As `beats` for a linear model, whose further directions were not the best of many tries."""
+        gain = self.gain(linear, holder)
+        return gain.value > max(gain.error, self.needed(holder, 0 if holder.size else 1))
 
     def preferred(self, plain: Stage, other: Stage) -> Stage:
         """The one with fewer directions, or else the `plain` one, unless it is beaten."""
