@@ -22,6 +22,8 @@ from .projection.information import gaussian_equivalent_rmse as gaussian_equival
 from .projection.information import mutual_information as mutual_information
 from .projection.pca import PCA as PCA
 from .projection.pfs import PFS as PFS
+from .projection.pfs import PFSClassifier as PFSClassifier
+from .projection.pfs import PFSRegressor as PFSRegressor
 from .selection.selector import FewestSelector as FewestSelector
 
 __version__: str

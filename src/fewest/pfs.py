@@ -1,6 +1,6 @@
 """The import path of the published example: `from fewest.pfs import PCA, PFS`."""
 
 from fewest.projection.pca import PCA
-from fewest.projection.pfs import PFS
+from fewest.projection.pfs import PFS, PFSClassifier, PFSRegressor
 
-__all__ = ["PCA", "PFS"]
+__all__ = ["PCA", "PFS", "PFSClassifier", "PFSRegressor"]

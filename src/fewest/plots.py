@@ -5,7 +5,12 @@ new figure's by default). It returns the axes.
 """
 
 from fewest.exact.report import plot_bounds
-from fewest.projection.report import plot_information, plot_loadings, plot_projection
+from fewest.projection.report import (
+    plot_information,
+    plot_loadings,
+    plot_predictions,
+    plot_projection,
+)
 from fewest.selection.plots import plot_contributions, plot_path
 
 __all__ = [
@@ -14,5 +19,6 @@ __all__ = [
     "plot_information",
     "plot_loadings",
     "plot_path",
+    "plot_predictions",
     "plot_projection",
 ]

@@ -39,6 +39,7 @@ def started():
         make_splits(target, cv=2),
         np.arange(1000),
         ProjectOptions(),
+        np.zeros(8, bool),
     )
     return raw, fit_projection(problem, Run()), truth
 

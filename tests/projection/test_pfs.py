@@ -17,7 +17,7 @@ from sklearn.utils import estimator_checks as checks
 
 from benchmarks.suites.projection import published_example
 from fewest import FewestWarning, InputError
-from fewest.pfs import PCA, PFS
+from fewest.pfs import PCA, PFS, PFSClassifier, PFSRegressor
 
 SPLITS_ROWS = dict.fromkeys(
     [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
@@ -45,7 +45,7 @@ def frame(frame_type):
 
 
 @checks.parametrize_with_checks(
-    [PFS(), PCA()],
+    [PFS(), PFSRegressor(), PFSClassifier(), PCA()],
     expected_failed_checks=lambda model: SPLITS_ROWS if isinstance(model, PFS) else {},
 )
 def test_scikit_learn_checks(estimator, check):

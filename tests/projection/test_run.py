@@ -147,7 +147,7 @@ def test_weights_decide_which_rows_count():
 
 def test_groups_do_not_leak():
     rng = np.random.default_rng(0)
-    groups = np.repeat(np.arange(25), 8)
+    groups = rng.permutation(200) // 8
     near = rng.normal(size=(25, 5))[groups] + 0.01 * rng.normal(size=(200, 5))
     y = rng.normal(size=25)[groups]
     assert project(near, y, max_components=1).total_information > 0.3

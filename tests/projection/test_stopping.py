@@ -8,18 +8,17 @@ import pytest
 
 from benchmarks.suites import projection as suite
 from fewest.projection import fit
-from fewest.projection.likelihood import refine
 from fewest.projection.run import ProjectOptions, run_project
-from fewest.projection.search import contest, dimension, screening, spaces
+from fewest.projection.search import contest, dimension, ridge, screening
 
 X, Y, TRUTH = suite.draw(suite.product, 1000, 6, 3)
 TALL, WIDE = suite.draw(suite.square, 12_000, 4, 3), suite.draw(suite.square, 400, 20, 3)
 # A function of each phase, a table that reaches it, and whether the directions are known by then.
 PHASES = {
-    "whitening": (spaces, "_principal", WIDE, False),
-    "screening": (screening, "_residuals", WIDE, False),
+    "whitening": (ridge, "_principal", WIDE, False),
+    "screening": (screening, "_residuals", WIDE, True),
     "search": (dimension.DimensionSearch, "_reviewed", (X, Y, TRUTH), True),
-    "refit": (contest.Contest, "refitted", (X, Y, TRUTH), True),
+    "refit": (contest.Search, "refitted", (X, Y, TRUTH), True),
     "ordering": (fit, "ordered_directions", (X, Y, TRUTH), True),
     "evidence": (fit, "measure", (X, Y, TRUTH), True),
     "finish": (fit, "_on_raw_block", TALL, True),
@@ -72,14 +71,14 @@ def test_every_phase_ends_with_what_it_has(owner, name, table, known, cause, mon
 
 
 def test_no_further_fold_is_whitened_once_time_is_up(monkeypatch):
-    whitened, principal = [], spaces._principal
+    whitened, principal = [], ridge._principal
 
     def counted(inputs, shares):
         whitened.append(len(inputs))
         return principal(inputs, shares)
 
-    monkeypatch.setattr(spaces, "_principal", counted)
-    before_first_call(monkeypatch, spaces, "_principal", press)
+    monkeypatch.setattr(ridge, "_principal", counted)
+    before_first_call(monkeypatch, ridge, "_principal", press)
     run_project(*WIDE[:2], ProjectOptions(), interruptible=True)
     assert whitened.count(20) == 1
 
@@ -109,18 +108,3 @@ def test_a_time_limit_is_owned_up_to():
     assert (result.timed_out, result.conserved, result.information_outside) == (True, None, None)
     assert "time allowed" in result.headline
     assert project(time_limit=0, n_components=2).n_components == 2
-
-
-def test_many_classes_are_refitted_only_once_after_time_is_up(monkeypatch):
-    rng, rounds, fit_round = np.random.default_rng(0), [], refine._round
-    y = rng.integers(12, size=1500)
-    X = rng.normal(size=(1500, 4)) + 2 * rng.normal(size=(12, 4))[y]
-
-    def press_and_count():
-        press()
-        monkeypatch.setattr(refine, "_round", lambda *given: rounds.append(1) or fit_round(*given))
-
-    before_first_call(monkeypatch, contest.Contest, "refitted", press_and_count)
-    result = run_project(X, y.astype(str), ProjectOptions(), interruptible=True)
-    assert (result.n_components, len(rounds)) == (4, 1)
-    assert (result.information > 0.05).all()

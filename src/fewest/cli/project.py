@@ -27,6 +27,9 @@ from fewest.cli import options
     help="The least that a direction must add.",
 )
 @click.option("--sparse", is_flag=True, help="Use few columns in each direction.")
+@click.option(
+    "--keep", metavar="COLUMNS", multiple=True, help="Columns to use that look like identifiers."
+)
 @options.validation
 @options.delivery
 @options.reading

@@ -10,6 +10,7 @@ from fewest.core.blocks import row_slices
 from fewest.core.errors import InputError
 from fewest.core.memory import require_memory
 from fewest.data.table import ArrayTable, SparseTable, Table, as_table
+from fewest.data.typed import with_text_typed
 
 
 def text_columns(table: Table) -> list[int]:
@@ -25,7 +26,7 @@ def name_columns(labels: Sequence[Hashable]) -> str:
 
 def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
     """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it."""
-    if text := text_columns(table):
+    if text := text_columns(table := with_text_typed(table)):
         _refuse_containers(table, text[0])
         names = name_columns([table.labels[column] for column in text])
         raise InputError(

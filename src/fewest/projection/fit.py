@@ -9,17 +9,20 @@ import numpy as np
 
 from fewest.core.blocks import RowBlocks, added_up
 from fewest.core.run import Deadline, OutOfTimeError, Run
+from fewest.data.target import Target
+from fewest.data.timeline import Timeline
 from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.columns import RawBlock, Standardiser, components_from
 from fewest.projection.evidence import Evidence, held_out_outputs, information, measure, no_evidence
 from fewest.projection.likelihood.model import Block, Model, Sums, WhiteRows
 from fewest.projection.likelihood.refine import Effort, refine, turn
 from fewest.projection.predictor import Blend, Member, stacked
-from fewest.projection.problem import Problem
+from fewest.projection.problem import Problem, ProjectOptions
 from fewest.projection.search.contest import Found, Search
 from fewest.projection.search.moves import Candidate, ordered_directions
 from fewest.projection.search.ridge import Space
 from fewest.projection.search.screening import idle_columns
+from fewest.projection.search.validation import HeldOutRows
 
 Answer = TypeVar("Answer")
 
@@ -47,9 +50,10 @@ class Solution:
 class Projection:
     """`components` has unit rows in the units of X; `solution` is None if it has no rows.
 
-    `set_aside` are the columns that got no loading because of their outliers. `finished`
-    says that a fit to a sample was carried over to all the rows. `blends` weigh, for each target,
-    the solution's model and then the `linear` one, as far as there are such.
+    `blends` weigh, for each target, the solution's model and then the `linear` one, as far as there
+    are such. Columns got no loading if `set_aside` for their outliers, or if merely `drifting`.
+    An `unconfirmed` direction rests on a link from row to row, and not on held-out information.
+    `finished` says that a fit to a sample was carried over to all the rows.
     """
 
     components: Array
@@ -61,6 +65,8 @@ class Projection:
     blends: tuple[Blend, ...]
     linear: Member | None = None
     set_aside: tuple[int, ...] = ()
+    drifting: tuple[int, ...] = ()
+    unconfirmed: bool = False
     finished: bool = False
 
 
@@ -69,7 +75,56 @@ def fit_projection(problem: Problem, run: Run) -> Projection:
 
     There are fewer than `n_components` only if X has a lower rank, or no target varies.
     """
-    standardiser = Standardiser.of(problem.raw)
+    standardiser = Standardiser.of(problem.raw).without(problem.unused)
+    if problem.timeline:
+        return _fitted_in_time(problem, run, standardiser, problem.timeline)
+    return _fitted_robustly(problem, run, standardiser)
+
+
+def _fitted_in_time(
+    problem: Problem, run: Run, standardiser: Standardiser, timeline: Timeline
+) -> Projection:
+    """Columns that drift fit any target that does, so they must show a link from row to row."""
+    block, series = standardiser.block(problem.raw), [_as_series(own) for own in problem.targets]
+    linked, unlinked = timeline.drifters(block.inputs, np.vstack(series))
+    fewer = standardiser.without(np.isin(np.arange(len(block.inputs)), unlinked))
+    safe = replace(_fitted_robustly(problem, run, fewer), drifting=tuple(unlinked.tolist()))
+    if len(linked) and not safe.solution and not problem.options.n_components:
+        forced = replace(problem, options=ProjectOptions(1, sparse=problem.options.sparse))
+        return replace(_fitted(forced, run, fewer), drifting=safe.drifting, unconfirmed=True)
+    if not len(unlinked) or safe.timed_out:
+        return safe
+    # A drifting baseline tells nothing alone, and yet helps to read the columns that do.
+    full = _fitted_robustly(problem, run, standardiser)
+    if len(safe.components) < (problem.options.n_components or 0):
+        return full
+    before, after = (_squared_changes(problem, timeline, each.evidence) for each in (safe, full))
+    gain = HeldOutRows(block.weights, problem.units).mean(before - after)
+    return full if full.solution and gain.value > 3 * gain.error else safe
+
+
+def _as_series(target: Target) -> Array:
+    """A number, or the indicators of the classes, by rows."""
+    count = target.n_classes
+    return np.eye(count)[target.values].T if count else target.values[None].astype(float)
+
+
+def _squared_changes(problem: Problem, timeline: Timeline, evidence: Evidence) -> Array:
+    """Of the held-out errors from one row to the next, which no lucky drift makes smaller."""
+    total = np.zeros(len(problem.units))
+    held_out = np.concatenate([test for _, test in problem.splits])
+    for j, target in enumerate(problem.targets):
+        truth = _as_series(target)
+        errors = np.zeros(truth.shape)
+        errors[:, held_out] = truth[:, held_out]
+        if evidence.outputs:
+            own = evidence.outputs[j]
+            errors[:, held_out] -= np.exp(own) if target.n_classes else own[0]
+        total += (timeline.changes(errors / (truth.std() or 1)) ** 2).sum(axis=0)
+    return total
+
+
+def _fitted_robustly(problem: Problem, run: Run, standardiser: Standardiser) -> Projection:
     first = _fitted(problem, run, standardiser)
     if first.solution is None or first.timed_out or not standardiser.wild.any():
         return first
@@ -87,7 +142,9 @@ def fit_projection(problem: Problem, run: Run) -> Projection:
 
 def total_information(problem: Problem, run: Run) -> float:
     """The held-out nats of all the directions together, which takes no refit and no order."""
-    standardiser = Standardiser.of(problem.raw)
+    if problem.timeline:
+        return fit_projection(problem, run).evidence.total.value
+    standardiser = Standardiser.of(problem.raw).without(problem.unused)
     if _is_constant(problem, standardiser):
         return 0.0
     search = Search(problem, run, standardiser)

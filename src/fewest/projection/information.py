@@ -40,7 +40,7 @@ def mutual_information(
         As for `PFS`.
     """
     options = ProjectOptions(cv=cv, task=task, random_state=random_state)
-    inputs = read_inputs(_as_columns(X), y, sample_weight, groups, options)
+    inputs = read_inputs(_as_columns(X), y, options, sample_weight=sample_weight, groups=groups)
     with one_blas_thread():
         return total_information(inputs.problem, Run())
 

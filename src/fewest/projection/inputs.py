@@ -1,7 +1,7 @@
 """From a table in memory to the engine's problem: a matrix, the rows to search, their folds."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,18 @@ from numpy.typing import NDArray
 from fewest.core.errors import InputError, option
 from fewest.data.matrix import as_matrix, read_columns, text_columns
 from fewest.data.records import copied_records
+from fewest.data.roles import (
+    find_identifiers,
+    predictive_identifiers,
+    predictive_warning,
+    set_aside_note,
+)
 from fewest.data.sampling import relative_to, seed_of
-from fewest.data.splits import Split, make_splits, read_cv, restrict_splits, units_of
+from fewest.data.splits import make_splits, read_cv, restrict_splits, units_of
 from fewest.data.table import ArrayTable, Table
-from fewest.data.target import Target, as_targets, check_class_counts, group_ids, labelled
+from fewest.data.target import as_targets, check_class_counts, group_ids, labelled
+from fewest.data.timeline import given_timeline, noticed_timeline
+from fewest.data.typed import with_text_typed
 from fewest.projection.columns import RawBlock
 from fewest.projection.problem import Problem, ProjectOptions, fold_counts, sample_size
 
@@ -36,23 +44,67 @@ class Inputs:
 def read_inputs(
     X: Any,
     y: Any,
-    sample_weight: Any,
-    groups: Any,
     options: ProjectOptions,
     *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    time: Any = None,
     skip_text: bool = False,
 ) -> Inputs:
+    """`skip_text` leaves out and lists the columns of text, which are otherwise refused."""
     data = labelled(X, y, sample_weight)
-    targets = as_targets(data.y, options.task)
+    targets, ids = as_targets(data.y, options.task), group_ids(groups, data)
     check_class_counts(data, targets, MAX_CLASSES)
-    table, left_out = _without_text(data.table) if skip_text else (data.table, ())
+    table = with_text_typed(data.table)
+    timeline = (
+        None if time is None else given_timeline(replace(data, table=table), targets[0], time, ids)
+    )
+    table, left_out = _without_text(table) if skip_text else (table, ())
     _check_shape(table, options.n_components)
     weights = None if data.weights is None else relative_to(data.weights, data.weights.max())
     raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), weights)
     _check_magnitudes(raw)
+    unused, notes = _unused_columns(table, data.y, time, options.keep)
     cv = read_cv(options.cv, X, targets[0], groups, data)
-    problem = _sampled(raw, targets, cv, group_ids(groups, data), options)
-    return Inputs(raw, problem, table.labels, data.y.labels, left_out, tuple(data.notes))
+    seed = seed_of(options.random_state)
+    rows, sample = raw.sample(sample_size(targets, table.n_columns), seed)
+    records = copied_records(ArrayTable(sample.X))
+    units = units_of(len(rows), None if ids is None else ids[rows], records)
+    given = cv if isinstance(cv, list) else []
+    if not timeline and (given or (ids is None and records is None)):
+        timeline = noticed_timeline(table, np.flatnonzero(~unused).tolist(), targets[0], given)
+    if timeline:
+        timeline, notes = timeline.take(rows), [*notes, timeline.note]
+        units = timeline.periods
+    targets = tuple(target.take(rows) for target in targets)
+    planned = fold_counts(len(rows), table.n_columns, sum(target.n_classes for target in targets))
+    n_folds, n_used = (cv, cv) if isinstance(cv, int) else planned
+    if given:
+        splits = restrict_splits(given, rows, table.n_rows)
+    elif timeline:
+        splits = timeline.splits(n_folds)[-n_used:]
+    else:
+        splits = make_splits(targets[0], cv=n_folds, groups=units, seed=seed)[:n_used]
+    # A held-out row is scored against the others of its fold, so one alone shows nothing.
+    if not splits or min(len(tr) for tr, _ in splits) < 2 or max(len(te) for _, te in splits) < 2:
+        raise InputError("A fold must train on and hold out 2 rows or more; give larger folds.")
+    problem = Problem(sample, targets, splits, units, options, unused, timeline)
+    return Inputs(raw, problem, table.labels, data.y.labels, left_out, (*notes, *data.notes))
+
+
+def _unused_columns(
+    table: Table, y: Table, time: Any, keep: Any
+) -> tuple[NDArray[np.bool_], list[str]]:
+    """A mask of the identifiers and of the column that `time` names, and notes on the former."""
+    is_clock = np.array([isinstance(time, str | int) and label == time for label in table.labels])
+    kept = [] if keep is None else table.positions(keep, "keep")
+    is_clock[kept] = False
+    identifiers = find_identifiers(table, set(np.flatnonzero(~is_clock).tolist()) - set(kept))
+    notes = [
+        predictive_warning(predictive_identifiers(table, identifiers, y)),
+        set_aside_note([table.labels[column] for column in identifiers]) if identifiers else "",
+    ]
+    return is_clock | np.isin(np.arange(table.n_columns), identifiers), list(filter(None, notes))
 
 
 def _without_text(table: Table) -> tuple[Table, tuple[Hashable, ...]]:
@@ -83,28 +135,3 @@ def _check_magnitudes(raw: RawBlock) -> None:
         raise InputError(f"The target has values beyond {_LARGEST_TARGET:g}; rescale it.")
     if raw.weights is not None and raw.weights.sum() ** 2 < 2 * (raw.weights @ raw.weights):
         raise InputError(f"{option('sample_weight')} rests almost wholly on one row; even it out.")
-
-
-def _sampled(
-    raw: RawBlock,
-    targets: tuple[Target, ...],
-    cv: int | list[Split] | None,
-    groups: NDArray[Any] | None,
-    options: ProjectOptions,
-) -> Problem:
-    """The rows to search, and their folds."""
-    seed, (n_rows, n_columns) = seed_of(options.random_state), raw.X.shape
-    rows, sample = raw.sample(sample_size(targets, n_columns), seed)
-    sample_targets = tuple(target.take(rows) for target in targets)
-    records = copied_records(ArrayTable(sample.X))
-    units = units_of(len(rows), None if groups is None else groups[rows], records)
-    if not isinstance(cv, list):
-        planned = fold_counts(len(rows), n_columns, sum(target.n_classes for target in targets))
-        n_folds, n_used = planned if cv is None else (int(cv), int(cv))
-        splits = make_splits(sample_targets[0], cv=n_folds, groups=units, seed=seed)[:n_used]
-    else:
-        splits = restrict_splits(cv, rows, n_rows)
-    # A held-out row is scored against the others of its fold, so one alone shows nothing.
-    if not splits or min(len(tr) for tr, _ in splits) < 2 or max(len(te) for _, te in splits) < 2:
-        raise InputError("A fold must train on and hold out 2 rows or more; give larger folds.")
-    return Problem(sample, sample_targets, splits, units, options)

@@ -1,19 +1,29 @@
-"""Principal Feature Selection as a scikit-learn transformer."""
+"""Principal Feature Selection as a scikit-learn transformer, regressor and classifier."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.errors import FewestWarning
+from fewest.core.errors import FewestWarning, InputError
 from fewest.data.estimators import checked_input, lazy_on_dask
 from fewest.data.frames import is_in_parts, schema_rows
-from fewest.data.matrix import project_rows
-from fewest.projection.run import ProjectOptions, run_project
+from fewest.data.matrix import as_matrix, project_rows
+from fewest.data.target import Task, target_table
+from fewest.projection.predictor import Blend
+from fewest.projection.run import ProjectOptions, fit_table
 
 
 @lazy_on_dask
@@ -37,6 +47,8 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         information found before it.
     sparse : bool, default=False
         Use only the columns that are needed, and give the others a loading of exactly zero.
+    keep : list of column labels, optional
+        Columns to use although they look like identifiers, as counters and sorted dates do.
     cv : int, splitter or iterable of splits, optional
         The folds that measure information, such as `TimeSeriesSplit`. By default there are two
         to five, which keep together the rows of a group and the copies of a record.
@@ -60,37 +72,54 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         For each output feature, its non-zero loadings by column, the most influential first.
     result_ : ProjectionResult
         All the evidence, with the information left outside and the held-out score.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(300, 5))
+    >>> PFS().fit_transform(X, (X[:, 0] + X[:, 1]) ** 2).shape
+    (300, 1)
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "PFS":
+    _without_directions = (
+        "The output has no columns; if a later step needs one, set n_components=1."
+    )
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
         """Find the directions.
 
         Parameters
         ----------
         X : array-like or frame of shape (n_rows, n_columns)
-            Numbers in any units, which may have gaps.
+            Numbers in any units, which may have missing values.
         y : array-like of shape (n_rows,) or (n_rows, n_targets)
             Numbers or classes.
         sample_weight : array-like of shape (n_rows,), optional
             Relative weights. A zero leaves the row out.
         groups : array-like of shape (n_rows,), optional
             Rows of one group stay on one side of every split.
+        time : column label or array-like of shape (n_rows,), optional
+            What orders the rows, so that every score is of later rows than the model saw.
         """
-        table = checked_input(self, X, reset=True)
-        result = run_project(table, y, self, sample_weight=sample_weight, groups=groups)
+        checked_input(self, X, reset=True)
+        result, self._predictor = fit_table(
+            X, y, self, sample_weight=sample_weight, groups=groups, time=time
+        )
         self.result_, self.components_, self.loadings_ = result, result.components, result.loadings
         self.n_components_ = self._n_features_out = result.n_components
         self.information_, self.information_errors_ = result.information, result.information_errors
         if not result.n_components:
-            remedy = "if a later step needs one, set n_components=1"
+            remedy = self._without_directions
             if self.n_components:  # Then nothing else could have kept a direction from it.
-                remedy = "X or the target is constant, so check the table"
-            message = f"{result.headline} The output has no columns; {remedy}."
+                remedy = "X or the target is constant, so check the table."
+            message = " ".join([result.headline, *result.notes, remedy])
             warnings.warn(message, FewestWarning, stacklevel=2)
         return self
 
     def transform(self, X: Any) -> Any:
-        """`X @ components_.T`, where a gap counts as its column's mean in `fit`.
+        """`X @ components_.T`, where a missing value counts as its column's mean in `fit`.
 
         A Dask frame gives a Dask frame, and nothing is computed yet.
         """
@@ -117,6 +146,107 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+class _PFSPredictor(PFS):
+    _without_directions = "Predictions will depend little on X, if at all."
+
+    def _outputs(self, X: Any, method: Callable[[Blend, Any], Any]) -> list[NDArray[Any]]:
+        check_is_fitted(self, "result_")
+        if is_in_parts(X):
+            raise InputError("X is a Dask frame; call .compute(), or predict in map_partitions.")
+        return self._predictor.predict(as_matrix(checked_input(self, X, reset=False)), method)
+
+
+@dataclass(eq=False, repr=False)
+class PFSRegressor(RegressorMixin, _PFSPredictor):
+    """`PFS` that also predicts numbers, with intervals.
+
+    The prediction is that of the model that found the directions, averaged with ridge regression
+    as far as that helps on held-out rows. With `sparse`, `n_components` or `max_components`, it
+    depends on the directions alone. Beyond the training range it goes on in a straight line.
+
+    The parameters and attributes are those of `PFS`, without `task`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(300, 5))
+    >>> model = PFSRegressor().fit(X, (X[:, 0] + X[:, 1]) ** 2)
+    >>> model.predict([[1, 1, 0, 0, 0]]).round(1)
+    array([4.])
+    >>> model.predict_interval(X, coverage=0.9).shape
+    (300, 2)
+    """
+
+    task: Task = field(default="regression", init=False)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The expected target, of shape (n_rows,), or (n_rows, n_targets) for several."""
+        return _side_by_side([own[:, 0] for own in self._outputs(X, Blend.combined)])
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> NDArray[Any]:
+        """The lower and upper ends between which this share of new targets should fall.
+
+        They come from the errors on held-out rows, and are wider where the target is noisier and
+        beyond the training range. The shape is (n_rows, 2), or (n_rows, n_targets, 2).
+        """
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage is {coverage!r}; give a share between 0 and 1, as 0.9.")
+        return _side_by_side(self._outputs(X, partial(Blend.interval, coverage=coverage)))
+
+
+@dataclass(eq=False, repr=False)
+class PFSClassifier(ClassifierMixin, _PFSPredictor):
+    """`PFS` that also predicts classes, with probabilities.
+
+    These are those of the model that found the directions, pooled with shrunk discriminant analysis
+    and calibrated on held-out rows. With `sparse`, `n_components` or `max_components`, they depend
+    on the directions alone.
+
+    The parameters and attributes are those of `PFS`, without `task`.
+
+    Attributes
+    ----------
+    classes_ : ndarray, or a list of them for several targets
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(300, 5))
+    >>> model = PFSClassifier().fit(X, X[:, 0] * X[:, 1] > 0)
+    >>> model.predict([[1, 1, 0, 0, 0], [1, -1, 0, 0, 0]])
+    array([ True, False])
+    """
+
+    task: Task = field(default="classification", init=False)
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """As `PFS.fit`."""
+        given = target_table(schema_rows(y))
+        numbers = (given.numbers(j) for j in range(given.n_columns) if given.kind(j) == "number")
+        if any((own % 1 > 0).any() for own in numbers):
+            raise InputError("Unknown label type: y is continuous; use PFSRegressor for numbers.")
+        super().fit(X, y, sample_weight, groups, time)
+        classes = [np.array(target.classes) for target in self.result_.targets]
+        self.classes_ = classes if len(classes) > 1 else classes[0]
+        return self
+
+    def predict_proba(self, X: Any) -> Any:
+        """Of shape (n_rows, n_classes), or a list of such arrays for several targets."""
+        chances = self._outputs(X, Blend.combined)
+        return chances if len(chances) > 1 else chances[0]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class, of shape (n_rows,), or (n_rows, n_targets) for several."""
+        pairs = zip(self._outputs(X, Blend.combined), self.result_.targets, strict=True)
+        return _side_by_side([np.array(own.classes)[p.argmax(axis=1)] for p, own in pairs])
+
+
+def _side_by_side(by_target: list[NDArray[Any]]) -> NDArray[Any]:
+    return np.stack(by_target, axis=1) if len(by_target) > 1 else by_target[0]
 
 
 def _project_frame(components: Any, fill_values: Any, names: tuple[str, ...], frame: Any) -> Any:

@@ -98,11 +98,11 @@ class Blend:
         if self.n_classes:
             return softmax(self.baseline + np.tensordot(self.weights, outputs - self.baseline, 1))
         means = self.baseline + self.weights @ (outputs[:, 0] - self.baseline)
-        # Half of the spread is the same on every row, since a fitted one varies too much.
-        return np.array([means, 2 + self.weights @ (outputs[:, 1] - 1)])
+        # A part of the spread is the same on every row, since a fitted one can be far too small.
+        return np.array([means, outputs[:1, 1].sum(axis=0) + 0.2])
 
     def interval(self, outputs: Array, coverage: float) -> Array:
-        """Lower and upper ends, from the quantiles of the held-out errors (conformal prediction)."""
+        """Lower and upper ends, from quantiles of the held-out errors (conformal prediction)."""
         assert self.errors is not None and self.levels is not None
         means, spreads = self.combined(outputs)
         ends = np.interp([0.5 - coverage / 2, 0.5 + coverage / 2], self.levels, self.errors)

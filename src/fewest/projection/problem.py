@@ -13,6 +13,7 @@ from fewest.core.executor import executor_for
 from fewest.core.run import Deadline, Progress, Run, silent
 from fewest.data.splits import Split
 from fewest.data.target import Target, Task
+from fewest.data.timeline import Timeline
 from fewest.projection.arrays import Array
 from fewest.projection.columns import RawBlock
 
@@ -37,6 +38,7 @@ class ProjectOptions:
     max_components: int | None = None
     tolerance: float | None = None
     sparse: bool = False
+    keep: Any = None
     cv: Any = None
     task: Task = "auto"
     time_limit: float | None = None
@@ -61,13 +63,19 @@ def start_run(options: ProjectOptions, progress: Progress = silent) -> Run:
 
 @dataclass(frozen=True)
 class Problem:
-    """Rows in memory, their folds, an id shared by dependent rows, and the options."""
+    """Rows in memory and their folds.
+
+    Rows that are not independent share an id in `units`, and `unused` masks the columns that must
+    get no loading.
+    """
 
     raw: RawBlock
     targets: tuple[Target, ...]
     splits: list[Split]
     units: Array
     options: ProjectOptions
+    unused: Array
+    timeline: Timeline | None = None
 
     @property
     def entropy(self) -> float:

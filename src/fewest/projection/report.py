@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -45,7 +46,7 @@ def outline(stored: Stored) -> Outline:
         ),
         Section(
             "Loadings",
-            "The columns that weigh most, with every column scaled to the same variance.",
+            "The weights of the columns, with every column scaled to the same variance.",
             plot=plot_loadings,
         ),
         Section(
@@ -66,6 +67,9 @@ def outline(stored: Stored) -> Outline:
             _weights(stored),
         ),
     ]
+    if stored["sample"].get("predictions"):  # Results that 0.2.0 stored have none.
+        about = "What the directions predict for rows that took no part in finding them."
+        sections.insert(1, Section("Held-out predictions", about, plot=plot_predictions))
     return Outline("Projection", _facts(stored), sections, summary=_directions(stored))
 
 
@@ -148,9 +152,15 @@ def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
-    """The largest standardised loadings of the first three directions."""
+    """The first three directions' standardised loadings: a curve along an axis, or the largest."""
     stored, ax = _prepare_directions(result, ax)
     first = stored["standardised_loadings"][:3]
+    if (places := _axis(stored)) is not None:
+        for at, direction in enumerate(first):
+            ax.plot(places, direction, color=COLOURS[at], lw=1, label=stored["feature_names"][at])
+        ax.axhline(0, color=GREY, linewidth=0.8)
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+        return label_axes(ax, "Column", "Standardised loading")
     shown = by_weight({"standardised_loadings": first})[:MAX_BARS]
     for at, direction in enumerate(first):
         height = 0.75 / len(first)
@@ -162,6 +172,41 @@ def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
     name_rows(ax, [stored["columns"][column] for column in shown])
     return label_axes(ax, "Standardised loading")
+
+
+def _axis(stored: Stored) -> Any:
+    """The numbers in the columns' names, if these are an ordered axis such as wavelength."""
+    found = [re.fullmatch(r"(\D*)(\d+\.?\d*)(\D*)", str(name)) for name in stored["columns"]]
+    parts = [match.groups() for match in found if match]
+    if len(found) <= MAX_BARS or len(parts) < len(found) or len({own[::2] for own in parts}) > 1:
+        return None
+    places = np.array([float(own[1]) for own in parts])
+    # Columns that are merely numbered are an axis only if neighbours have like means.
+    steps, means = np.diff(places), np.array(stored["fill_values"], float)
+    is_smooth = np.diff(means).std() < means.std() / 2
+    is_count = places[0] <= 1 and (steps == 1).all()
+    return (
+        places if ((steps > 0).all() or (steps < 0).all()) and (is_smooth or not is_count) else None
+    )
+
+
+def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
+    """The first target's held-out predictions against the truth; for classes, their counts."""
+    stored, ax = _prepare_directions(result, ax)
+    if not stored["sample"].get("predictions"):
+        raise InputError("The result holds no predictions; run the projection again.")
+    target, (truth, predicted) = stored["targets"][0], np.array(stored["sample"]["predictions"]).T
+    if classes := target["classes"]:
+        counts = np.histogram2d(truth, predicted, np.arange(len(classes) + 1))[0]
+        ax.figure.colorbar(ax.imshow(counts, cmap="Blues", aspect="auto"), ax=ax, label="Rows")
+        if len(classes) <= MAX_BARS:
+            names = [shortened(name, 14) for name in classes]
+            ax.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
+            ax.set_yticks(range(len(names)), names, parse_math=False)
+    else:
+        ax.axline((truth[0], truth[0]), slope=1, color=GREY, linewidth=0.8)
+        ax.scatter(predicted, truth, s=12, alpha=0.75, linewidths=0, color=ACCENT)
+    return label_axes(ax, "Predicted", target["name"])
 
 
 def plot_information(result: Any, ax: Axes | None = None) -> Axes:

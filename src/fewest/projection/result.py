@@ -58,12 +58,13 @@ class ProjectionResult(Result):
         What each direction adds to those before it, and the standard errors.
     total_information, total_information_error : float
     information_outside, information_outside_error : float or None
-        What the next one to three directions would add; None if time ran out first.
+        What further directions, or a linear model of all the columns, would add; None if time
+        ran out first.
     conserved : bool or None
         Whether the information outside is negligible.
     targets : tuple of TargetScore
-    shrinkage : {"none", "discriminant", "ridge", "screening"}
-        The restraint on the directions that did best on held-out rows.
+    shrinkage : {"none", "ridge", "screening"}
+        Whether the directions are free, regularised, or on a few columns.
     rows_searched, rows_held_out : int
         The rows that chose the number of directions, and those among them that measured it.
     left_out : tuple
@@ -71,6 +72,8 @@ class ProjectionResult(Result):
     sample_features, sample_targets : ndarray
         Up to 1,000 rows of the first three features and of the targets, for plots. Classes are
         positions in `TargetScore.classes`.
+    sample_predictions : ndarray of shape (n, 2)
+        The first target and what the directions predict of it, on up to 1,000 held-out rows.
     """
 
     job: ClassVar[str] = "project"
@@ -94,6 +97,7 @@ class ProjectionResult(Result):
     left_out: tuple[Hashable, ...]
     sample_features: NDArray[np.float64] = field(repr=False)
     sample_targets: NDArray[np.float64] = field(repr=False)
+    sample_predictions: NDArray[np.float64] = field(repr=False)
     notes: tuple[str, ...]
 
     @property
@@ -156,5 +160,6 @@ class ProjectionResult(Result):
             "sample": {
                 "features": self.sample_features,
                 "targets": self.sample_targets,
+                "predictions": self.sample_predictions,
             },
         }

@@ -14,8 +14,8 @@ from fewest.data.frames import is_in_parts
 from fewest.data.matrix import name_columns, project_rows
 from fewest.data.sampling import seed_of
 from fewest.data.target import Target
-from fewest.projection.arrays import unit_rows
-from fewest.projection.evidence import Score
+from fewest.projection.arrays import evenly, unit_rows
+from fewest.projection.evidence import Evidence, Score
 from fewest.projection.fit import Projection, finish_projection, fit_projection
 from fewest.projection.information import (
     fano_accuracy,
@@ -24,7 +24,7 @@ from fewest.projection.information import (
 )
 from fewest.projection.inputs import Inputs, read_inputs
 from fewest.projection.predictor import Member, Predictor
-from fewest.projection.problem import ProjectOptions, model_size, start_run
+from fewest.projection.problem import Problem, ProjectOptions, model_size, start_run
 from fewest.projection.result import ProjectionResult, TargetScore
 
 __all__ = ["ProjectOptions", "run_project"]
@@ -43,24 +43,28 @@ def fit_table(
     *,
     sample_weight: Any = None,
     groups: Any = None,
+    time: Any = None,
     progress: Progress = silent,
     interruptible: bool = False,
     skip_text: bool = False,
 ) -> tuple[ProjectionResult, Predictor]:
     """Find the principal directions. A large table is searched on a sample, then finished whole.
 
-    If `interruptible`, Ctrl-C during the fit ends it as the time limit would. `skip_text` leaves
-    out and lists the columns of text, which are otherwise refused.
+    If `interruptible`, Ctrl-C during the fit ends it as the time limit would.
     """
     remote = None
     if is_in_parts(X):
         from fewest.projection.distributed import RemoteRows
 
+        if time is not None and not isinstance(time, str):
+            raise InputError(f"On Dask, {option('time')} must name a column of X.")
         progress("Drawing a sample")
         remote = RemoteRows(X, y, sample_weight, groups)
         X, y, sample_weight, groups = remote.draw(options)
     run = start_run(options, progress)
-    inputs = read_inputs(X, y, sample_weight, groups, options, skip_text=skip_text)
+    inputs = read_inputs(
+        X, y, options, sample_weight=sample_weight, groups=groups, time=time, skip_text=skip_text
+    )
     raw, problem = inputs.raw, inputs.problem
     blocks = raw.in_blocks(run.executor)
     if remote and remote.n_rows > blocks.n_rows:
@@ -116,8 +120,18 @@ def name_projection(projection: Projection, inputs: Inputs, n_rows: int) -> Proj
         left_out=inputs.left_out,
         sample_features=project_rows(shown.X, components[:_PLOT_FEATURES], scales.means),
         sample_targets=shown.targets.T,
+        sample_predictions=_predictions(problem, evidence),
         notes=(*inputs.notes, *_notes(projection, inputs, n_rows)),
     )
+
+
+def _predictions(problem: Problem, evidence: Evidence) -> NDArray[Any]:
+    """The first target's value and prediction on some held-out rows."""
+    if not evidence.outputs:
+        return np.empty((0, 2))
+    target, outputs = problem.targets[0], evidence.outputs[0]
+    predicted = outputs.argmax(axis=0) if target.n_classes else outputs[0]
+    return np.c_[target.values[evidence.held_out], predicted][evenly(len(predicted), _PLOT_ROWS)]
 
 
 def _notes(projection: Projection, inputs: Inputs, n_rows: int) -> Iterator[str]:
@@ -132,13 +146,19 @@ def _notes(projection: Projection, inputs: Inputs, n_rows: int) -> Iterator[str]
     gaps = np.count_nonzero(np.isnan(problem.raw.X), axis=0)
     empty = gaps == len(problem.units)
     remarks: dict[str, Collection[int]] = {
-        "Filled the gaps with the column's mean in": np.flatnonzero((gaps > 0) & ~empty),
+        "Filled the missing values with the column's mean in": np.flatnonzero((gaps > 0) & ~empty),
         "Gave no weight to the empty": np.flatnonzero(empty),
         "Took for rounding error, and so gave no weight to, the variation in": np.flatnonzero(
             projection.standardiser.faint
         ),
         "Found extreme outliers and no signal, and so gave no weight to": projection.set_aside,
+        "Found drift and no link to the target, and so gave no weight to": projection.drifting,
     }
+    if projection.unconfirmed:
+        yield (
+            "Some columns move with the target from row to row, so a direction is given, "
+            "but it hardly predicts the target's level on held-out stretches."
+        )
     for remark, positions in remarks.items():
         if len(positions):
             yield f"{remark} {name_columns([inputs.columns[j] for j in positions])}."

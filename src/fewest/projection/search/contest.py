@@ -150,8 +150,8 @@ class Search:
         sizes = [min(2**power, most) for power in range(most.bit_length() + 1)]
         best = max(map(linear, sizes), key=lambda stage: cv.gain(stage, linear(most)).value)
         size = bisect_left(range(best.size), True, key=lambda k: not cv.adds(best, linear(k)))
-        search = DimensionSearch(nothing, cv, limit, self.run.progress)
-        fullest = search.run(linear(size))
+        search = DimensionSearch(nothing, linear(size), cv, limit, self.run.progress)
+        fullest = search.run()
         stage = search.resized(fullest, min(fullest.size, limit))
         while stage.size < min(wanted or 0, search.room):
             larger = search.resized(stage, stage.size + 1)

@@ -34,18 +34,22 @@ _NEIGHBOUR_ROWS = 1000
 class DimensionSearch:
     """The search in one space. `best` holds the best stage seen of each size."""
 
-    def __init__(self, nothing: Stage, cv: Validation, limit: int, progress: Progress) -> None:
+    def __init__(
+        self, nothing: Stage, linear: Stage, cv: Validation, limit: int, progress: Progress
+    ) -> None:
         self.cv, self.limit, self.progress = cv, limit, progress
         self.room = min(fit.rows.n_coordinates for fit in nothing.fits)
-        self.best = {0: nothing}
+        self.best, self.linear = {0: nothing}, linear
         self._unmet = 0.0  # The promise of the last single direction tried.
 
-    def run(self, linear: Stage) -> Stage:
+    def run(self) -> Stage:
         """Grow from the `linear` stage's directions, trying other models whenever that stalls."""
         max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.cv.is_open
         stage, reviewed = self.best[0], set()
-        if (size := min(linear.size, max_size)) and not self.cv.deadline.expired:
-            moves = [partial(Candidate.started_from, other=own, size=size) for own in linear.fits]
+        if (size := min(self.linear.size, max_size)) and not self.cv.deadline.expired:
+            moves = [
+                partial(Candidate.started_from, other=own, size=size) for own in self.linear.fits
+            ]
             carried = self.remember(self.cv.scored(stage, moves))
             stage = carried if self.cv.beats(carried, stage) else stage
         while True:
@@ -82,7 +86,10 @@ class DimensionSearch:
             promise, starts = self._promise(finder, residuals)
             if finder is singles and stage is holder:
                 self._unmet = promise
-            if promise > 0:
+            # Free directions hide one another from the moments, so a curve always gets a try.
+            if not starts and finder is singles and self.cv.improves(stage, self.linear):
+                starts = cv.executor.map(finder, residuals)
+            if starts:
                 effort = SEARCH if promise > _CLEAR_PROMISE else BRIEF
                 moves = [partial(Candidate.extended, starts=own, effort=effort) for own in starts]
                 if (larger := cv.raced(stage, moves, holder)) and cv.beats(
@@ -116,7 +123,7 @@ class DimensionSearch:
             promise -= max(
                 0.0, 2 * mean(each(finder, [own.scrambled for own in residuals[:count]]))
             )
-        return promise, starts
+        return promise, starts if promise > 0 else []
 
     def _reviewed(self, stage: Stage, max_size: int) -> Stage:
         """A better model of these directions, or one under which another direction shows."""

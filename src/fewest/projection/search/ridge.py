@@ -146,10 +146,14 @@ class Training:
         scores, variances = sample.inputs - means, 1 / self.whole.rows.stiffness
         fits = [_regression(scores, variances, shares, y) for y in self.responses]
         kept, slopes, left_out = (np.vstack(each) for each in zip(*fits, strict=True))
-        responses = np.vstack(self.responses)
-        explained = times(slopes, scores) * shares @ responses.T
+        # As in canonical correlation, a target counts for more the smaller its errors are.
+        pairs = zip(self.responses, fits, strict=True)
+        noise = [np.full(len(y), ((y - fit[2]) ** 2 @ shares).mean() + 1e-8) for y, fit in pairs]
+        scales = np.concatenate(noise)[:, None] ** -0.5
+        explained = times(scales * slopes, scores) * shares @ (scales * np.vstack(self.responses)).T
         strengths, mixing = np.linalg.eigh(explained + explained.T)
-        mixing = mixing[:, strengths > 1e-6 * strengths[-1] + 1e-20][:, ::-1][:, : len(scores)]
+        useful = np.flatnonzero(strengths > 1e-11 * strengths[-1] + 1e-20)[::-1][: len(scores)]
+        mixing = scales * mixing[:, useful]
         directions, triangle = np.linalg.qr(slopes.T @ mixing)
         features = solve_triangular(triangle, mixing.T @ left_out, trans="T") + directions.T @ means
         by_target = np.split(slopes @ directions, np.cumsum([len(y) for y in self.responses])[:-1])

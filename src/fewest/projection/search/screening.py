@@ -133,7 +133,8 @@ def _residuals(block: Block, chosen: list[int], responses: Array) -> tuple[Array
     gram = weighted @ design.T + 1e-3 * np.eye(len(design))
     slopes = np.linalg.solve(gram, weighted @ responses.T)
     errors = responses - slopes.T @ design
-    nats = (-block.n_rows / 2 * np.log(errors.var(axis=1) + 1e-12) - len(design) + 1).max()
+    logs = [np.linalg.slogdet(each @ each.T + np.eye(len(each)))[1] for each in (responses, errors)]
+    nats = block.n_rows * (logs[0] - logs[1]) / 2 - len(responses) * (len(design) - 1) / 2
     # Squashed, since large residuals would add more to a sum's spread than to its size.
     squashed = np.tanh(1.5 * standardised(errors))
     squashed -= np.linalg.solve(gram, weighted @ squashed.T).T @ design

@@ -227,7 +227,7 @@ class Validation:
         return gain.value > max(gain.error / 2, _SWITCH_NATS / self.pooled_rows.n_effective)
 
     def adds(self, linear: Stage, holder: Stage) -> bool:
-        """As `beats` for a linear model, whose further directions were not the best of many tries."""
+        """As `beats` for a linear model, whose directions were not the best of many tries."""
         gain = self.gain(linear, holder)
         return gain.value > max(gain.error, self.needed(holder, 0 if holder.size else 1))
 
