@@ -30,13 +30,15 @@ from fewest.cli import options
 @click.option(
     "--keep", metavar="COLUMNS", multiple=True, help="Columns to use that look like identifiers."
 )
+@click.option("--time", metavar="COLUMN", help="What dates the rows: test on later ones.")
 @options.validation
 @options.delivery
 @options.reading
-def project(**flags: Any) -> None:
+def project(time: str | None = None, **flags: Any) -> None:
     """Find the few linear combinations of numeric columns that carry the signal."""
     from fewest.cli.job import open_job
     from fewest.cli.status import running_job
+    from fewest.io.layout import find_column
 
     with open_job(**flags) as job, running_job("Projecting", compiles=False) as progress:
         from fewest.projection.run import ProjectOptions, run_project
@@ -46,6 +48,7 @@ def project(**flags: Any) -> None:
             job.X,
             job.y,
             settings,
+            time=time and find_column(time, list(job.X.columns), "--time"),
             progress=progress,
             interruptible=True,
             skip_text=True,
