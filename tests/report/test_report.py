@@ -16,7 +16,7 @@ from fewest.exact.job import run_exact
 from fewest.exact.options import ExactOptions
 from fewest.projection.run import ProjectOptions, run_project
 from fewest.report.html import render_page
-from fewest.report.terminal import render_text
+from fewest.report.outline import render_text
 from fewest.selection.run import SelectOptions, run_select
 
 NAMES = ["<b>x</b>", "[red]", "$a_$", "=1+1", "名\x1b[2J"]

@@ -23,8 +23,8 @@ from fewest.io.layout import find_column
 from fewest.io.parquet import Piece
 from fewest.io.reader import TableFile, staying_text
 from fewest.io.stored import plain
+from fewest.report.outline import render_text
 from fewest.report.result import Result
-from fewest.report.terminal import render_text
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,7 @@ def columns(file: str, **reading: Any) -> None:
     from fewest.cli.files import read
     from fewest.cli.status import tell
     from fewest.io.cells import ReadOptions, distinct_values, type_of
-    from fewest.report.outline import Table
-    from fewest.report.terminal import render_table
+    from fewest.report.outline import Table, render_table
 
     table = read(file, ReadOptions(**reading))
     frame = table.pieces[0].read(table.header) if table.pieces else table.frame

@@ -147,7 +147,8 @@ def parse_dates(cells: pl.Series, order: str) -> pl.Series:
     """Dates, or times if any cell has one; null for the rest. Times with a zone become UTC."""
     times = _parse(cells, order, "us")
     # Nanoseconds span fewer centuries, so they are used only where they are given.
-    if times.dtype == pl.Datetime and cells.str.contains(r"\.\d{7}").any():
+    long = cells.filter(cells.str.len_bytes() > len("2024-01-31 10:00:00"))
+    if times.dtype == pl.Datetime and long.str.contains(r"\.\d{7}").any():
         finer = _parse(cells, order, "ns")
         return finer if finer.dt.cast_time_unit("us").equals(times) else times
     return times

@@ -213,10 +213,10 @@ class _Words:
             self._note(f"{words} is read as a value; {option('missing')} can make it a missing one")
 
     def _settle_case(self, column: pl.Series, levels: set[str]) -> pl.Series:
-        if not (similar := _groups(levels, _plainest)):
+        if len(set(map(_plainest, levels))) == len(levels):
             return column
         if not (twins := _groups(levels, str.casefold)):
-            self._note(f"similar values stay distinct: {_show(similar)}")
+            self._note(f"similar values stay distinct: {_show(_groups(levels, _plainest))}")
             return column
         shown, n_merged = _show(twins), len(set(map(str.casefold, levels)))
         asked = self.name in self.options.merge_case

@@ -162,7 +162,8 @@ def _count_codes(first: str, separator: str, text: bytes, start: int) -> int:
         found = (piece[:-2] <= ord('"')) | (piece[:-2] == ord(separator))
         found &= piece[1:-1] == ord(first)
         found &= piece[2:] - ord("0") < 10
-        if len(places := found[:_PIECE_BYTES].nonzero()[0]):
+        if found.any():
+            places = found[:_PIECE_BYTES].nonzero()[0]
             n_codes += int((piece.take(places + 3, mode="clip") != ord(":")).sum())
     return n_codes
 
