@@ -146,8 +146,8 @@ def _method_options(
             )
         return names
 
-    # A program may share its machine, but a command is all that its user waits for.
-    options = {"n_jobs": -1} | flags
+    # A command uses all the cores that it may. polars has counted them, which spares an import.
+    options = {"n_jobs": pl.thread_pool_size()} | flags
     if keep := flags.get("keep"):
         options["keep"] = named(keep, "keep")
     if groups := flags.get("feature_groups"):
