@@ -29,11 +29,11 @@ def edge_after(levels: NDArray[Any], code: int) -> Any:
 
 
 def bin_values(values: Values, edges: NDArray[Any]) -> NDArray[np.uint8]:
-    """Each row's bin, from 0 to `len(edges)`; gaps get the code after that."""
-    measures, gap = values.measures, len(edges) + 1
+    """Each row's bin, from 0 to `len(edges)`; missing values get the code after that."""
+    measures, missing = values.measures, len(edges) + 1
     bins = count_exceeded(*equally_precise(measures, edges))
-    bins[measures != measures] = gap
-    return values.spread(bins, gap)
+    bins[measures != measures] = missing
+    return values.spread(bins, missing)
 
 
 def are_comparable(one: NDArray[Any], other: NDArray[Any]) -> bool:
@@ -52,7 +52,7 @@ def equally_precise(one: NDArray[Any], other: NDArray[Any]) -> tuple[NDArray[Any
 
 
 def bin_text(edges: NDArray[Any], code: int) -> str | None:
-    """A bin in words; None for the gaps."""
+    """A bin in words; None for missing values."""
     if code > len(edges):
         return None
     ends = edge_texts(edges)

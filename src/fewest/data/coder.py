@@ -135,10 +135,10 @@ class Coder:
     def _learn_shared_levels(self, narrow: Narrow, n_rows: int) -> bool:
         """False if some column may need preparing."""
         levels = narrow.levels()
-        is_discrete = surely_discrete(len(levels), 0 if narrow.has_gaps else n_rows)
+        is_discrete = surely_discrete(len(levels), 0 if narrow.has_missing else n_rows)
         if self._cuts or not (self._as_is or is_discrete):
             return False
-        self._shared_levels, self.any_missing = levels, narrow.has_gaps
+        self._shared_levels, self.any_missing = levels, narrow.has_missing
         self._levels = {column: levels for (column,) in self.units}
         return True
 
@@ -205,7 +205,7 @@ class Coder:
         values, edges = table.values(column), self.edges[column]
         if values.kind != "text" and are_comparable(values.measures, edges):
             return bin_values(values, edges)
-        if values.gaps.all():  # whose type says nothing
+        if values.missing.all():  # whose type says nothing
             return np.full(table.n_rows, len(edges) + 1)
         raise changed_type(table.labels[column])
 

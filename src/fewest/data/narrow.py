@@ -16,12 +16,12 @@ _Pieces = Iterator[tuple[tuple[slice, slice], NDArray[Any]]]
 
 @dataclass(frozen=True)
 class Narrow:
-    """Numbers from `low` to `high` in a signed byte or two, with the type's largest for a gap."""
+    """Numbers from `low` to `high` in a signed byte or two, with the type's largest for a missing value."""
 
     cells: Any
     low: int
     high: int
-    has_gaps: bool
+    has_missing: bool
     given_type: np.dtype[Any]
 
     def levels(self) -> NDArray[Any]:
@@ -33,12 +33,12 @@ class Narrow:
         return -top <= low <= self.low and self.high <= high < top
 
     def codes(self, levels: NDArray[Any], columns: slice = slice(None)) -> NDArray[Any]:
-        """The places among `levels` that fit, and the next place for a gap."""
+        """The places among `levels` that fit, and the next place for a missing value."""
         cells = self.cells
         if len(range(cells.shape[1])[columns]) < cells.shape[1]:
             cells = cells[:, columns]
         cells = cells if isinstance(cells, np.ndarray) else cells.toarray()
-        if self.has_gaps:
+        if self.has_missing:
             cells = np.minimum(cells, int(levels[-1]) + 1)
         return (cells - int(levels[0]) if levels[0] else cells).view(f"u{cells.itemsize}")
 
@@ -56,7 +56,7 @@ def as_narrow(
     if (stored := _narrowed(matrix.data[:, None], None, check_time)) is None:
         return None
     cells = type(matrix)((stored.cells.ravel(), matrix.indices, matrix.indptr), shape=matrix.shape)
-    return Narrow(cells, min(0, stored.low), max(0, stored.high), stored.has_gaps, matrix.dtype)
+    return Narrow(cells, min(0, stored.low), max(0, stored.high), stored.has_missing, matrix.dtype)
 
 
 def _narrowed(
@@ -75,21 +75,21 @@ def _narrowed(
 def _fill(
     cells: NDArray[Any], pieces: _Pieces, check_time: Callable[[], None]
 ) -> tuple[int, int, bool] | None:
-    """The range of the numbers, and whether there are gaps; None if `cells` cannot hold them."""
-    low, high, has_gaps, gap = np.inf, -np.inf, False, np.iinfo(cells.dtype).max
+    """The range of the numbers, and whether any is missing; None if `cells` cannot hold them."""
+    low, high, has_missing, missing = np.inf, -np.inf, False, np.iinfo(cells.dtype).max
     for place, piece in pieces:
         check_time()
         low = min(low, np.fmin.reduce(piece, axis=None).item())
         high = max(high, np.fmax.reduce(piece, axis=None).item())
-        if low < -gap or high >= gap:
+        if low < -missing or high >= missing:
             return None
         floating = piece.dtype.kind == "f"
-        if floating and (gaps := np.isnan(piece)).any():
-            piece, has_gaps = np.where(gaps, np.float32(gap), piece), True
+        if floating and (is_missing := np.isnan(piece)).any():
+            piece, has_missing = np.where(is_missing, np.float32(missing), piece), True
         cells[place] = piece
         if floating and (cells[place] != piece).any():
             return None
-    return (int(low), int(high), has_gaps) if low <= high else None
+    return (int(low), int(high), has_missing) if low <= high else None
 
 
 def _pieces(

@@ -201,7 +201,7 @@ def _offers(
             is_given = place in kept and not is_measured
             is_ordered = values.kind != "text" and values.coded.levels.dtype != object
             may_cut = is_measured or (is_ordered and n_levels > FEW_LEVELS and not is_given)
-            may_be_whole = not is_measured or 2 * n_levels <= int((~values.coded.gaps).sum())
+            may_be_whole = not is_measured or 2 * n_levels <= int((~values.coded.missing).sum())
             offers[column] = Offer(values.coded, price, may_cut, may_be_whole, is_given)
     return offers
 

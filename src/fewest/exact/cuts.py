@@ -127,7 +127,7 @@ class _Scanner:
         coded = self._offers[cut[0]].coded
         if cut[1] == WHOLE:
             return coded.codes.astype(np.min_scalar_type(len(coded.levels)))
-        return (coded.codes > cut[1]).view(np.uint8) + coded.gaps
+        return (coded.codes > cut[1]).view(np.uint8) + coded.missing
 
     def groups(self, cuts: Sequence[Cut], start: Ints | None = None) -> Ints:
         groups = self._start if start is None else start
