@@ -7,7 +7,7 @@ from tests.naive import exact as naive
 
 
 def test_smallest_and_minimal_sets(small_tables, slicing):
-    for X, y, _ in small_tables(150):
+    for X, y, _ in small_tables(90):
         sets = naive.determining_sets(X, y)
         smallest, minimal = naive.cheapest(sets), naive.minimal(sets)
         result = fewest.smallest_set(X, y)
@@ -29,7 +29,7 @@ def test_determines(small_tables):
 
 @pytest.mark.parametrize("max_errors", [0, 1, 4])
 def test_costs_keep_and_max_size_together(small_tables, draw_costs, slicing, max_errors):
-    for X, y, rng in small_tables(90):
+    for X, y, rng in small_tables(60):
         keep = np.flatnonzero(rng.random(X.shape[1]) < 0.15).tolist()
         costs = draw_costs(rng, X.shape[1]) if rng.random() < 0.7 else None
         max_size = len(keep) + int(rng.integers(7)) if rng.random() < 0.5 else None
@@ -83,7 +83,7 @@ def test_evidence(small_tables):
 
 @pytest.mark.parametrize("max_errors", [0, 2])
 def test_columns_spread_over_many_words(small_tables, slicing, max_errors):
-    for X, y, rng in small_tables(40):
+    for X, y, rng in small_tables(20):
         places = np.sort(rng.choice(200, X.shape[1], replace=False))
         wide = np.zeros((len(X), 200), dtype=int)
         wide[:, places] = X

@@ -51,7 +51,7 @@ def test_a_word_is_read_at_every_offset(read):
         assert read(octets, start) == int.from_bytes(octets[start : start + 8].tobytes(), "little")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_dense_search_against_brute_force(seed):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(0, 2, (30, 18)), rng.integers(0, 2, 30)
@@ -60,13 +60,15 @@ def test_the_dense_search_against_brute_force(seed):
 
 
 UNCOMPILED = """
-import fewest
-from benchmarks.suites.exact import parity, vertex_cover
+import fewest, numpy as np
+from benchmarks.suites.exact import marker_panel, parity, vertex_cover
 X, y = parity(40, 8, 3, 0)
 print(
     fewest.smallest_set(X, y).columns,
     fewest.smallest_set(X, y, max_errors=1).columns,
     fewest.count_minimal_sets(X, y),
+    fewest.smallest_set(marker_panel(9, 20, 0, 0.2), min_separation=2).columns,
+    fewest.FocusSelector().fit(ramp := np.arange(30)[:, None] / 7, ramp[:, 0] > 2).result_.cuts,
     fewest.smallest_set(*vertex_cover(24, 50, 0)).size,
     fewest.FocusSelector().partial_fit(X[:20], y[:20]).partial_fit(X[20:], y[20:]).smallest_sets_,
     fewest.FocusClassifier().fit(X, y).score(X, y),

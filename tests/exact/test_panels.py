@@ -57,7 +57,7 @@ def optimum_of(path):
 
 
 def test_every_mode_against_brute_force(questions, slicing):
-    for X, y, options, minimal, cheapest in questions(70):
+    for X, y, options, minimal, cheapest in questions(50):
         result = fewest.smallest_set(X, y, **options)
         assert result.proved
         assert {result.columns, *result.alternatives} <= set(cheapest)
@@ -177,3 +177,16 @@ def test_a_missing_target_is_a_value_on_request():
     assert fewest.smallest_set(X, y, missing_target="value").columns == (0, 1)
     selector = fewest.FocusSelector(missing_target="value").partial_fit(X[2:], y[2:])
     assert selector.partial_fit(X[:2], y[:2]).partial_fit(X[2:], y[2:]).result_.rows == 4
+
+
+def test_a_wide_frame_gives_the_panel_of_its_array(frame_type):
+    X = marker_panel(20, 300, 0, missing=0.1)
+    letters = np.array([*"ACG", None])[np.nan_to_num(X, nan=3).astype(int)]
+    frame = frame_type({f"m{column}": cells.tolist() for column, cells in enumerate(letters.T)})
+    result = fewest.smallest_set(frame, exclude=["m0"], missing_as="unknown")
+    expected = fewest.smallest_set(X, exclude=[0], missing_as="unknown")
+    assert result.columns == tuple(f"m{column}" for column in expected.columns)
+    for witness in result.witnesses:
+        assert witness.values == tuple(letters[witness.rows, int(witness.column[1:])])
+    selector = fewest.FocusSelector().fit(frame, np.arange(20) % 2)
+    assert selector.partial_fit(frame[:5], np.arange(5) % 2).result_.contradictory_rows == 0

@@ -1,6 +1,7 @@
 """Turn columns into small integers, in a way that can be repeated on later rows."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from fewest.data.bins import are_comparable, bin_text, bin_values, equally_preci
 from fewest.data.levels import keys_of, shown
 from fewest.data.narrow import Narrow, as_narrow
 from fewest.data.roles import FEW_LEVELS, role_of, surely_discrete
-from fewest.data.table import Table
+from fewest.data.table import SparseTable, Table
 from fewest.data.typed import with_text_typed
 from fewest.data.values import Values
 from fewest.data.vocabulary import UNSEEN, Vocabulary, changed_type
@@ -75,7 +76,10 @@ class Coder:
         ungrouped = set(map(len, self.units)) == {1}
         narrow = as_narrow(table, [c for (c,) in self.units], check_time) if ungrouped else None
         if narrow is None or not self._learn_shared_levels(narrow, table.n_rows):
-            yield from self._learn_units(table, width, check_time)
+            if ungrouped and narrow is None and (codes := self._learn_by_rows(table)) is not None:
+                yield codes
+            else:
+                yield from self._learn_units(table, width, check_time)
             return
         for start in range(0, len(self.units), width):
             check_time()
@@ -141,6 +145,25 @@ class Coder:
         self._shared_levels, self.any_missing = levels, narrow.has_missing
         self._levels = {column: levels for (column,) in self.units}
         return True
+
+    def _learn_by_rows(self, table: Table) -> NDArray[np.uint8] | None:
+        """A short, wide frame of a few values, such as markers, is far quicker to read whole."""
+        is_wide = max(table.n_rows, 4 * _WORD) < len(self.units) <= _CELLS_PER_BLOCK / table.n_rows
+        if (
+            not is_wide
+            or isinstance(table, SparseTable)
+            or len(table.codes(self.units[0][0]).levels) > FEW_LEVELS
+        ):
+            return None
+        cells = np.fromiter(
+            chain.from_iterable(table.rows()), object, table.n_rows * table.n_columns
+        )
+        values = Values.of(cells.reshape(table.n_rows, -1)[:, [c for (c,) in self.units]].ravel())
+        if len(values.stored) > FEW_LEVELS or values.kind == "date" or values.any_infinite():
+            return None
+        self._levels = {column: values.coded.levels for (column,) in self.units}
+        self.any_missing = bool(values.missing.any())
+        return values.coded.codes.astype(np.uint8).reshape(table.n_rows, -1)
 
     def _learn_units(
         self, table: Table, width: int, check_time: Callable[[], None]

@@ -16,7 +16,7 @@ _Pieces = Iterator[tuple[tuple[slice, slice], NDArray[Any]]]
 
 @dataclass(frozen=True)
 class Narrow:
-    """Numbers from `low` to `high` in a signed byte or two, with the type's largest for a missing value."""
+    """Numbers from `low` to `high` in a signed byte or two. The type's largest means missing."""
 
     cells: Any
     low: int

@@ -83,7 +83,7 @@ def choose_cuts(
     rows = PackedRows(planes, labels, bitset_of(given, len(candidates)))
     costs = np.array(list(map(scanner.cost, candidates)))
     problem = Problem(
-        rows, costs // np.gcd.reduce(costs), len(costs), extra_errors, least_errors=least
+        rows, costs // np.gcd.reduce(costs), _MAX_CUTS, extra_errors, least_errors=least
     )
     search = problem.search(replace(run, on_bounds=None, max_tasks=_MAX_TASKS))
     search.offer(bitset_of(map(candidates.index, greedy), len(costs)))

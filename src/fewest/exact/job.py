@@ -70,13 +70,14 @@ def search_in_memory(
         except TimeoutError:
             return every_column(data, options, interrupted=deadline.interrupted), None
         run, plain = new_schedule(coding, progress, deadline), {}
-        if len(problem.rows.known) and options.missing_as == "auto":
-            brief = replace(run, on_bounds=None, max_tasks=_TASKS_PER_READING)
-            plain = {name: solve(problem.reading(name), brief) for name in ("value", "unknown")}
-        # A set that is valid either way is valid in each, so their bounds hold for it.
-        bound = max((solution.lower_bound for solution in plain.values()), default=0)
-        problem = replace(problem, lower_bound=bound)
+        brief = replace(run, on_bounds=None, max_tasks=_TASKS_PER_READING)
+        if either_way := len(problem.rows.known) and options.missing_as == "auto":
+            plain["value"] = solve(problem.reading("value"), brief)
+            # A set that is valid either way is valid in this one, so its bound holds too.
+            problem = replace(problem, lower_bound=plain["value"].lower_bound)
         solution = solve(problem, run, seek_alternatives=seek_alternatives)
+        if either_way and solution.finished:
+            plain["unknown"] = solve(replace(problem.reading("unknown"), lower_bound=0), brief)
     result = describe(coding, problem, solution, Deadline(deadline.remaining + _GRACE_SECONDS))
     return _with_smaller_sets(result, coding, solution, plain), (coding, problem)
 

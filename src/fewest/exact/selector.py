@@ -53,6 +53,13 @@ class FocusSelector(ExactOptions, ColumnSelector):
     smallest_sets_ : list of tuple
         Every smallest set of the rows so far. After `fit`, found on first use.
     support_ : ndarray of bool of shape (n_features_in_,)
+
+    Examples
+    --------
+    >>> from fewest import FocusSelector
+    >>> X, y = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]], [0, 1, 0, 1]
+    >>> FocusSelector().fit(X, y).result_.columns
+    (1,)
     """
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -50,6 +50,13 @@ class FocusClassifier(SearchOptions, TableClassifier):
     notes_ : tuple of str
         The rows left out, and the columns set aside or binned for the search.
     classes_ : ndarray of shape (n_classes,)
+
+    Examples
+    --------
+    >>> from fewest import FocusClassifier
+    >>> X, y = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]], [0, 1, 0, 1]
+    >>> FocusClassifier().fit(X, y).predict([[1, 1, 1]]).tolist()
+    [1]
     """
 
     estimator: Any = None

@@ -94,7 +94,7 @@ def _learn(form: Form, X: Any, y: Any, k: int) -> Formula:
 
 def _truth_values(table: Table, columns: Sequence[int]) -> NDArray[np.bool_]:
     narrow = as_narrow(table, columns)
-    if narrow is not None and narrow.fits(_BITS) and not narrow.has_gaps:
+    if narrow is not None and narrow.fits(_BITS) and not narrow.has_missing:
         return narrow.codes(_BITS).view(bool)
     values = np.empty((table.n_rows, len(columns)), dtype=bool, order="F")
     for place, column in enumerate(columns):

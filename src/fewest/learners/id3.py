@@ -74,6 +74,14 @@ class ID3Classifier(TableClassifier):
     ----------
     classes_ : ndarray of shape (n_classes,)
     tree_ : Tree
+
+    Examples
+    --------
+    >>> from fewest import ID3Classifier
+    >>> X, y = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]], [0, 1, 0, 1]
+    >>> print(ID3Classifier().fit(X, y).rules())
+    if x1 is 0 then 0 (2 of 2)
+    if x1 is 1 then 1 (2 of 2)
     """
 
     as_is: bool = False

@@ -116,7 +116,14 @@ class HittingSpace:
         room = _MEMBERS_PER_SLICE * (1 + n_slices)
         pairs = np.unique(np.sort(np.concatenate(self.pairs[-_RECENT:])).view(np.int64))
         known = self._smallest(pairs.view(np.int32).reshape(-1, 2), room)
-        n_first = np.searchsorted(np.cumsum(sizes_of(known.pool)), room)
+        sizes = sizes_of(known.pool)
+        # An equal share of every column meets large conflicts so cheaply that no bound can be good.
+        if not self.gradual and self.costs.sum() * (known.needs / sizes).max(
+            initial=0
+        ) < self._cost_of(best):
+            self._next_turn = 8 * n_slices
+            return None
+        n_first = np.searchsorted(np.cumsum(sizes), room)
         _, pool, needs = demands_of(
             self.rows, np.concatenate([known.pairs[:n_first], self._missed])
         )
