@@ -22,6 +22,13 @@ def make_boolean_function(
     y : ndarray of shape (n_rows,)
     relevant : tuple of int
         The columns on which y depends.
+
+    Examples
+    --------
+    >>> from fewest.datasets import make_boolean_function
+    >>> X, y, relevant = make_boolean_function(50, 8, 3)
+    >>> X.shape, len(relevant)
+    ((50, 8), 3)
     """
     if not 0 <= n_relevant <= (most := min(n_columns, MAX_RELEVANT)):
         raise InputError(f"n_relevant is {n_relevant}; give a number from 0 to {most}.")
@@ -52,6 +59,12 @@ def make_vertex_cover(edges: ArrayLike, n_vertices: int | None = None) -> tuple[
     -------
     X : ndarray of shape (n_edges + 1, n_vertices)
     y : ndarray of shape (n_edges + 1,)
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.smallest_set(*fewest.datasets.make_vertex_cover([(0, 1), (1, 2)])).columns
+    (1,)
     """
     ends = np.asarray(edges) if np.size(edges) else np.empty((0, 2), dtype=int)
     if ends.shape[1:] != (2,) or ends.dtype.kind not in "iu" or (ends < 0).any():

@@ -266,7 +266,7 @@ def _cautions(result: ExactResult) -> Iterator[str]:
     if pairs := result.inseparable:
         are_names = result.names_rows and not result.is_key
         some = "; ".join(f"{a} and {b}" for a, b in pairs[:3]) + "; and more" * (len(pairs) > 3)
-        yield f"No column{at_cuts} separates {'' if are_names else 'the rows at positions '}{some}."
+        yield f"No column{at_cuts} separates {'' if are_names else 'rows (from 0) '}{some}."
     if result.memorises:
         yield f"{result.memorised_rows:,} of {result.rows:,} rows are alone in their group."
 

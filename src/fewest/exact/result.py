@@ -183,7 +183,7 @@ class ExactResult(Result):
             return f"No column is needed: one fixed label is right{but}."
         claim = f"{len(self.columns):,} of {self.offered:,} columns {verbs[len(self.columns) == 1]}"
         if self.min_separation > 1:
-            claim += f" by {self.min_separation} differences wherever two rows have as many"
+            claim += f" with a separation of {self.min_separation}"
         claim += ("" if self.cost is None else f" at a cost of {self.cost:g}") + but
         if self.proved:
             return f"{claim}, proved {'smallest' if self.cost is None else 'cheapest'}{scope}."

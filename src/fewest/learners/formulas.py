@@ -64,12 +64,25 @@ def learn_dnf(X: Any, y: Any, k: int) -> Formula:
     """Find an OR of ANDs of at most `k` literals, over few columns, that equals y in every row.
 
     X and y hold booleans, or 0 and 1. Raises `InputError` if there is no such formula.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.learn_dnf([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]], [0, 0, 1, 0], k=2).columns
+    (0, 1)
     """
     return _learn("dnf", X, y, k)
 
 
 def learn_cnf(X: Any, y: Any, k: int) -> Formula:
-    """As `learn_dnf`, for an AND of ORs."""
+    """As `learn_dnf`, for an AND of ORs.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.learn_cnf([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]], [0, 1, 1, 1], k=2).columns
+    (0, 1)
+    """
     return _learn("cnf", X, y, k)
 
 

@@ -57,6 +57,12 @@ def relevant_inputs(
     n_probes : int, default 1000
         Stop after this many probes in a row have shown nothing.
     random_state : int, Generator or None, default 0
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.relevant_inputs(lambda x: x[2] ^ x[7], n_inputs=10).inputs
+    (2, 7)
     """
     if n_inputs < 1 or np.size(n_levels) not in (1, n_inputs) or np.min(n_levels) < 1:
         raise InputError("Give n_inputs from 1 up, and one positive n_levels for all or for each.")
