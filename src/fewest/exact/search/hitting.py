@@ -1,5 +1,6 @@
 """The search space of exact determination: sets that hit every conflict."""
 
+import sys
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -34,8 +35,9 @@ _MIN_SPARSE_SIZE = 12
 _MAX_SPARSE_SHARE = 0.12
 _SEEDS_PER_COLUMN = 4
 _LATE_TURN = 48  # slices, or about a third of a second
-_MEMBERS_PER_SLICE, _GROWTH = 500, 30  # of the conflicts that HiGHS is given, at first and at most
-_RECENT, _MISSED_PER_ANSWER = 256, 16
+_MEMBERS_PER_SLICE, _GROWTH = 500, 8  # of the conflicts that HiGHS is given, at first and at most
+_RECENT, _MISSED_PER_ANSWER = 256, 12
+_NODES = 50  # for HiGHS at the least, where pairs must be separated more than once
 
 
 class HittingSpace:
@@ -60,8 +62,11 @@ class HittingSpace:
         self._parts: list[Bits] | None = None
         self._walk = new_walk(self.pool, len(costs))
         # HiGHS is quick on the few conflicts that decide a panel, and needs seconds on others.
-        is_panel = rows.min_separation > 1 or len(costs) > len(rows.labels)
-        self._next_turn, self._missed = 1 if is_panel else _LATE_TURN, NO_PAIRS
+        self._next_turn, self._missed = 1 if len(costs) > len(rows.labels) else _LATE_TURN, NO_PAIRS
+        if rows.min_separation > 1:  # which only it can bound well
+            self._next_turn = 0
+        if costs.sum() > MAX_TOTAL_COST:
+            self._next_turn = sys.maxsize
         self._sparse_pass: Callable[[Goal, Bits], Slice] | None = None
 
     @cached_property
@@ -111,41 +116,36 @@ class HittingSpace:
 
         Its turn lasts while it solves them all, keeps up with the bound, and they stay few.
         """
-        if n_slices < self._next_turn or self.costs.sum() > MAX_TOTAL_COST or self._is_graph():
+        if n_slices < self._next_turn or (self.gradual and self._is_graph()):
             return None
-        room = _MEMBERS_PER_SLICE * (1 + n_slices)
-        pairs = np.unique(np.sort(np.concatenate(self.pairs[-_RECENT:])).view(np.int64))
-        known = self._smallest(pairs.view(np.int32).reshape(-1, 2), room)
-        sizes = sizes_of(known.pool)
-        # An equal share of every column meets large conflicts so cheaply that no bound can be good.
-        if not self.gradual and self.costs.sum() * (known.needs / sizes).max(
-            initial=0
-        ) < self._cost_of(best):
-            self._next_turn = 8 * n_slices
+        room, is_multiple = _MEMBERS_PER_SLICE * (4 + n_slices), self.rows.min_separation > 1
+        _, pool, needs = self._program(room)
+        # An equal share of every column may meet large conflicts too cheaply for a good bound.
+        share = (needs / sizes_of(pool)).max(initial=0)
+        if not self.gradual and share * self.costs.sum() < self._cost_of(best):
+            self._next_turn = max(8, 8 * n_slices)
             return None
-        n_first = np.searchsorted(np.cumsum(sizes), room)
-        _, pool, needs = demands_of(
-            self.rows, np.concatenate([known.pairs[:n_first], self._missed])
-        )
         forced = np.zeros_like(best)
         if self.gradual and (needs == 1).all():
             pool, forced = reduced(pool, self.costs)
-        bound, found = solve_program(
-            pool, needs[: pool.shape[1]], self.costs, best, 1 + n_slices**2 // 4096, deadline
-        )
-        is_solved = self._cost_of(found) == bound
-        bound, found, checker = (
-            bound + self._cost_of(forced),
-            found | forced,
-            new_checker(self.rows),
-        )
-        is_valid = not log_missed(checker, found)
+            needs = needs[: pool.shape[1]]
+        n_nodes = max(_NODES if is_multiple else 1, (n_slices // _LATE_TURN) ** 2)
+        bound, found = solve_program(pool, needs, self.costs, best, n_nodes, deadline)
+        bound, found = bound + self._cost_of(forced), found | forced
+        is_valid = not log_missed(checker := new_checker(self.rows), found)
         self._missed = np.concatenate([self._missed, logged(checker)[0][:_MISSED_PER_ANSWER]])
-        if is_solved and not is_valid and bound >= lower and sizes_of(pool).sum() < _GROWTH * room:
+        has_room = is_multiple or sizes_of(pool).sum() < _GROWTH * room
+        if self._cost_of(found) == bound >= lower and has_room and not is_valid:
             self._walk = self._walk._replace(chosen=found)  # which is often a few swaps from done
         else:
             self._next_turn = max(_LATE_TURN, n_slices * (8 if bound >= lower else 32))
         return bound, Slice(found[None][: int(is_valid)], None, *logged(checker))
+
+    def _program(self, n_members: int) -> Demands:
+        pairs = np.unique(np.sort(np.concatenate(self.pairs[-_RECENT:])).view(np.int64))
+        known = self._smallest(pairs.view(np.int32).reshape(-1, 2), n_members)
+        n_first = 1 + np.searchsorted(np.cumsum(sizes_of(known.pool)), n_members)
+        return demands_of(self.rows, np.concatenate([known.pairs[:n_first], self._missed]))
 
     def _cost_of(self, columns: Bits) -> int:
         return int(self.costs[unpack(columns, len(self.costs))].sum())

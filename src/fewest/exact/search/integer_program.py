@@ -14,7 +14,7 @@ from fewest.exact.search.pool import sizes_of
 MAX_TOTAL_COST = 10**7
 """Beyond this, the solver's tolerances could hide a difference of one."""
 _TOLERANCE = 1e-8  # of a bound, before it is rounded up
-_FEW_CONFLICTS = 512  # on more, the walk finds better sets than HiGHS, and far sooner
+_FEW_MEMBERS, _MANY_CONFLICTS = 3000, 512
 
 
 def solve_program(
@@ -38,10 +38,12 @@ def solve_program(
     starts, ones = np.searchsorted(conflicts, np.arange(len(needs))), np.ones(len(members))
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     options = {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0, "mip_max_nodes": n_nodes}
-    options |= {"time_limit": deadline.remaining, "mip_heuristic_run_feasibility_jump": False}
-    for heuristic in ("rins", "rens", "root_reduced_cost"):
-        options[f"mip_heuristic_run_{heuristic}"] = len(needs) <= _FEW_CONFLICTS
-    for name, value in options.items():
+    # Its heuristics cost more than a trivial program, and on a large one the walk does better.
+    for heuristic in ("rins", "rens", "root_reduced_cost", "feasibility_jump"):
+        options[f"mip_heuristic_run_{heuristic}"] = (
+            len(ones) > _FEW_MEMBERS and len(needs) < _MANY_CONFLICTS
+        )
+    for name, value in (options | {"time_limit": deadline.remaining}).items():
         solver.setOptionValue(name, value)
     solver.addVars(len(used), np.zeros(len(used)), np.ones(len(used)))
     solver.changeColsCost(len(used), np.arange(len(used)), costs[used])

@@ -82,6 +82,7 @@ class SubsetSearch:
         try:
             if not self.finished:
                 self._start()
+                self._hand_over()
             step = self._try_one_pass
             while not (self.finished or self._must_stop):
                 self._raise_lower(self.space.lower_bound())
@@ -127,9 +128,10 @@ class SubsetSearch:
             turn = self.space.relax(self.best, self.lower, self._n_slices, self.run.deadline)
             if turn is None:
                 return
+            has_stalled = turn[0] <= self.lower
             self._raise_lower(turn[0])
             self._take_in([turn[1]])
-            if not self.finished:
+            if has_stalled and not self.finished:
                 self._walk_briefly(_SHORT_SLICE)
 
     def _without_padded(self, sets: Bits) -> Bits:
