@@ -121,12 +121,9 @@ def _leading(cv: Validation, whole: Stage, features: Array) -> Iterator[Stage]:
 
 def _held_along(whole: Candidate, features: Array, last: Candidate) -> Candidate:
     """A model of the part of the whole fit's span that is closest to these features."""
-    if whole.is_linear:
-        source = (whole.dense[0] if whole.dense else whole).space.source
-        directions = whole.model.directions[:, : len(features)]
-        return replace(
-            whole, model=replace(source.ridge.model(len(features)), directions=directions)
-        )
+    if whole.ridge:
+        model, directions = whole.ridge.model(len(features)), whole.model.directions
+        return replace(whole, model=replace(model, directions=directions[:, : model.size]))
     span = orthonormal(whole.model.directions)
     directions = span @ orthonormal(span.T @ whole.space.directions_like(features))
     if whole.model.family.many_classes and whole.deadline.expired:

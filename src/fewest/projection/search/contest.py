@@ -6,6 +6,7 @@ those alone.
 """
 
 from bisect import bisect_left
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -21,22 +22,23 @@ from fewest.projection.search.dimension import DimensionSearch
 from fewest.projection.search.moves import Candidate
 from fewest.projection.search.ridge import Training
 from fewest.projection.search.screening import screen
-from fewest.projection.search.validation import Fold, HeldOutRows, Stage, Validation
+from fewest.projection.search.validation import Fold, HeldOutRows, Move, Stage, Validation
 
 _AMPLE_ROWS_PER_COLUMN = 25
 
 
 @dataclass(frozen=True)
 class Found:
-    """The `stage` to keep, the best `linear` one of any size, and the `others` that were tried."""
+    """The `stage` to keep, the best `linear` one of any size, and the `others` that were tried.
+
+    For sparse directions, `stage` is what `thin` makes of the `dense` one.
+    """
 
     stage: Stage
+    dense: Stage
     linear: Stage
     others: tuple[Stage, ...]
-
-    @property
-    def screened(self) -> bool:
-        return self.linear.fits[0].space.source.columns is not None
+    thin: Move = copy
 
 
 class Search:
@@ -69,63 +71,43 @@ class Search:
 
     def best(self) -> Found:
         """The directions that do best on held-out rows."""
-        found = self._among(screened=self.hurried)
-        few_rows = len(self.cv.folds[0].train) < _AMPLE_ROWS_PER_COLUMN * len(self.block.inputs)
+        cv, found = self.cv, self._among(screened=self.hurried)
+        few_rows = len(cv.folds[0].train) < _AMPLE_ROWS_PER_COLUMN * len(self.block.inputs)
         if few_rows and not self.timed_out:
             promise = screen(self.all_rows, 1, self.run.deadline)[1]
-            if promise > self.cv.information(found.stage) * self.block.n_rows:
+            if promise > cv.information(found.stage) * self.block.n_rows:
                 few = self._among(screened=True)
-                stage = self.cv.preferred(found.stage, few.stage)
-                found = replace(found, stage=stage, others=found.others + few.others)
-        if self.options.sparse and found.stage.size:
-            strict, lax = (
-                self.cv.moved(
-                    found.stage,
-                    partial(Candidate.thinned, strict=strict, least=self.options.n_components or 1),
-                )
-                for strict in (True, False)
-            )
-            found = replace(found, stage=self.cv.preferred(strict, lax))
-        return found
+                stage = cv.preferred(found.stage, few.stage)
+                found = Found(stage, stage, found.linear, found.others + few.others)
+        if not self.options.sparse or not found.stage.size:
+            return found
+        thin = partial(Candidate.thinned, least=self.options.n_components or 1)
+        moves = partial(thin, strict=True), partial(thin, strict=False)
+        strict, lax = (replace(found, stage=cv.moved(found.dense, own), thin=own) for own in moves)
+        return lax if cv.beats(lax.stage, strict.stage) else strict
 
     def refitted(self, found: Found) -> Candidate:
         """On all the rows. The folds' flexible models race there, and the winner is polished."""
-        stage, deadline = found.stage, self.run.deadline
-        first = stage.fits[0]
-        training = self._training(
-            slice(None), screened=first.space.source.columns is not None and first.dense is None
-        )
-        if first.dense is not None:
-            dense = replace(
-                found, stage=replace(stage, fits=tuple(fit.dense[0] for fit in stage.fits))
-            )
-            return self.refitted(dense).thinned(
-                strict=first.dense[1], least=self.options.n_components or 1
-            )
-        if first.is_linear and training.ridge.directions.size:
-            return Candidate.linear(training, stage.size, deadline)
+        stage, deadline, like = found.dense, self.run.deadline, found.dense.fits[0]
+        training = self._training(slice(None), screened=like.space.source.columns is not None)
+        if like.ridge and training.ridge.directions.size:
+            return found.thin(Candidate.linear(training, stage.size, deadline))
         fit = Candidate.blank(self.cv.families["plain"], training.searchable, deadline)
         size, room = stage.size, fit.rows.n_coordinates
-        if 0 < size <= room and not first.is_linear:
-            first, *others = self._finalists(stage)
-            rivals = [first.moved_to(fit.space)]
+        if 0 < size <= room and not like.ridge:
+            best, *others = self._finalists(stage)
+            rivals = [best.moved_to(fit.space)]
             rivals += [own.moved_to(fit.space) for own in others if not deadline.expired]
-            fullest = max(
-                (other for other in found.others if not other.fits[0].is_linear),
-                key=self.cv.information,
-            )
-            if (
-                size < fullest.size <= room
-                and self.cv.beats(fullest, stage)
-                and not deadline.expired
-            ):
+            larger = (other for other in found.others if self.cv.beats(other, stage))
+            fullest = max(larger, key=self.cv.information, default=stage)
+            if size < fullest.size <= room and not deadline.expired:
                 # Too few directions to hold all the signal can hold many different parts of it.
                 rivals = [rival.refined(BRIEF) for rival in rivals]
                 rivals.append(self._finalists(fullest)[0].moved_to(fit.space).best_part(size))
             fit = max(rivals, key=lambda rival: rival.model.evidence)
         while fit.model.size < min(size or 1, room):
             fit = fit.with_one_more()
-        return fit if deadline.expired else fit.refined(POLISH)
+        return found.thin(fit if deadline.expired else fit.refined(POLISH))
 
     def _among(self, *, screened: bool) -> Found:
         """The better of the linear and the flexible model, on all the columns or on a few."""
@@ -160,13 +142,11 @@ class Search:
                 break
             stage = larger
         plain = linear(min(limit, best.size if wanted else size))
-        if plain.size or not wanted:
-            stage = (
-                plain
-                if cv.adds(plain, stage) and plain.size > stage.size
-                else cv.preferred(plain, stage)
-            )
-        return Found(stage, best, (*search.best.values(), best))
+        if plain.size > stage.size and cv.adds(plain, stage):
+            stage = plain
+        elif plain.size or not wanted:
+            stage = cv.preferred(plain, stage)
+        return Found(stage, stage, best, tuple(search.best.values()))
 
     def _finalists(self, stage: Stage) -> list[Candidate]:
         """The three best of the folds' fits, less any whose span is much that of a better one."""

@@ -47,9 +47,8 @@ class DimensionSearch:
         max_size, is_open = min(self.limit + _LOOKAHEAD, self.room), self.cv.is_open
         stage, reviewed = self.best[0], set()
         if (size := min(self.linear.size, max_size)) and not self.cv.deadline.expired:
-            moves = [
-                partial(Candidate.started_from, other=own, size=size) for own in self.linear.fits
-            ]
+            ridges = [fit.space.source.ridge for fit in stage.fits]
+            moves = [partial(Candidate.started_from, ridge=own, size=size) for own in ridges]
             carried = self.remember(self.cv.scored(stage, moves))
             stage = carried if self.cv.beats(carried, stage) else stage
         while True:
@@ -92,10 +91,9 @@ class DimensionSearch:
             if starts:
                 effort = SEARCH if promise > _CLEAR_PROMISE else BRIEF
                 moves = [partial(Candidate.extended, starts=own, effort=effort) for own in starts]
-                if (larger := cv.raced(stage, moves, holder)) and cv.beats(
-                    self.remember(larger), holder
-                ):
-                    return self.best[larger.size]
+                larger = cv.raced(stage, moves, holder)
+                if larger and cv.beats(larger := self.remember(larger), holder):
+                    return larger
         return None
 
     def _finders(self, stage: Stage, max_size: int) -> Iterator[Finder]:
@@ -120,16 +118,18 @@ class DimensionSearch:
             return promise, []
         promise = mean(starts := starts + each(finder, residuals[count:]))
         if promise > 0 and not (finder is singles and promise > SURE_PROMISE):
-            promise -= max(
-                0.0, 2 * mean(each(finder, [own.scrambled for own in residuals[:count]]))
-            )
+            by_chance = mean(each(finder, [own.scrambled for own in residuals[:count]]))
+            promise -= 2 * max(0.0, by_chance)
         return promise, starts if promise > 0 else []
 
     def _reviewed(self, stage: Stage, max_size: int) -> Stage:
         """A better model of these directions, or one under which another direction shows."""
         self.progress("Trying other models of the target")
         cv, hidden = self.cv, self._unmet > _CLEAR_PROMISE and stage.size < max_size
-        best = with_enough_detail(cv, stage)
+        best = stage
+        if stage.size and np.mean([_roughness(fit) for fit in stage.fits]) > _ALARM:
+            finer = cv.raced(stage, [_finer] * len(cv.folds), stage)
+            best = finer if finer and cv.beats(finer, stage) else stage
         others = list(other_families(cv, best, hidden=hidden))
         for other in others:
             best = other if cv.beats(other, best) else best
@@ -156,21 +156,11 @@ class DimensionSearch:
         return stage
 
 
-def with_enough_detail(cv: Validation, stage: Stage) -> Stage:
-    """With a finer basis, if neighbouring rows have like residuals and held-out rows gain."""
-    if not stage.size or np.mean([_roughness(fit) for fit in stage.fits]) < _ALARM:
-        return stage
-    return cv.beaten(stage, _finer)
-
-
 def other_families(cv: Validation, stage: Stage, *, hidden: bool) -> Iterator[Stage]:
     """`hidden` says that the residuals point to a direction which this family gains nothing by."""
     family = stage.family
-    if (
-        family.all_numeric
-        and len(family.marginals) > 1
-        and min(map(_coupling, stage.fits)) > _ALARM
-    ):
+    several_numbers = family.all_numeric and len(family.marginals) > 1
+    if several_numbers and min(map(_coupling, stage.fits)) > _ALARM:
         yield cv.moved(stage, _uncoupled)
     misfit = stage.size and np.mean([_misfit(fit) for fit in stage.fits]) > _ALARM
     if family.any_numeric and not (hidden or misfit):

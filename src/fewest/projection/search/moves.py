@@ -21,7 +21,7 @@ from fewest.projection.likelihood.refine import (
     principal_axes,
     refine,
 )
-from fewest.projection.search.ridge import Space, Training
+from fewest.projection.search.ridge import Ridge, Space, Training
 from fewest.projection.search.screening import needed_columns
 from fewest.projection.search.starts import Residuals, Start, best_distinct, singles
 
@@ -33,12 +33,15 @@ _MAX_ROWS = 3000
 
 @dataclass(frozen=True)
 class Candidate:
-    """A model with the space of its training rows. Every move returns a new one."""
+    """A model with the space of its training rows. Every move returns a new one.
+
+    A linear one also has the `ridge` that it comes from.
+    """
 
     model: Model
     space: Space
     deadline: Deadline
-    dense: tuple["Candidate", bool] | None = None
+    ridge: Ridge | None = None
 
     @classmethod
     def blank(cls, family: Family, space: Space, deadline: Deadline) -> "Candidate":
@@ -47,18 +50,14 @@ class Candidate:
     @classmethod
     def linear(cls, training: Training, size: int, deadline: Deadline) -> "Candidate":
         size = min(size, training.ridge.directions.shape[1])
-        return cls(training.ridge.model(size), training.whole, deadline)
-
-    @property
-    def is_linear(self) -> bool:
-        return self.model.detail == Detail.LINEAR
+        return cls(training.ridge.model(size), training.whole, deadline, training.ridge)
 
     @property
     def shrinkage(self) -> str:
         """The name of what restrains the directions."""
         if self.space.source.columns is not None:
             return "screening"
-        return "ridge" if self.is_linear or self.space is not self.space.source.whole else "none"
+        return "ridge" if self.ridge or self.space is not self.space.source.whole else "none"
 
     @property
     def rows(self) -> WhiteRows:
@@ -93,9 +92,8 @@ class Candidate:
             spans = [max(glances, key=lambda model: model.evidence).directions]
         return self.in_detail(starts[0].detail).refined(effort, spans[0])
 
-    def started_from(self, other: "Candidate", size: int) -> "Candidate":
+    def started_from(self, ridge: Ridge, size: int) -> "Candidate":
         """A flexible model, from the first directions of a linear one of the same rows."""
-        ridge = other.space.source.ridge
         directions = self.space.directions_like(ridge.left_out.inputs[:size])
         if ridge.family.scales != self.model.family.scales:
             return self.restarted(self.model.family, directions)
@@ -111,11 +109,11 @@ class Candidate:
             space.source.block.project(self.space.axes @ self.model.directions)
         )
 
-    def moved_to(self, space: Space, effort: Effort = ONE_ROUND) -> "Candidate":
+    def moved_to(self, space: Space) -> "Candidate":
         """The same model, fitted in that space."""
         # Its evidence is that of other rows or coordinates, and says nothing of a gain there.
         carried = replace(self.model, directions=self.directions_in(space), evidence=-np.inf)
-        return Candidate(carried, space, self.deadline).refined(effort)
+        return Candidate(carried, space, self.deadline).refined(ONE_ROUND)
 
     def thinned(self, *, strict: bool, least: int) -> "Candidate":
         """The same model, with its features made from only the columns that it needs."""
@@ -124,7 +122,7 @@ class Candidate:
         columns = needed_columns(source, features, model, strict=strict, least=least)
         space = replace(source, columns=columns).whole
         thin = replace(model, directions=space.directions_like(features))
-        return Candidate(thin, space, self.deadline, (self, strict))
+        return replace(self, model=thin, space=space)
 
     def reduced(self, effort: Effort = SEARCH) -> "Candidate":
         """Without the direction on which the model leans least."""
@@ -179,7 +177,7 @@ def ordered_directions(fit: Candidate, hints: Mapping[int, Candidate]) -> Array:
 
     `hints` are smaller fits by size, perhaps on other rows, which suggest where to start.
     """
-    if fit.is_linear:
+    if fit.ridge:
         return orthonormal(fit.model.directions)
     span, size = principal_axes(fit.model), fit.model.size
     if size < 2:

@@ -6,12 +6,12 @@ import numpy as np
 
 from fewest.core.blocks import row_slices
 from fewest.core.run import Deadline
-from fewest.projection.arrays import Array, outside, standardised
+from fewest.projection.arrays import Array, standardised
 from fewest.projection.likelihood.model import Block, Model
 from fewest.projection.problem import has_time
 from fewest.projection.search.ridge import Training
 
-_MAX_COLUMNS, _MAX_KEPT, _ROWS_PER_COLUMN = 60, 300, 6
+_MAX_COLUMNS, _ROWS_PER_COLUMN = 60, 6
 _PATIENCE, _PICKS_PER_EXTRA = 3, 6
 _PAIR_SCAN_FLOPS, _MAX_PAIR_COLUMNS = 4e10, 4000
 
@@ -59,33 +59,24 @@ def needed_columns(
 ) -> Array:
     """Few columns from which a regression makes nearly these `features` of the `model`.
 
-    Columns are added until they lose the model about a nat, and then dropped while each costs less
-    than its price: that of the extended BIC if `strict`, and otherwise AIC's. The features hold
-    no noise, so this finds columns that matter only together, as wavelengths do.
+    Columns go while each costs the model less than its price: that of the extended BIC if `strict`,
+    and otherwise AIC's. Working backwards keeps columns that matter only together, as wavelengths
+    do. While there are too many for a test, those with the smallest slopes go first.
     """
     assert model.reliance is not None
-    roots, inputs = np.sqrt(training.shares), training.block.inputs
-    allowed = np.arange(len(inputs)) if training.columns is None else training.columns
-    X = (inputs[allowed] - (inputs[allowed] @ training.shares)[:, None]) * roots
+    roots, X = np.sqrt(training.shares), training.block.inputs
+    X = (X - (X @ training.shares)[:, None]) * roots
     values, vectors = np.linalg.eigh(model.reliance)
     wanted = (vectors * np.sqrt(values.clip(0) + 1)).T @ features
-    wanted = (wanted - (wanted @ training.shares)[:, None]) * roots
-    least, chosen = max(least, model.size), []
-    frame, pulls, lengths = np.empty((len(roots), 0)), X @ wanted.T, np.einsum("ij,ij->i", X, X)
-    lost = (wanted**2).sum()
-    while len(chosen) < least or (lost > 1 and len(chosen) < min(len(roots) // 2, _MAX_KEPT)):
-        gains = np.where(lengths > 1e-10, (pulls**2).sum(axis=1) / lengths.clip(1e-10), -1)
-        if gains[best := gains.argmax()] < 0:
-            break
-        chosen.append(best)
-        new = outside(frame, outside(frame, X[best]))
-        frame = np.c_[frame, new / np.linalg.norm(new)]
-        along = X @ frame[:, -1]
-        pulls, lengths = pulls - np.outer(along, wanted @ frame[:, -1]), lengths - along**2
-        lost -= gains[best]
-    price = _column_price(model, len(inputs), len(roots)) if strict else model.size
-    inverse = np.linalg.inv(frame.T @ X[chosen].T)
-    kept, slopes, covariance = allowed[chosen], inverse @ frame.T @ wanted.T, inverse @ inverse.T
+    wanted = ((wanted - (wanted @ training.shares)[:, None]) * roots).T
+    kept, least = np.flatnonzero(training.whole.axes.any(axis=1)), max(least, model.size)
+    while len(kept) > (most := max(least, 2 * len(roots) // 3)):
+        own = X[kept]
+        slopes = own @ np.linalg.solve(own.T @ own + 1e-10 * np.eye(len(roots)), wanted)
+        kept = kept[np.argsort(-(slopes**2).sum(axis=1))[: max(most, int(0.8 * len(kept)))]]
+    covariance = np.linalg.inv(X[kept] @ X[kept].T + 1e-10 * np.eye(len(kept)))
+    slopes = covariance @ (X[kept] @ wanted)
+    price = _column_price(model, len(X), len(roots)) if strict else model.size
     while len(kept) > least:
         wald = (slopes**2).sum(axis=1) / covariance.diagonal().clip(1e-12)
         if wald[weakest := wald.argmin()] > price:

@@ -185,11 +185,6 @@ class Validation:
             self.scored(stage, moves, done) if gains.max() > 0 or holder.apart is not None else None
         )
 
-    def beaten(self, holder: Stage, move: Move) -> Stage:
-        """The stage after this move if that beats it, and otherwise the stage itself."""
-        other = self.raced(holder, [move] * len(self.folds), holder)
-        return other if other and self.beats(other, holder) else holder
-
     def scored(
         self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Candidate, Array]] = ()
     ) -> Stage:
