@@ -11,16 +11,18 @@ from pathlib import Path
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
+from benchmarks.areas.projection_prediction import REAL, tables
 from benchmarks.areas.projection_tables import table
 from benchmarks.measure import SEED, geometric_mean, once, peak_megabytes, warm, within
 from benchmarks.peers.external import call
 from benchmarks.suites import projection as suite
 from benchmarks.tables import TABLES
-from fewest import PFS, FewestWarning
+from fewest import PFS, FewestWarning, PFSRegressor
 
 PEERS = Path(__file__).parents[1] / "peers"
 NCA_LIMIT = 20  # Seconds.
@@ -124,6 +126,27 @@ def shapes(quick):
         }  # fmt: skip
 
 
+def beside_pls(quick):
+    title, ratios = "Seconds beside PLS, with 1 to 20 components chosen by a 5-fold grid search", []
+    for name, X, y in tables("regression", quick) if REAL.is_dir() else ():
+        grid = GridSearchCV(PLSRegression(), {"n_components": range(1, 21)})
+        ours, theirs = (warm(partial(model.fit, X, y), 0)[0] for model in (PFSRegressor(), grid))
+        ratios.append(theirs / ours)
+        yield {"table": title, "data": name, "PFS": ours, "PLS": theirs, "times PFS": ratios[-1]}
+    if ratios:
+        yield {"table": title, "data": "geometric mean", "times PFS": geometric_mean(ratios)}
+
+
+def class_counts(quick):
+    for n_classes in (10, 100) if quick else (10, 100, 20, 200):
+        X, y = clusters(10_000, 30, n_classes)
+        yield {
+            "table": "Seconds by the number of classes, at 10,000 x 30", "classes": n_classes,
+            "PFS": warm(partial(fit, X, y), 0)[0],
+            "with a limit of 1": once(partial(PFS(time_limit=1).fit, X, y))[0],
+        }  # fmt: skip
+
+
 def large_table(model, n_rows, n_columns):
     """Runs in a fresh process, whose peak memory is then this job's. The table is not rotated."""
     rng = np.random.default_rng(SEED)
@@ -148,4 +171,6 @@ def run(quick):
     yield from published(quick)
     yield from beside_rfm(quick)
     yield from shapes(quick)
+    yield from beside_pls(quick)
+    yield from class_counts(quick)
     yield from sizes(quick)

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.suites import projection as suite
 from fewest.projection import fit
 from fewest.projection.run import ProjectOptions, run_project
-from fewest.projection.search import contest, dimension, ridge, screening
+from fewest.projection.search import dimension, driver, ridge, screening
 
 X, Y, TRUTH = suite.draw(suite.product, 1000, 6, 3)
 TALL, WIDE = suite.draw(suite.square, 12_000, 4, 3), suite.draw(suite.square, 400, 20, 3)
@@ -18,7 +18,7 @@ PHASES = {
     "whitening": (ridge, "_principal", WIDE, False),
     "screening": (screening, "_residuals", WIDE, True),
     "search": (dimension.DimensionSearch, "_reviewed", (X, Y, TRUTH), True),
-    "refit": (contest.Search, "refitted", (X, Y, TRUTH), True),
+    "refit": (driver.Search, "refitted", (X, Y, TRUTH), True),
     "ordering": (fit, "ordered_directions", (X, Y, TRUTH), True),
     "evidence": (fit, "measure", (X, Y, TRUTH), True),
     "finish": (fit, "_on_raw_block", TALL, True),

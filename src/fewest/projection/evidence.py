@@ -13,7 +13,7 @@ from fewest.projection.arrays import Array, orthonormal
 from fewest.projection.likelihood.refine import BRIEF
 from fewest.projection.predictor import Member
 from fewest.projection.problem import Problem
-from fewest.projection.search.contest import Found
+from fewest.projection.search.driver import Found
 from fewest.projection.search.moves import Candidate
 from fewest.projection.search.validation import (
     FEW_CONTRASTS,

@@ -18,7 +18,7 @@ from fewest.projection.likelihood.model import Block, Model, Sums, WhiteRows
 from fewest.projection.likelihood.refine import Effort, refine, turn
 from fewest.projection.predictor import Blend, Member, stacked
 from fewest.projection.problem import Problem, ProjectOptions
-from fewest.projection.search.contest import Found, Search
+from fewest.projection.search.driver import Found, Search
 from fewest.projection.search.moves import Candidate, ordered_directions
 from fewest.projection.search.ridge import Space
 from fewest.projection.search.screening import idle_columns

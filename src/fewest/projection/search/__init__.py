@@ -1,5 +1,5 @@
-"""The search for directions, and for their number, scored on held-out rows.
+"""The search for directions, and for their number, decided on held-out rows.
 
-The `contest` runs one search for the `dimension` in each of the `spaces`. That search goes through
-`stages`, in which every fold makes the same `moves` from its own `starts`.
+The `driver` starts from the linear model of `ridge`, and grows a flexible one in `dimension`. Every
+fold makes the same `moves` from its own `starts`, and `validation` compares the results.
 """

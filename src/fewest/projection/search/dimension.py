@@ -149,8 +149,10 @@ class DimensionSearch:
     def _pruned(self, stage: Stage) -> Stage:
         """A direction found early may be of no use once the later ones are there."""
         while stage.size > 1 and not self.cv.deadline.expired:
-            smaller = self.remember(self.cv.moved(stage, partial(Candidate.reduced, effort=BRIEF)))
-            if self.cv.beats(stage, smaller):
+            moves = [partial(Candidate.reduced, effort=BRIEF)] * len(stage.fits)
+            smaller = self.cv.raced(stage, moves, self.best.get(stage.size - 1, self.best[0]))
+            smaller = self.remember(smaller) if smaller else self.best.get(stage.size - 1)
+            if not smaller or self.cv.beats(stage, smaller):
                 break
             stage = smaller
         return stage

@@ -23,7 +23,7 @@ from fewest.projection.likelihood.model import Block, Model, WhiteRows, slope
 
 # Beyond one principal component for this many rows, variances are smaller than new rows will show.
 _ROWS_PER_AXIS = 4
-_LEAST_ROWS_PER_COLUMN = 1.5
+_LEAST_ROWS_PER_COLUMN, _GLANCE_ROWS = 1.5, 1000
 # The least principal variance that counts, as a share of the largest, by the bytes in a number.
 _RANK_TOLERANCES = {4: 1e-10, 8: 1e-13}
 # Every step reads the white rows, so beyond the processor's cache they are held in half the bytes.
@@ -86,8 +86,10 @@ class Ridge:
             ]
         basis = basis_for(z, self.family, Detail.LINEAR)
         model = Model(np.eye(size), basis, np.vstack(parts), self.family, Detail.LINEAR)
-        model = replace(model, family=self.family.tuned(model.heads(rows), response, rows.weights))
-        reliance = slope(model, rows, fisher=True).fisher
+        rows = rows.take(evenly(rows.n_rows, _GLANCE_ROWS))
+        tuned = self.family.tuned(model.heads(rows), rows.response(self.family), rows.weights)
+        model = replace(model, family=tuned)
+        reliance = slope(model, rows, fisher=True).fisher * len(shares) / rows.n_rows
         return replace(model, directions=self.directions[:, :size], reliance=reliance)
 
 
@@ -210,7 +212,7 @@ def _regression(
     along, total = (free**2).sum(axis=0), (y**2 @ shares).sum() + 1e-30
     beyond = max(total - along.sum(), 0.0) + 1e-14 * total
     evidence = (n_rows - 1) * np.log(dropped @ along + beyond) - np.log(dropped).sum(axis=1)
-    some = evenly(len(shares), 1000)
+    some = evenly(len(shares), _GLANCE_ROWS)
     freedom = _freedom(dropped, scores[:, some], shares[some])
     errors = (dropped**2 @ along + beyond) * (1 / freedom).mean(axis=1) / freedom.mean(axis=1)
     losses = len(y) * (evidence + n_rows * np.log(errors)) / 4

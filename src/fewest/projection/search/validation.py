@@ -179,11 +179,11 @@ class Validation:
             _move_and_score, zip(moves[:count], stage.fits, self.folds, strict=False)
         )
         scores = np.hstack([own for _, own in done])
-        n_rows = scores.shape[1]
-        gains = (scores - holder.scores[:n_rows]) @ self.pooled_rows.weights[:n_rows]
-        return (
-            self.scored(stage, moves, done) if gains.max() > 0 or holder.apart is not None else None
-        )
+        weights = self.pooled_rows.weights[: (n_rows := scores.shape[1])]
+        gains = (scores - holder.scores[:n_rows]) @ weights
+        least = _NEGLIGIBLE_SHARE / 2 * holder.scores[:n_rows] @ weights
+        is_ahead = gains.max() > least or holder.apart is not None
+        return self.scored(stage, moves, done) if is_ahead else None
 
     def scored(
         self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Candidate, Array]] = ()

@@ -75,7 +75,8 @@ class Search:
         few_rows = len(cv.folds[0].train) < _AMPLE_ROWS_PER_COLUMN * len(self.block.inputs)
         if few_rows and not self.timed_out:
             promise = screen(self.all_rows, 1, self.run.deadline)[1]
-            if promise > cv.information(found.stage) * self.block.n_rows:
+            # The promise is that of the rows that chose the columns, so it must be well ahead.
+            if promise > 1.3 * cv.information(found.stage) * self.block.n_rows:
                 few = self._among(screened=True)
                 stage = cv.preferred(found.stage, few.stage)
                 found = Found(stage, stage, found.linear, found.others + few.others)
@@ -129,8 +130,10 @@ class Search:
             return cv.moved(nothing, move) if size else nothing
 
         most = min(fit.space.source.ridge.directions.shape[1] for fit in nothing.fits)
-        sizes = [min(2**power, most) for power in range(most.bit_length() + 1)]
-        best = max(map(linear, sizes), key=lambda stage: cv.gain(stage, linear(most)).value)
+        best = linear(min(1, most))
+        for size in (min(2**power, most) for power in range(1, most.bit_length() + 1)):
+            if not deadline.expired and cv.gain(linear(size), best).value > 0:
+                best = linear(size)
         size = bisect_left(range(best.size), True, key=lambda k: not cv.adds(best, linear(k)))
         search = DimensionSearch(nothing, linear(size), cv, limit, self.run.progress)
         fullest = search.run()
