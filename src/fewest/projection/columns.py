@@ -141,8 +141,10 @@ def outlier_limits(X: Array) -> tuple[Array, Array, Array]:
     places = (np.array([[0.05], [0.25], [0.5], [0.75], [0.95]]) * last).round().astype(int)
     low, lower, middle, upper, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
     # In a column that mostly holds one value, the other values are the point.
-    reach = np.where(upper > lower, _OUTLIER_REACH * (high - low) / 3.29, np.inf)
-    return middle - reach, middle, middle + reach
+    reach = np.where(upper > lower, _OUTLIER_REACH / 1.645, np.inf)
+    # The long tail of a skewed column holds real values, so each side has its own spread.
+    below, above = np.maximum([middle - low, high - middle], (high - low) / 2 + 1e-305)
+    return middle - reach * below, middle, middle + reach * above
 
 
 class _Moments(NamedTuple):

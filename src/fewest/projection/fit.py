@@ -92,11 +92,12 @@ def _fitted_in_time(
     if len(linked) and not safe.solution and not problem.options.n_components:
         forced = replace(problem, options=ProjectOptions(1, sparse=problem.options.sparse))
         return replace(_fitted(forced, run, fewer), drifting=safe.drifting, unconfirmed=True)
-    if not len(unlinked) or safe.timed_out:
+    is_short = len(safe.components) < (problem.options.n_components or 0)
+    if not len(unlinked) or not (is_short or (safe.solution and not safe.timed_out)):
         return safe
     # A drifting baseline tells nothing alone, and yet helps to read the columns that do.
     full = _fitted_robustly(problem, run, standardiser)
-    if len(safe.components) < (problem.options.n_components or 0):
+    if is_short:
         return full
     before, after = (_squared_changes(problem, timeline, each.evidence) for each in (safe, full))
     gain = HeldOutRows(block.weights, problem.units).mean(before - after)

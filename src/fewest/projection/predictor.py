@@ -86,7 +86,9 @@ class Blend:
             )
         low, _, high = outlier_limits(target.values[:, None])
         baseline = np.average(target.values, weights=weights)
-        errors = np.vstack([outputs[:, 0], np.full(len(y), baseline)]) - np.clip(y, low, high)
+        guesses = np.vstack([outputs[:, 0], np.full(len(y), baseline)])
+        # An outlier counts only as far as some member foresaw it.
+        errors = guesses - y.clip(guesses.min(axis=0).clip(max=low), guesses.max(axis=0).clip(high))
         blend = cls(0, baseline, _best_mixture(errors, own)[:-1])
         means, spreads = blend.combined(outputs)
         order = np.argsort(errors := (y - means) / spreads)
@@ -142,8 +144,8 @@ def stacked(outputs: list[Array], n_classes: int, n_rows: int) -> Array:
 def _best_mixture(errors: Array, weights: Array) -> Array:
     """The shares, in tenths, in which the rows of `errors` have the least squared error."""
     errors = errors / (np.abs(errors).max() + 1e-300)
-    grid = np.indices([11] * len(errors)).reshape(len(errors), -1)
-    grid = grid[:, grid.sum(axis=0) == 10] / 10
+    tenths = np.indices([11] * len(errors)).reshape(len(errors), -1)
+    grid = tenths[:, tenths.sum(axis=0) == 10] / 10
     return grid[:, ((errors * weights @ errors.T @ grid) * grid).sum(axis=0).argmin()]
 
 

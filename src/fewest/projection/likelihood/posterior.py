@@ -12,7 +12,7 @@ from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.model import Model, Normal, WhiteRows, slope
 
 # Above 1, a group must do better than chance to stay in the model.
-_CAUTION, _WIDTH_CAUTION = 1.3, 2.0
+_CAUTION = 1.3
 _POOLING, _MAX_ASKED = 0.3, 5
 _INTERCEPT_PENALTY = 1e-3
 _FIRST_PENALTY, _LEAST_PENALTY, _MOST_PENALTY = 1e-2, 1e-9, 1e3  # Relative to the Gram matrix.
@@ -56,8 +56,6 @@ def smooth(normal: Normal, family: Family, groups: Array, earlier: Array | None)
     members = np.eye(groups[-1] + 1)[groups]
     sizes = np.einsum("hii->hi", normal.grams) @ members / members.sum(axis=0) + 1e-12
     pooling = _pooling(family)
-    caution = np.full((len(pooling), 1), _CAUTION)
-    caution[[width for _, width in family.centres_and_widths()]] = _WIDTH_CAUTION
     right_sides = normal.heads + normal.scores
     penalties = _bounded(_FIRST_PENALTY * sizes if earlier is None else earlier, sizes)
     # Many classes borrow most of their penalties from each other, so a few can speak for all.
@@ -69,7 +67,7 @@ def smooth(normal: Normal, family: Family, groups: Array, earlier: Array | None)
         freedom = np.maximum((1 - own * np.einsum("hji,hji->hi", roots, roots)) @ members, 1e-9)
         lengths = _solved(roots, right_sides[asked]) ** 2 @ members
         pooled = (pooling[:, asked] @ freedom) / (pooling[:, asked] @ lengths + 1e-100)
-        penalties = _bounded(caution * pooled, sizes)
+        penalties = _bounded(_CAUTION * pooled, sizes)
     roots = _inverse_roots(normal.grams, penalties[:, groups])
     price = -np.log(np.einsum("hii->hi", roots) ** 2 * penalties[:, groups]).sum() / 2
     return Smoothing(penalties, roots, price, normal.tilt)

@@ -19,7 +19,6 @@ from fewest.projection.likelihood.basis import Detail, basis_for
 from fewest.projection.likelihood.model import Model, Normal, WhiteRows, normal_equations
 from fewest.projection.likelihood.posterior import Posterior, Smoothing, smooth
 
-_SCORING_STEPS = (1.0, 0.3, 0.0)
 _FEW_DIRECTIONS = 2
 Objective = Callable[[Array], tuple[float, Array]]
 _MAX_CUTS, _MOST_SCALE = 4, 2.0
@@ -114,15 +113,12 @@ def _round(
 def _scoring_step(
     posterior: Posterior, normal: Normal, effort: Effort
 ) -> tuple[Array, float, Array]:
-    """A point with its value and gradient. The step is shortened while that does better."""
-    origin, improvement = posterior.origin, posterior.smoothing.solve(normal.scores)
-    tried: list[tuple[Array, float, Array]] = []
-    for share in _SCORING_STEPS:
-        tried.append(posterior.start(origin.coefficients + share * improvement))
-        enough = posterior.log_likelihood > normal.log_likelihood - effort.least_gain
-        if enough or (len(tried) > 1 and tried[-1][1] < tried[-2][1]):
-            break
-    return max(tried, key=lambda start: start[1])
+    """A point with its value and gradient. The step is not taken if it does harm."""
+    held = posterior.origin.coefficients
+    stepped = posterior.start(held + posterior.smoothing.solve(normal.scores))
+    if posterior.log_likelihood > normal.log_likelihood - effort.least_gain:
+        return stepped
+    return max(stepped, posterior.start(held), key=lambda start: start[1])
 
 
 def lbfgs(

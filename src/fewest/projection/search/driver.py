@@ -13,7 +13,7 @@ from functools import cache, partial
 import numpy as np
 
 from fewest.core.run import Run
-from fewest.projection.arrays import Array, orthonormal
+from fewest.projection.arrays import Array
 from fewest.projection.columns import Standardiser
 from fewest.projection.likelihood.family import candidate_families, linear_family
 from fewest.projection.likelihood.refine import BRIEF, POLISH
@@ -88,7 +88,7 @@ class Search:
         return lax if cv.beats(lax.stage, strict.stage) else strict
 
     def refitted(self, found: Found) -> Candidate:
-        """On all the rows. The folds' flexible models race there, and the winner is polished."""
+        """On all the rows, going on from the best fold's model if that is a flexible one."""
         stage, deadline, like = found.dense, self.run.deadline, found.dense.fits[0]
         training = self._training(slice(None), screened=like.space.source.columns is not None)
         if like.ridge and training.ridge.directions.size:
@@ -96,16 +96,13 @@ class Search:
         fit = Candidate.blank(self.cv.families["plain"], training.searchable, deadline)
         size, room = stage.size, fit.rows.n_coordinates
         if 0 < size <= room and not like.ridge:
-            best, *others = self._finalists(stage)
-            rivals = [best.moved_to(fit.space)]
-            rivals += [own.moved_to(fit.space) for own in others if not deadline.expired]
+            fit = self._best_fit(stage).moved_to(fit.space)
             larger = (other for other in found.others if self.cv.beats(other, stage))
             fullest = max(larger, key=self.cv.information, default=stage)
             if size < fullest.size <= room and not deadline.expired:
                 # Too few directions to hold all the signal can hold many different parts of it.
-                rivals = [rival.refined(BRIEF) for rival in rivals]
-                rivals.append(self._finalists(fullest)[0].moved_to(fit.space).best_part(size))
-            fit = max(rivals, key=lambda rival: rival.model.evidence)
+                part = self._best_fit(fullest).moved_to(fit.space).best_part(size)
+                fit = max(fit.refined(BRIEF), part, key=lambda rival: rival.model.evidence)
         while fit.model.size < min(size or 1, room):
             fit = fit.with_one_more()
         return found.thin(fit if deadline.expired else fit.refined(POLISH))
@@ -151,19 +148,10 @@ class Search:
             stage = cv.preferred(plain, stage)
         return Found(stage, stage, best, tuple(search.best.values()))
 
-    def _finalists(self, stage: Stage) -> list[Candidate]:
-        """The three best of the folds' fits, less any whose span is much that of a better one."""
+    def _best_fit(self, stage: Stage) -> Candidate:
+        """That of the fold whose held-out rows scored highest."""
         ends = np.cumsum([fold.test.n_rows for fold in self.cv.folds])
-        parts = np.split(stage.scores, ends[:-1])
-        finalists: list[Candidate] = []
-        spans: list[Array] = []
-        for fold in np.argsort([-part.mean() for part in parts]):
-            fit = stage.fits[fold]
-            span = orthonormal(self.block.project(fit.space.axes @ fit.model.directions).T)
-            if all(np.linalg.norm(span.T @ other, -2) < 0.95 for other in spans):
-                finalists.append(fit)
-                spans.append(span)
-        return finalists[:3]
+        return stage.fits[np.argmax([part.mean() for part in np.split(stage.scores, ends[:-1])])]
 
     def _training(self, rows: Array | slice, *, screened: bool) -> Training:
         training = self.all_rows if isinstance(rows, slice) else replace(self.all_rows, rows=rows)
