@@ -1,70 +1,86 @@
-"""Columns kept of real tables beside Boruta's, and what boosting loses on them. Not timed.
+"""What selection keeps of real tables, by a referee that it never sees. Nothing here is timed.
 
-Both choose on 70% of up to 6,000 rows, and HistGradientBoosting is scored on the rest. An empty
-selection counts as one column in a ratio.
+The figures of LightGBM's elimination and of all the columns are read from the tables'
+reference.csv, which the same referee wrote on the same folds.
 """
 
-from importlib.util import find_spec
+import warnings
 
 import numpy as np
-from sklearn import datasets
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+import pandas as pd
 
-from benchmarks import tables
-from benchmarks.areas.selection import select
-from benchmarks.measure import SEED, geometric_mean
-from benchmarks.peers import other_selectors
+from benchmarks.measure import geometric_mean
+from benchmarks.peers import other_selectors as peers
+from benchmarks.suites import real
+from fewest import FewestSelector
 
-TITLE = "Columns kept of real tables, and the held-out accuracy or R² lost against all columns"
-BUNDLED = ("iris", "wine", "breast_cancer", "diabetes", "digits")
-SUBSETS = {
-    "all tables": lambda row: True,
-    "over 12 columns": lambda row: row["columns"] > 12,
-    "over 12 columns and 500 rows": lambda row: row["columns"] > 12 and row["rows"] > 500,
-}
+SIZES = real.PANEL_SIZES
 
 
-def real_tables(quick):
-    for name in BUNDLED[: 3 if quick else None]:
-        X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
-        yield name, X, y.to_numpy()
-    if tables.TABLES.is_dir() and not quick:
-        for name in tables.answers().index:
-            X, y = tables.load(name)
-            yield name, X, y.factorize()[0]
+def fitted(X, y, task, **options):
+    with warnings.catch_warnings(action="ignore"):  # of an empty choice
+        return FewestSelector(task=task, **options).fit(X, y)
 
 
-def compare(name, X, y):
-    rows = np.random.default_rng(SEED).permutation(len(X))[:6000]
-    train, test = np.split(rows, [int(0.7 * len(rows))])
-    numbers = other_selectors.as_numbers(X)
+def one_fold(X, y, task, train, test):
+    """The default's size, and the referee's linear and forest scores of each set of columns."""
+    A, selector = real.as_numbers(X, y, task, train), fitted(X.iloc[train], y.iloc[train], task)
+    sets = {"Fewest": selector.get_support(indices=True)}
+    sets |= {f"Fewest {k}": selector.at_size(k).get_support(indices=True) for k in SIZES}
+    n_trees = dict.fromkeys(sets, 100)
+    if task != "survival":
+        linear = fitted(X.iloc[train], y.iloc[train], task, estimator="linear").ranking_
+        rankings = {"linear": np.argsort(linear, kind="stable")} | {
+            rank.__name__.replace("_", " "): rank(A[train], y.iloc[train], task)
+            for rank in (peers.forest_importance, peers.elastic_net, peers.lasso)
+        }
+        sets |= {f"{name} {k}": order[:k] for name, order in rankings.items() for k in SIZES}
+        n_trees = {name: 1 if name.startswith(("linear", "lasso")) else 100 for name in sets}
+    scores = {
+        name: real.referee(
+            A[:, columns] if len(columns) else 0 * A[:, :1], y, task, train, test, n_trees[name]
+        )
+        for name, columns in sets.items()
+    }
+    return max(1, len(sets["Fewest"])), scores
 
-    def score(columns):
-        inputs = numbers[list(columns)].to_numpy() if len(columns) else np.zeros((len(X), 1))
-        is_regression = other_selectors.is_regression(y)
-        kind = HistGradientBoostingRegressor if is_regression else HistGradientBoostingClassifier
-        return kind(random_state=0).fit(inputs[train], y[train]).score(inputs[test], y[test])
 
-    ours, theirs = (
-        select(X.iloc[train], y[train]),
-        other_selectors.boruta(numbers.iloc[train], y[train]),
+def compare(name, reference):
+    X, y, task = real.load(name)
+    sizes, folds = zip(
+        *(one_fold(X, y, task, *split) for split in real.outer_folds(y, task)), strict=True
     )
-    with_all = score(X.columns)
+    means = {key: np.mean([fold[key] for fold in folds], axis=0) for key in folds[0]}
+    # Sets for a linear model are judged by the linear referee alone.
+    scores = {
+        key: mean[0] if key.startswith(("linear", "lasso")) else mean.max()
+        for key, mean in means.items()
+    }
+    scores |= {"nested": reference.nested} | {f"top {k}": reference[f"top_{k}"] for k in SIZES}
     return {
-        "table": TITLE, "data": name, "rows": len(X), "columns": X.shape[1], "Fewest": len(ours),
-        "Boruta": len(theirs), "ratio": max(1, len(ours)) / max(1, len(theirs)),
-        "Fewest loses": with_all - score(ours), "Boruta loses": with_all - score(theirs),
+        "table": f"Score lost on {'survival' if task == 'survival' else 'real'} tables",
+        "data": name, "columns": X.shape[1], "Fewest keeps": geometric_mean(sizes),
+        "nested keeps": reference.nested_size,
+        **{key: float(reference["all"] - score) for key, score in scores.items()},
     }  # fmt: skip
 
 
 def run(quick):
-    if not find_spec("boruta"):
-        yield {"table": TITLE, "data": "skipped: boruta is not installed"}
+    if not real.FOLDER.is_dir():
+        yield {"data": "skipped: no real tables; set FEWEST_TABLES"}
         return
-    rows = [compare(*table) for table in real_tables(quick)]
-    yield from rows
-    for name, belongs in SUBSETS.items():
-        subset = list(filter(belongs, rows))
-        means = {key: np.mean([row[key] for row in subset]) for key in rows[0] if "loses" in key}
-        ratio = geometric_mean(row["ratio"] for row in subset)
-        yield {"table": TITLE, "data": f"mean of {name} ({len(subset)})", "ratio": ratio, **means}
+    references = pd.read_csv(real.FOLDER / "reference.csv", index_col="name")
+    is_survival = real.index().task == "survival"
+    for names in (is_survival.index[~is_survival], is_survival.index[is_survival]):
+        rows = [compare(name, references.loc[name]) for name in (names[-2:] if quick else names)]
+        yield from rows
+        yield (
+            rows[0]
+            | {"data": "mean; geometric for counts"}
+            | {
+                key: (geometric_mean if key.endswith(("keeps", "columns")) else np.mean)(
+                    [row[key] for row in rows]
+                )
+                for key in list(rows[0])[2:]
+            }
+        )

@@ -5,6 +5,7 @@ Each task maps (rng, n_rows) to X, y and the number of leading columns that form
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_regression
 
 
 def flipped(rng, labels, share=0.1):
@@ -152,6 +153,30 @@ def narrow_parity(rng, n):
     return X, flipped(rng, X[:, :6].sum(axis=1) % 2, 0.05), 6
 
 
+def mistyped_target(rng, n):
+    X = rng.normal(size=(n // 10, 20))
+    return X, np.append(999_999, (X[:, 0] + X[:, 1] + rng.normal(size=len(X)))[1:]), 2
+
+
+def cauchy_noise(rng, n):
+    X = rng.normal(size=(n // 2, 20))
+    return X, X[:, 0] + X[:, 1] + rng.standard_cauchy(len(X)), 2
+
+
+def exact_and_short(rng, n):
+    return *make_regression(60, 30, shuffle=False, random_state=rng.integers(2**31)), 10
+
+
+def exact_and_wide(rng, n):
+    return *make_regression(100, 200, shuffle=False, random_state=rng.integers(2**31)), 10
+
+
+def store_codes(rng, n):
+    X, stores = rng.normal(size=(n, 10)), rng.integers(0, 300, n)
+    X[:, 1] = stores
+    return X, rng.normal(size=300)[stores] + 0.4 * X[:, 0] + 0.5 * rng.normal(size=n), 2
+
+
 def copied_noise(rng, n):
     rows = rng.integers(0, n // 4, n)
     return rng.normal(size=(n // 4, 30))[rows], rng.integers(0, 2, n // 4)[rows], 0
@@ -174,7 +199,7 @@ SHAPES = [
     xor_behind_odds, two_xors, multiplexer, fading_slopes, chained, noisy_copies, decoy,
     suppressor, eight_classes, heavy_tails, rare_flags, three_targets, few_rows, many_columns,
     narrow_parity, ratings, parity_of_digits, wave_among_slopes, copied_noise, skewed_noise,
-    rare_noise,
+    rare_noise, mistyped_target, cauchy_noise, exact_and_short, exact_and_wide, store_codes,
 ]  # fmt: skip
 
 

@@ -36,7 +36,6 @@ from fewest import __version__
         ("exact logic.csv -t y -o out.doc", ".parquet"),
         ("exact logic.csv -t y -o absent/out.csv", "no folder"),
         ("select logic.csv -t y --time-ordered --split-by z", "give one"),
-        ("select infinite.csv -t y", "'x' holds infinite"),
         ("project infinite.csv -t y", "'x' holds infinite"),
         ("apply absent.json logic.csv", "absent.json"),
         ("apply logic.csv logic.csv", "not JSON"),

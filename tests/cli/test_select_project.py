@@ -31,7 +31,23 @@ def test_select_obeys_its_constraints(fewest, noisy):
     assert result["columns"] == ["a", "b", "c", "d"]
     assert result["input"]["excluded"] == ["e", "colour"]
     result = fewest("select noisy.csv -t y --json --max-size 1 --no-held-out --time-ordered").json
-    assert (len(result["columns"]), result["held_out"]) == (1, None)
+    assert (len(result["columns"]), result["within_tolerance"]) == (1, False)
+
+
+def test_select_takes_a_size_a_metric_a_model_and_costs(fewest, noisy):
+    noisy.with_columns(cheap=pl.col("b") * 2).write_csv("priced.csv")
+    terms = "--size 2 --scoring roc_auc --model linear --cost cheap=0.5"
+    result = fewest(f"select priced.csv -t y --json {terms}").json
+    assert (result["columns"], result["metric"], result["cost"]) == (["d", "cheap"], "roc_auc", 1.5)
+
+
+def test_select_takes_an_event_and_a_time(fewest, noisy):
+    rows = pl.int_range(400)
+    lives = noisy.select("a", "b", days=(-pl.col("b")).exp(), died=rows % 3 > 0, month=rows % 20)
+    lives.write_csv("lives.csv")
+    result = fewest("select lives.csv -t days --event died --time Month --json").json
+    assert (result["columns"], result["metric"]) == (["b"], "C-index")
+    assert result["held_out"]["rows"] == 240
 
 
 def test_weights_and_groups_are_not_features(fewest, noisy):

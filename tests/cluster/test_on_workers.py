@@ -21,7 +21,7 @@ from fewest.exact.job import run_exact
 from fewest.exact.options import ExactOptions
 from fewest.io import reader
 from fewest.projection import distributed as project_parts
-from fewest.selection import distributed as select_parts
+from fewest.selection import run as select_parts
 
 N_ROWS = 60_000
 NEEDED = ("b0", "b1", "rare")

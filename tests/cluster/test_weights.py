@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 
 import fewest
-from fewest.selection import distributed as parts
+from fewest.selection import run as parts
 
 
 def test_a_weighted_table_that_fits_is_selected_from_whole(monkeypatch):

@@ -27,5 +27,28 @@ def parity_strengths(flags, owners, n_high, order):
     return strengths
 
 
-def nearest(known, query, count):
-    return sorted(range(len(known)), key=lambda row: np.sum((known[row] - query) ** 2))[:count]
+def forward_selection(X, y, weights, n_steps):
+    """The columns in their order of entry into a weighted least-squares fit."""
+
+    def error(columns):
+        design = np.column_stack([np.ones(len(y)), X[:, columns]]) * np.sqrt(weights)[:, None]
+        return np.linalg.lstsq(design, y * np.sqrt(weights))[1][0]
+
+    entered = []
+    for _ in range(n_steps):
+        others = set(range(X.shape[1])).difference(entered)
+        entered.append(min(others, key=lambda column: error([*entered, column])))
+    return entered
+
+
+def concordance(durations, events, risks, weights):
+    """Harrell's C, pair by pair."""
+    right = total = 0
+    for first, second in np.ndindex(len(risks), len(risks)):
+        is_tied = durations[first] == durations[second] and not events[second]
+        if events[first] and (durations[first] < durations[second] or is_tied):
+            total += weights[first] * weights[second]
+            right += (
+                weights[first] * weights[second] * (np.sign(risks[first] - risks[second]) + 1) / 2
+            )
+    return right / total

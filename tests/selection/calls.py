@@ -3,8 +3,9 @@
 from fewest.selection.run import SelectOptions, run_select
 
 
-def select(X, y, sample_weight=None, groups=None, **options):
-    return run_select(X, y, SelectOptions(**options), sample_weight=sample_weight, groups=groups)
+def select(X, y, sample_weight=None, groups=None, time=None, **options):
+    per_row = {"sample_weight": sample_weight, "groups": groups, "time": time}
+    return run_select(X, y, SelectOptions(**options), **per_row)
 
 
 def fates(result):

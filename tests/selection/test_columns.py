@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from fewest.selection import columns as select_columns
+from fewest.selection import features
 from tests.selection.calls import fates, select
 
 
@@ -19,7 +19,7 @@ def test_an_identifier_counts_only_by_its_gaps(rng):
     assert select(X, y).columns == ("ticket",)
 
 
-@pytest.mark.parametrize("values", [np.arange(20, 120), [f"{n / 7:.3f}" for n in range(100)]])
+@pytest.mark.parametrize("values", [np.arange(20, 120), [f"C{n}" for n in range(100)]])
 def test_identifiers_are_named_in_the_notes(rng, values):
     result = select(pd.DataFrame({"temp": values, "z": rng.normal(size=100)}), np.arange(100.0))
     assert any("identifiers: temp." in note for note in result.notes)
@@ -33,13 +33,12 @@ def test_a_kept_column_is_never_an_identifier(rng):
 
 
 def test_a_table_too_wide_to_hold_is_screened_in_blocks(rng, monkeypatch):
-    monkeypatch.setattr(select_columns, "MAX_CELLS", 40_000)
+    monkeypatch.setattr(features, "MAX_CELLS", 40_000)
     X = sparse.random_array((1000, 300), density=0.1, rng=rng).tocsr()
     result = select(X, X[:, [7, 250]].sum(axis=1) + 0.1 * rng.normal(size=1000))
     assert (result.columns, result.orders_in_full) == ((7, 250), (1,))
 
 
-@pytest.mark.parametrize("holdout", [False, True])
 @pytest.mark.parametrize(
     ("X", "y"),
     [
@@ -52,8 +51,8 @@ def test_a_table_too_wide_to_hold_is_screened_in_blocks(rng, monkeypatch):
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_degenerate_tables_give_no_columns(X, y, holdout):
-    result = select(X, y, holdout=holdout)
+def test_degenerate_tables_give_no_columns(X, y):
+    result = select(X, y)
     assert result.columns == ()
     json.dumps(result.to_dict(), allow_nan=False)
 
@@ -98,8 +97,8 @@ def test_consecutive_numbers_are_set_aside_under_any_name(
 def test_a_date_that_matters_by_the_calendar_is_one_column(rng, cycle, effect, zone):
     when = pd.to_datetime(rng.integers(0, 10**9, 1000), unit="s").tz_localize(zone)
     X = pd.DataFrame({"when": when, "other": rng.permutation(when), "z": rng.normal(size=1000)})
-    result = select(X, 2 * effect(when) + X.z + 0.5 * rng.normal(size=1000), holdout=True)
-    assert result.columns == result.held_out.columns == ("when", "z")
+    result = select(X, 2 * effect(when) + X.z + 0.5 * rng.normal(size=1000))
+    assert result.columns == ("when", "z")
     assert (result.chosen.size, result.orders_in_full[:2]) == (2, (1, 2))
     assert any(f"{cycle} of 'when'" in note for note in result.notes)
 
@@ -119,3 +118,10 @@ def test_a_cycle_that_only_echoes_another_is_not_named(rng, weekend):
     notes = " ".join(result.notes)
     assert "time of day" in notes
     assert ("time of week" in notes) == bool(weekend)
+
+
+def test_infinite_values_are_the_extremes(rng):
+    X = rng.normal(size=(300, 3))
+    y = X[:, 1] > 0
+    X[np.abs(X[:, 1]) > 2, 1] *= np.inf
+    assert select(X, y).columns == (1,)

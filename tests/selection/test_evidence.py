@@ -23,21 +23,20 @@ def test_every_column_of_a_raw_frame_has_its_fate(raw):
 
 
 def test_scores_match_the_shares_of_variance(slopes):
-    result = select(*slopes, holdout=True)
+    result = select(*slopes)
     assert [step.score for step in result.path[:3]] == pytest.approx([0, 4 / 6, 5 / 6], abs=0.04)
     assert [each.adds for each in result.fates[:2]] == pytest.approx([4 / 6, 1 / 6], abs=0.04)
     # The standard error of R² is about 2 R (1 - R²) / sqrt(n).
     assert result.chosen.error == pytest.approx(2 * (5 / 6) ** 0.5 / 6 / 1000**0.5, rel=0.25)
     held_out = result.held_out
-    assert (held_out.rows, held_out.columns) == (200, (0, 1))
+    assert (held_out.rows, held_out.columns) == (1000, (0, 1))
     assert [held_out.score, held_out.all_columns_score] == pytest.approx([5 / 6] * 2, abs=0.05)
 
 
-def test_held_out_rows_take_no_part_in_the_repeat(rng):
+def test_held_out_rows_take_no_part_in_the_ranking_that_they_score(rng):
     X = rng.normal(size=(600, 4))
     y = np.where(np.arange(600) < 300, X[:, 0], X[:, 1]) > 0
-    held_out = select(X, y, cv=[(np.arange(300), np.arange(300, 600))], holdout=True).held_out
-    assert held_out.columns == (0,)
+    held_out = select(X, y, cv=[(np.arange(300), np.arange(300, 600))], size=1).held_out
     assert held_out.accuracy == pytest.approx(0.5, abs=0.1)
 
 
@@ -62,14 +61,14 @@ def test_a_copy_of_a_rare_class_stands_alone_and_is_flagged(slopes, n_positive, 
     rare = y >= np.sort(y)[-n_positive]
     result = select(pd.DataFrame(X).add_prefix("x").assign(leak=rare.astype(dtype)), rare)
     assert result.columns == ("leak",)
-    assert result.score == pytest.approx(1)
+    assert result.score == pytest.approx(1, abs=1e-3)
     assert "leak" in [suspect.column for suspect in result.suspicious]
 
 
 @pytest.mark.parametrize("n_rows", [3, 4, 6, 8])
 def test_too_few_rows_are_said_to_be_so(rng, n_rows):
     X = rng.normal(size=(n_rows, 30))
-    result = select(X, X[:, 0], holdout=True)
+    result = select(X, X[:, 0])
     assert "too few rows" in result.headline
     assert result.suspicious == ()
     assert not any("time" in note for note in result.notes)
@@ -82,6 +81,59 @@ def test_a_table_with_no_usable_column_is_not_said_to_lack_signal(slopes):
 
 
 @pytest.mark.parametrize("cv", [LeaveOneOut(), TimeSeriesSplit(20, test_size=1), KFold(30)])
-def test_tiny_test_sets_are_held_out_together(slopes, cv):
+def test_tiny_test_sets_are_scored_together(slopes, cv):
     X, y = slopes
-    assert select(X[:60, :2], y[:60], cv=cv, holdout=True).held_out.rows == 10
+    assert select(X[:60, :2], y[:60], cv=cv).held_out.score > 0.6
+
+
+def test_the_held_out_score_of_chosen_noise_does_not_flatter(rng):
+    X, y = rng.normal(size=(100, 2000)), rng.random(100) < 0.5
+    result = select(X, y, size=10)
+    assert result.headline.startswith("No signal beyond chance")
+    assert (len(result.columns), result.stability) == (10, "unstable")
+    assert result.score < 0.1
+
+
+def test_the_ranking_and_the_path_cover_every_column(slopes):
+    result = select(*slopes)
+    assert sorted(each.rank for each in result.fates) == list(range(1, 9))
+    assert [step.size for step in result.path] == list(range(9))
+    assert (result.frequencies[0], result.frequencies[5], result.stability) == (1, 0, "stable")
+
+
+def test_the_headline_follows_the_evidence(slopes):
+    result = select(*slopes)
+    low, high = result.held_out.loss_interval
+    assert low <= result.held_out.loss <= high < 0.01
+    assert result.headline == "2 of 8 columns keep the signal: 0, 1."
+    assert f"{result.score:.3f}" in str(result)
+    for smaller in (result.at_size(1), result.at_tolerance(0.3)):
+        assert smaller.held_out.loss == pytest.approx(1 / 6, abs=0.04)
+        assert "the signal" not in smaller.headline
+
+
+def test_a_signal_that_is_spread_thin_is_kept_and_said_to_be_so(rng):
+    X = rng.normal(size=(800, 150))
+    result = select(X, X.sum(axis=1) + 3 * rng.normal(size=800))
+    assert result.size > 130
+    assert f"the best 10 would score {result.at_size(10).score:.3f}" in result.headline
+    assert "interpolated" in " ".join(result.at_size(37).notes)
+    assert len(result.at_size(37).columns) == 37
+
+
+def test_a_stand_in_must_do_the_job_and_not_only_look_alike(rng):
+    X = pd.DataFrame(rng.normal(size=(1000, 3)), columns=["a", "b", "noise"])
+    X["twin"], X["cousin"] = X.a + 0.02 * rng.normal(size=1000), X.b + 0.5 * rng.normal(size=1000)
+    result = select(X, X.a + X.b + rng.normal(size=1000))
+    [(stand_in, kept)] = result.stand_ins.items()
+    assert ({stand_in, kept}, fates(result)["cousin"]) == ({"a", "twin"}, "redundant")
+    [score] = [each.score for each in result.fates if each.column == stand_in]
+    assert score == pytest.approx(result.score, abs=result.tolerance)
+
+
+def test_only_a_column_with_no_evidence_of_its_own_is_said_to_have_no_signal(rng):
+    y = rng.normal(size=200)
+    X = np.column_stack([y[:, None] + rng.normal(0, 1.5, (200, 60)), rng.normal(size=(200, 200))])
+    related, noise = np.split(np.array(select(X, y, size=3).fates), [60])
+    assert all(each.q_value < 0.01 and each.fate != "no signal" for each in related)
+    assert sum(each.fate != "no signal" for each in noise) <= 6

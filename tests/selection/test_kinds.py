@@ -29,3 +29,9 @@ def test_periods_are_dates(rng):
     days = pd.period_range("2020-01-01", periods=500)
     X = pd.DataFrame({"day": days, "noise": rng.normal(size=500)})
     assert select(X, days.day_of_week >= 5).columns == ("day",)
+
+
+def test_a_target_of_many_whole_numbers_is_classes_only_if_neighbours_differ(rng):
+    X, y = rng.normal(size=(400, 4)), rng.integers(0, 40, 400)
+    assert select(X + 3 * rng.normal(size=(40, 4))[y], y).tasks == ("classification",)
+    assert select(X + y[:, None], y).tasks == ("regression",)

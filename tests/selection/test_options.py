@@ -1,12 +1,12 @@
-"""The user's rules and judge."""
+"""The user's constraints, and options that cannot be used."""
 
 import numpy as np
-import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
+from benchmarks.suites.selection_terms import priced
 from fewest.core.errors import InputError
 from tests.selection.calls import fates, select
 
@@ -17,22 +17,20 @@ def test_an_excluded_column_gives_way_to_its_copy(slopes):
     assert (result.columns, fates(result)[0]) == ((1, 8), "excluded")
 
 
-def test_the_users_judge_decides(rng):
-    X = rng.normal(size=(500, 6))
-    y = X[:, 0] + np.cos(2 * X[:, 1]) + 0.3 * rng.normal(size=500)
-    assert select(X, y, estimator=Ridge()).columns == (0,)
-    result = select(X, y, estimator=KNeighborsRegressor(), scoring="neg_mean_absolute_error")
-    assert (result.columns, result.metric) == ((0, 1), "neg_mean_absolute_error")
-    assert -0.5 < result.score < 0
+@pytest.mark.parametrize("seed", range(3))
+def test_costs_find_the_cheapest_set_that_suffices(seed):
+    X, y, costs, cheapest = priced(np.random.default_rng(seed), 1000)
+    result = select(X, y, costs=costs)
+    assert set(result.columns) == cheapest
+    assert result.cost == sum(costs[name] for name in cheapest)
+    assert [step.cost for step in result.path] == sorted(step.cost for step in result.path)
 
 
-@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
-def test_a_scoring_of_text_labels_with_weights(rng, estimator):
-    X = pl.DataFrame(rng.normal(size=(200, 3)), list("abc"))
-    y, weights = np.where(X["b"] > 0, "up", "down"), rng.random(200)
-    result = select(X, y, weights, estimator=estimator, scoring="roc_auc", cv=2, holdout=True)
-    assert result.columns == ("b",)
-    assert result.held_out.score > 0.95
+def test_a_group_costs_the_sum_of_its_columns(slopes):
+    X, y = slopes
+    X = np.column_stack([X, X[:, 0] - X[:, 2]])
+    assert select(X, y, costs={0: 5, 2: 1, 8: 1}, feature_groups=[[2, 8]]).columns == (1, 2, 8)
+    assert select(X, y, costs={0: 5, 2: 4, 8: 4}, feature_groups=[[2, 8]]).columns == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +38,11 @@ def test_a_scoring_of_text_labels_with_weights(rng, estimator):
     [
         ({"tolerance": -1}, "tolerance"),
         ({"tolerance": "tight"}, "tolerance"),
+        ({"size": 9}, "only 8"),
+        ({"size": 2, "max_size": 3}, "only one"),
+        ({"costs": {0: -1}}, "cost of 0"),
+        ({"estimator": "forest"}, "'linear'"),
+        ({"task": "survival"}, "two columns"),
         ({"max_size": 1.5}, "max_size"),
         ({"max_size": 1, "keep": [0, 1]}, "at least 2, since keep"),
         ({"scoring": "accuracy"}, "'accuracy'.*target of numbers"),

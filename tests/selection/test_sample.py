@@ -3,7 +3,7 @@ import pytest
 
 from fewest.data.sampling import stratified_sample
 from fewest.data.target import Target
-from fewest.selection.sample.binning import MAX_CATEGORIES
+from fewest.selection.binning import MAX_CATEGORIES
 from tests.selection.columns import binned
 
 
@@ -26,15 +26,13 @@ def test_beyond_the_limit_the_rarest_categories_merge():
 
 def test_a_sample_favours_a_rare_class_and_its_weights_undo_that():
     labels = (np.arange(100_000) % 200 == 0).astype(np.int64)
-    sample = stratified_sample(
-        Target(labels, (0, 1)), np.ones(100_000), np.arange(100_000), 2000, seed=0
-    )
-    assert labels[sample.rows].sum() == 250
+    sample = stratified_sample(Target(labels, (0, 1)), np.ones(100_000), 2000, seed=0)
+    assert labels[sample.rows].sum() == 500
     assert np.bincount(labels[sample.rows], sample.weights) == pytest.approx([99_500, 500])
 
 
 def test_a_sample_takes_every_heavy_row_and_keeps_the_total_weight():
     weights = np.where(np.arange(50_000) < 300, 1, 0.001)
-    sample = stratified_sample(Target(np.zeros(50_000)), weights, np.arange(50_000), 1000, seed=0)
+    sample = stratified_sample(Target(np.zeros(50_000)), weights, 1000, seed=0)
     assert (len(sample.rows), sample.rows[299]) == (1000, 299)
     assert weights[sample.rows] @ sample.weights == pytest.approx(weights.sum())

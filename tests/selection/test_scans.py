@@ -5,18 +5,19 @@ from scipy import stats
 from fewest.core.executor import Threads
 from fewest.core.run import Deadline
 from fewest.selection.scan import parity
-from fewest.selection.scan.interactions import find_interactions, plan_sweep
-from fewest.selection.scan.marginal import marginal_surprises
-from fewest.selection.scan.significance import Residual, surprise
+from fewest.selection.scan.interactions import plan_sweep
+from fewest.selection.scan.marginal import marginal_tests
+from fewest.selection.scan.significance import Residual, minus_log_p
 from tests.naive import selection as naive
+from tests.selection.calls import select
 from tests.selection.columns import binned
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 7, 200])
 @pytest.mark.parametrize("p_value", [1e-3, 1e-9, 1e-100])
-def test_surprise_is_close_to_the_exact_tail(freedom, p_value):
+def test_minus_log_p_is_close_to_the_exact_tail(freedom, p_value):
     statistic = stats.chi2.isf(p_value, freedom)
-    assert surprise(statistic, freedom) == pytest.approx(-np.log(p_value), abs=0.2)
+    assert minus_log_p(statistic, freedom) == pytest.approx(-np.log(p_value), abs=0.2)
 
 
 @pytest.mark.parametrize("rate", [0.03, 0.5])
@@ -32,7 +33,7 @@ def test_the_deviance_of_two_classes_is_the_g_statistic(rate):
 @pytest.mark.parametrize("copies", [1, 4])
 @pytest.mark.parametrize("columns", ["normal", "sparse", "categories"])
 @pytest.mark.parametrize("target", ["normal", "rare", "skewed"])
-def test_noise_is_no_more_surprising_than_it_should_be(target, columns, copies):
+def test_noise_is_no_more_significant_than_it_should_be(target, columns, copies):
     rng, shape = np.random.default_rng(0), (400, 2000)
     y = rng.normal(size=400)
     y = {"normal": y, "rare": y > 1.9, "skewed": np.exp(1.5 * y)}[target]
@@ -40,7 +41,7 @@ def test_noise_is_no_more_surprising_than_it_should_be(target, columns, copies):
     X = {"normal": X, "sparse": X * (X > 2), "categories": rng.integers(0, 40, shape)}[columns]
     units = np.arange(400).repeat(copies)
     table = binned(X[units], ordered=columns != "categories")
-    found = marginal_surprises(table, y[None, units].astype(float), units, Threads())
+    found = marginal_tests(table, y[None, units].astype(float), units, Threads())
     assert np.mean(found > -np.log(0.005)) < 0.015
 
 
@@ -67,7 +68,4 @@ def test_a_tall_narrow_table_is_swept_on_all_its_rows_with_bounded_work(order):
 def test_a_main_effect_does_not_pass_for_an_interaction():
     rng = np.random.default_rng(0)
     X = rng.random((2000, 12)) < np.linspace(0.5, 0.03, 12)
-    residual, columns = Residual(X[:, 0] + rng.normal(size=2000), np.arange(2000)), binned(X)
-    plan = plan_sweep(columns, 2, np.arange(12))
-    found = find_interactions(columns, residual, plan, Threads(), Deadline())
-    assert max(amount for amount, _ in found) < 4
+    assert select(X, X[:, 0] + X[:, 1] + rng.normal(size=2000)).found_together == ()

@@ -119,7 +119,7 @@ def test_reordered_columns_are_refused(names):
 @pytest.mark.parametrize("splitter", [KFold(4), TimeSeriesSplit(3)])
 def test_splits_from_a_generator(rng, splitter):
     X, y = example(rng)
-    assert chosen(X, y, cv=splitter.split(X), holdout=True) == {"b", "d"}
+    assert chosen(X, y, cv=splitter.split(X)) == {"b", "d"}
 
 
 def test_coin_flips_give_no_columns(frame_type):

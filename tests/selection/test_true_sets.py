@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -68,3 +69,12 @@ def test_finds_the_columns_that_tell_many_classes_apart(rng, n_classes, n_rows):
     X, y = rng.normal(size=(n_rows, 20)), rng.integers(0, n_classes, n_rows)
     X[:, :4] += 1.5 * rng.normal(size=(n_classes, 4))[y]
     assert select(X, y).columns == (0, 1, 2, 3)
+
+
+def test_spectra_whose_signal_no_column_shows_alone(rng):
+    wavelengths, amounts = np.linspace(0, 1, 300), rng.normal(size=(80, 6))
+    peaks = np.exp(-(((wavelengths - np.linspace(0.2, 0.8, 6)[:, None]) / 0.15) ** 2))
+    X = (amounts * [30, 30, 0.3, 30, 30, 30]) @ peaks + 1e-3 * rng.normal(size=(80, 300))
+    result = select(X, amounts[:, 2])
+    assert result.score > 0.95
+    assert result.size <= 20

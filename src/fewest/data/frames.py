@@ -77,3 +77,13 @@ def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
 def _repeated_name(names: list[Any]) -> InputError:
     [(repeated, _)] = Counter(names).most_common(1)
     return InputError(f"Several columns are named {repeated!r}; rename them.")
+
+
+def blank_columns(X: Any, positions: Sequence[int]) -> Any:
+    """A copy of X in which these columns hold their first value throughout."""
+    if (frame := as_frame(X)) is not None:
+        first = frame[np.zeros(len(frame), dtype=np.intp)]
+        names = [frame.columns[position] for position in positions]
+        return frame.with_columns(*(first.get_column(name) for name in names)).to_native()
+    is_blank = np.isin(np.arange(X.shape[1]), positions)
+    return X.multiply(~is_blank).tocsr() if hasattr(X, "tocsr") else np.where(is_blank, X[:1], X)

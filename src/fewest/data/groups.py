@@ -1,6 +1,7 @@
 """Read the options that constrain a choice of columns."""
 
-from collections.abc import Mapping, Set
+import math
+from collections.abc import Iterable, Mapping, Set
 from numbers import Real
 from typing import Any
 
@@ -33,3 +34,23 @@ def grouped_columns(table: Table, groups: Any, excluded: Set[int]) -> dict[int, 
             )
         grouped |= dict.fromkeys(members, members)
     return grouped
+
+
+def given_costs(table: Table, costs: Any) -> dict[int, float]:
+    """By position, from a mapping of labels or a list with a cost for every column."""
+    if costs is None:
+        return {}
+    if isinstance(costs, Mapping) or (table.named and hasattr(costs, "items")):
+        given = {table.positions([name], "costs")[0]: cost for name, cost in costs.items()}
+    else:
+        given = dict(enumerate(costs if isinstance(costs, Iterable) else [costs]))
+        if len(given) != table.n_columns:
+            raise InputError(
+                f"{option('costs')} has {len(given)} entries for {table.n_columns} columns; give "
+                "one for each, or a dictionary."
+            )
+    for column, cost in given.items():
+        if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf):
+            name = table.labels[column]
+            raise InputError(f"The cost of {name!r} is {cost!r}; give a finite number from 0 up.")
+    return {column: float(cost) for column, cost in given.items()}

@@ -66,27 +66,18 @@ class Sample:
 
 
 def stratified_sample(
-    target: Target, weights: NDArray[np.floating], among: Rows, size: int, seed: int
+    target: Target, weights: NDArray[np.floating], size: int, seed: int
 ) -> Sample:
-    """About `size` of the rows `among`: small classes and heavy rows get more than their share."""
-    if len(among) <= size:
-        return Sample(among, np.ones(len(among)))
-    strata = _strata(target, among)
+    """About `size` of the rows: small classes and heavy rows get more than their share."""
+    strata = np.zeros(len(weights), np.intp) if target.classes is None else target.values
     counts = np.bincount(strata)
-    # Half of a class is left for the next stage, unless that would starve this one.
-    quota = size // (2 * np.count_nonzero(counts))
-    at_least = np.minimum(quota, np.maximum(counts // 2, np.minimum(counts, quota // 10)))
-    is_favoured = at_least > counts * (size / len(among))
+    at_least = np.minimum(size // (2 * np.count_nonzero(counts)), counts)
+    is_favoured = at_least > counts * (size / len(weights))
     share = (size - at_least[is_favoured].sum()) / counts[~is_favoured].sum()
     wanted = np.maximum(at_least, np.rint(counts * share).astype(np.intp))
-    rng = np.random.default_rng(seed)
-    stands_for = np.zeros(len(among))
+    rng, stands_for = np.random.default_rng(seed), np.zeros(len(weights))
     for stratum in np.flatnonzero(wanted):
-        places = np.flatnonzero(strata == stratum)
-        stands_for[places] = draw_by_weight(weights[among[places]], wanted[stratum], rng)
+        rows = np.flatnonzero(strata == stratum)
+        stands_for[rows] = draw_by_weight(weights[rows], wanted[stratum], rng)
     drawn = np.flatnonzero(stands_for)
-    return Sample(among[drawn], stands_for[drawn])
-
-
-def _strata(target: Target, rows: Rows) -> Rows:
-    return np.zeros(len(rows), np.intp) if target.classes is None else target.values[rows]
+    return Sample(drawn, stands_for[drawn])

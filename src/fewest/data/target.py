@@ -163,7 +163,7 @@ def rows_without_target(y: Table) -> NDArray[np.bool_]:
     """The rows in which any target is missing."""
     gaps = np.zeros(y.n_rows, dtype=bool)
     for column in range(y.n_columns):
-        gaps |= y.values(column).gaps
+        gaps |= y.values(column).missing
     return gaps
 
 

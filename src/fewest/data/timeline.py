@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.errors import InputError, option
+from fewest.core.errors import InputError, option, setting
 from fewest.data.splits import Rows, Split, is_in_time_order
 from fewest.data.table import Table
 from fewest.data.target import Labelled, Target, target_table
@@ -166,9 +166,25 @@ def noticed_timeline(
     return Timeline(rows, sequence, is_given=False) if depends else None
 
 
+def restart_note(table: Table, columns: Iterable[int]) -> tuple[str, ...]:
+    """Of a clock that rises and starts over, as in a panel whose rows are not in time order."""
+    for column in columns:
+        if table.kind(column) in ("date", "number"):
+            steps = np.diff(table.numbers(column)[:_GLANCE])
+            rises = steps[steps > 0]
+            is_clock = len(rises) > 0.8 * len(steps) and rises.max() < 4 * rises.min()
+            if is_clock and (steps < 0).any():
+                label = table.labels[column]
+                return (
+                    f"{label!r} starts over, so the rows may not be in time order and the scores "
+                    f"may flatter; if it dates them, give {setting('time', label)}.",
+                )
+    return ()
+
+
 def _ranks_in_time(table: Table, column: int) -> Rows:
     values = table.values(column)
-    if values.gaps.any():
+    if values.missing.any():
         raise InputError(f"{option('time')} has missing values; fill them in or drop those rows.")
     if values.is_ranked:
         return np.array(values.places)

@@ -1,6 +1,7 @@
-"""Noise-tolerant selection, whose steps `search` takes in turn.
+"""Noise-tolerant selection.
 
-`sample` bins some rows. `pool` gathers the columns that pass the tests of `scan`. `walk` shrinks
-the pool under the `judges`, and leaves the `path` from which a set is chosen. `evidence` then says
-what each column did.
+`run` reads the table into a `dataset`, whose sample becomes a `problem` of binned `features`.
+`search` tests them for signal and interactions with `scan`, and `elimination` ranks them with the
+`models`. `scoring` turns held-out predictions into the `path`, which sets the size. `evidence`
+then tries the chosen set without each column, and `describe` names it all in a `result`.
 """

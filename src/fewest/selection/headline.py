@@ -1,54 +1,102 @@
 """What a selection's result says in words."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fewest.core.wording import listed
+from fewest.core.errors import setting
+from fewest.core.wording import figure, listed
+from fewest.data.roles import predictive_warning, set_aside_note
 from fewest.selection.path import sufficient
 
 if TYPE_CHECKING:
     from fewest.selection.result import SelectionResult
 
-FEW_ROWS = 25  # below this, even a perfect predictor may pass no test
+_FEW_ROWS = 25  # below this, even a perfect predictor may pass no test
 _MAX_NAMED = 8
+# A set keeps the signal if it lost at most the first share of it, and surely not the second.
+_SMALL_LOSS, _SURE_LOSS = 0.05, 0.15
+_MANY, _HANDFUL = 50, 10  # columns
 
 
 def headline_of(result: "SelectionResult") -> str:
-    names = listed(result.columns, _MAX_NAMED) if result.columns else ""
-    if not result.within_tolerance:
+    chosen = set(result.columns)
+    set_aside = [label for label in result.predictive_identifiers if label not in chosen]
+    return " ".join(filter(None, (_answer(result), predictive_warning(set_aside))))
+
+
+def _answer(result: "SelectionResult") -> str:
+    columns, metric = result.columns, result.metric
+    names = listed([name for block in result.ranked[: result.size] for name in block], _MAX_NAMED)
+    if len(columns) <= _MAX_NAMED:
+        names = listed(columns)
+    if result.given_size is None and not result.within_tolerance:
         needed = sufficient(result.path, result.tolerance).size
         return (
             f"Of the sets of size {result.max_size} or less, none is within tolerance: that "
-            f"takes {needed}. The best of them is {names or 'the empty set'}."
+            f"takes {needed}. The best of them is {names if columns else 'the empty set'}."
         )
-    if not result.columns:
+    if not columns:
         return f"No columns are chosen: {_why_none(result)}."
-    verb = "keeps" if len(result.columns) == 1 else "keep"
-    return f"{len(result.columns):,} of {len(result.fates):,} columns {verb} the signal: {names}."
+    count, ending = f"{len(columns):,} of {len(result.inputs):,} columns", "s" * (len(columns) == 1)
+    if not result.has_signal:
+        return f"No signal beyond chance was found; as asked, {count} are chosen: {names}."
+    held_out, signal = result.held_out, result.best_score - result.empty_score
+    worst = held_out.loss_interval[1] if held_out.loss_interval else None
+    is_close = (
+        max(held_out.loss, result.best_score - result.score - result.automatic_tolerance)
+        <= _SMALL_LOSS * signal
+    )
+    if signal <= 0:
+        said = f"{count} are linked to the target, but predict held-out rows no better than none"
+    elif is_close and worst is not None and worst <= _SURE_LOSS * signal:
+        said = f"{count} keep{ending} the signal"
+    else:
+        about = "about " * (result.chosen not in result.path)
+        said = (
+            f"{count} score{ending} {about}{figure(result.score)} in held-out {metric}, against "
+            f"{figure(held_out.all_columns_score)} with all"
+        )
+        if is_close and worst is not None:
+            said += f", though the loss could be up to {figure(worst)}"
+    return f"{said}: {names}.{_spread(result)}"
 
 
-def notes_of(result: "SelectionResult") -> tuple[str, ...]:
-    leaks = tuple(
-        f"{suspect.column!r} alone scores {suspect.score:.3f}; check that it is not a leak "
-        "of the target."
-        for suspect in result.suspicious[:_MAX_NAMED]
+def _spread(result: "SelectionResult") -> str:
+    if result.size < _MANY or result.given_size is not None or result.path[0].size > _HANDFUL:
+        return ""
+    return (
+        f" The signal is spread over many columns: the best {_HANDFUL} would score "
+        f"{figure(result.step(_HANDFUL).score)}, and these {figure(result.score)}."
     )
-    identifiers = [each.column for each in result.fates if each.fate == "identifier"]
-    if not identifiers:
-        return result.remarks + leaks
-    set_aside = (
-        f"Set aside as identifiers: {listed(identifiers, _MAX_NAMED)}. To use one, list it in "
-        "keep or, if it holds numbers or dates as text, convert it."
-    )
-    return (*result.remarks, set_aside, *leaks)
 
 
 def _why_none(result: "SelectionResult") -> str:
-    if result.best_score - result.score > result.automatic_tolerance:
-        return "the empty set is within the tolerance given"
-    if all(each.fate in ("excluded", "constant", "identifier") for each in result.fates):
+    if result.given_size == 0 or result.max_size == 0:
+        return "none were asked for"
+    if all(each.fate in ("excluded", "constant", "identifier") for each in result.inputs):
         return "every column is excluded, constant, empty or an identifier"
+    if result.has_signal:
+        if result.best_score - result.score > result.automatic_tolerance:
+            return "the empty set is within the tolerance given"
+        return "some are related to the target, but none predict held-out rows better than a guess"
     if not result.finished:
         return "no signal beyond chance was found in the time limit"
-    if result.rows < FEW_ROWS:
+    if result.rows < _FEW_ROWS:
         return "there are too few rows to tell signal from chance"
     return "no signal beyond chance was found"
+
+
+def notes_of(result: "SelectionResult") -> tuple[str, ...]:
+    return (*result.remarks, *_further_notes(result))
+
+
+def _further_notes(result: "SelectionResult") -> Iterator[str]:
+    if result.chosen not in result.path:
+        yield f"This size's score is interpolated; {setting('size', result.size)} measures it."
+    if identifiers := [each.column for each in result.fates if each.fate == "identifier"]:
+        yield set_aside_note(identifiers)
+    for suspect in result.suspicious[:_MAX_NAMED]:
+        yield (
+            f"{suspect.column!r} alone explains {suspect.score:.0%} of the target's variance; "
+            "check that it is not a leak."
+        )

@@ -1,48 +1,89 @@
 """The options of a selection, and their meaning for one table."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
 from typing import Any
 
-from fewest.core.errors import InputError
-from fewest.core.executor import Executor
-from fewest.data.groups import grouped_columns, kept_and_excluded
+from fewest.core.errors import InputError, option
+from fewest.core.run import Progress
+from fewest.data.groups import given_costs, grouped_columns, kept_and_excluded
 from fewest.data.table import Table
-from fewest.data.target import Task
-from fewest.selection.result import as_tolerance
-from fewest.selection.rules import Rules
+
+Block = tuple[int, ...]
+"""The positions of columns that are kept or dropped together: a feature group, or one column."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class SelectOptions:
-    """As the parameters of `FewestSelector`, where they are described."""
+    """The options of `FewestSelector`, whose docstring explains them."""
 
     tolerance: float | str = "auto"
+    _: KW_ONLY
+    size: int | None = None
+    max_size: int | None = None
     keep: Any = ()
     exclude: Any = ()
-    max_size: int | None = None
-    feature_groups: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]] | None = None
+    feature_groups: Any = None
+    costs: Any = None
     cv: Any = None
     estimator: Any = None
     scoring: Any = None
-    task: Task = "auto"
-    holdout: bool = False
+    task: str = "auto"
+    holdout: bool = True
     time_limit: float | None = None
+    progress: Progress | None = None
     random_state: Any = 0
-    n_jobs: int | Executor | None = None
+    n_jobs: Any = None
 
 
-def rules_for(table: Table, options: SelectOptions) -> tuple[Rules, list[int]]:
-    """The rules in the table's positions, and the columns that are not excluded, by name."""
-    keep, excluded = kept_and_excluded(table, options.keep, options.exclude)
-    blocks = grouped_columns(table, options.feature_groups, excluded)
-    rules = Rules(tuple(sorted(keep)), blocks, options.max_size, as_tolerance(options.tolerance))
-    least = rules.size(rules.keep)
-    if (size := options.max_size) is not None and not (
-        isinstance(size, Integral) and size >= least
-    ):
-        reason = f", since keep already holds {least}" if least else ""
-        raise InputError(f"max_size is {size!r}; give a whole number of at least {least}{reason}.")
-    offered = set(range(table.n_columns)) - excluded
-    return rules, sorted(offered, key=lambda c: (str(table.labels[c]) if table.named else "", c))
+@dataclass(frozen=True)
+class Constraints:
+    """In the table's positions. `offered` are the columns not excluded, in the order of names."""
+
+    offered: list[int]
+    keep: set[int]
+    groups: dict[int, Block]
+    costs: dict[int, float]
+
+    @staticmethod
+    def of(table: Table, options: SelectOptions) -> "Constraints":
+        keep, excluded = kept_and_excluded(table, options.keep, options.exclude)
+        offered = sorted(
+            set(range(table.n_columns)) - excluded,
+            key=lambda column: (str(table.labels[column]) if table.named else "", column),
+        )
+        groups = grouped_columns(table, options.feature_groups, excluded)
+        constraints = Constraints(offered, keep, groups, given_costs(table, options.costs))
+        as_tolerance(options.tolerance)
+        least = len(set(map(constraints.block_of, keep)))
+        check_size("size", options.size, least)
+        check_size("max_size", options.max_size, least)
+        if None not in (options.size, options.max_size):
+            raise InputError(f"{option('size')} and {option('max_size')} clash; give only one.")
+        return constraints
+
+    def block_of(self, column: int) -> Block:
+        return self.groups.get(column, (column,))
+
+    def cost_of(self, block: Block) -> float:
+        """The sum of the costs given for its columns, or 1 if none is given."""
+        return sum([self.costs[column] for column in block if column in self.costs] or [1.0])
+
+
+def check_size(name: str, size: Any, least: int) -> None:
+    if size is not None and not (isinstance(size, Integral) and int(size) >= least):
+        reason = f", since {option('keep')} already holds {least}" if least else ""
+        raise InputError(
+            f"{option(name)} is {size!r}; give a whole number of at least {least}{reason}."
+        )
+
+
+def as_tolerance(tolerance: Any) -> float | None:
+    """A number, or None for "auto"."""
+    if isinstance(tolerance, Real) and float(tolerance) >= 0:
+        return float(tolerance)
+    if tolerance != "auto":
+        raise InputError(
+            f"{option('tolerance')} is {tolerance!r}; give 'auto' or a number from 0 up."
+        )
+    return None

@@ -1,163 +1,169 @@
-"""The user's own judge: any scikit-learn estimator and scoring."""
+"""Score sets of columns with the user's own estimator, which gets them as they came."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn import config_context, get_config
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.metrics import check_scoring, log_loss, make_scorer
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
-from fewest.core.errors import InputError, suggest_name
+from fewest.core.errors import InputError, option
 from fewest.core.executor import Executor
-from fewest.data.frames import as_frame, select_columns, take_rows
+from fewest.data.frames import blank_columns, select_columns
 from fewest.data.roles import are_whole
-from fewest.data.splits import Rows, Split
-from fewest.data.table import Table, as_array, is_sparse
-from fewest.data.target import Target, Task, as_targets
-from fewest.selection.judges.verdict import Verdict
-from fewest.selection.rows import MAX_CLASSES, Data
-from fewest.selection.sample.trial import Columns, Trial
-from fewest.selection.scan.cells import Interaction
+from fewest.data.splits import Rows, Split, rows_of
+from fewest.data.table import Table, as_array
+from fewest.data.target import as_targets
+from fewest.selection.binning import Floats
+from fewest.selection.dataset import MAX_CLASSES, Dataset
+from fewest.selection.features import Features
+from fewest.selection.scoring import Score, metric_name, unsuitable_scoring, weighted_score
+
+
+def task_of(estimator: Any, y: Table) -> str:
+    """A classifier or a regressor settles what the target holds."""
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise InputError(
+            f"{option('estimator')} is {estimator!r}; give 'linear', or an instance like Ridge()."
+        )
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return "auto"
+    if not is_classifier(estimator):
+        return "regression" if is_regressor(estimator) else "auto"
+    for target in as_targets(y, "auto"):
+        levels = np.unique(target.values)
+        if target.classes is None and (len(levels) > MAX_CLASSES or not are_whole(levels)):
+            raise InputError(
+                f"estimator is a classifier, {type(estimator).__name__}, but the target holds "
+                "numbers; give a regressor, or turn the target into classes."
+            )
+    return "classification"
 
 
 @dataclass(frozen=True)
-class OwnModel:
-    """An estimator, which gets the columns of `X` as they came, or only a scoring."""
+class Trial:
+    """An estimator and a scoring, with the rows to try them on."""
 
     estimator: Any
     scoring: Any
     X: Any
-    is_weighted: bool
+    y: Any
+    weights: Floats
+    config: dict[str, Any]  # scikit-learn's, which other threads would not inherit
 
-    def __post_init__(self) -> None:
-        from sklearn.metrics import get_scorer_names
-        from sklearn.utils.validation import has_fit_parameter
+    @staticmethod
+    def of(estimator: Any, scoring: Any, X: Any, data: Dataset) -> "Trial":
+        labels = [target.labels for target in data.targets]
+        y = labels[0] if len(labels) == 1 else np.column_stack(labels)
+        if scoring == "neg_log_loss":  # a fold may lack a rare class
+            asked: dict[str, Any] = {"response_method": "predict_proba", "labels": np.unique(y)}
+            scoring = make_scorer(log_loss, greater_is_better=False, **asked)
+        X = rows_of(X if hasattr(X, "shape") else as_array(X), data.origins)
+        y = data.survival.records if data.survival else y
+        return Trial(estimator, scoring, X, y, data.weights / data.weights.mean(), get_config())
 
-        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
-            remedy = suggest_name(self.scoring, get_scorer_names())
-            raise InputError(f"scoring is {self.scoring!r}, which is not known; {remedy}")
-        if self.estimator is None:
-            return
-        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
-            raise InputError(f"estimator is {self.estimator!r}; give an instance, such as Ridge().")
-        if self.is_weighted and not has_fit_parameter(self.estimator, "sample_weight"):
-            raise InputError("The estimator takes no sample_weight; drop the weights or change it.")
+    def score(self, columns: Sequence[int], split: Split) -> float:
+        """NaN if the estimator takes these columns in no form."""
+        for X in self._forms(columns):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    if math.isfinite(score := self.scored(self.fitted(X, split), X, split)):
+                        return score
+            except Exception:  # an estimator may raise anything at columns that it cannot take
+                continue
+        return math.nan
 
-    def task_for(self, y: Table) -> Task:
-        """A classifier or a regressor settles what the target holds."""
-        from sklearn.base import is_classifier, is_regressor
+    def _forms(self, columns: Sequence[int]) -> Iterator[Any]:
+        """Some estimators need a least number of columns, or name them, or need them to vary."""
+        if len(columns):
+            yield select_columns(self.X, columns)
+        yield blank_columns(self.X, sorted(set(range(self.X.shape[1])).difference(columns)))
+        if not len(columns):
+            yield rows_of(self.X, np.random.default_rng(0).permutation(len(self.y)))
 
-        if not hasattr(self.estimator, "__sklearn_tags__"):
-            return "auto"
-        if is_classifier(self.estimator):
-            if any(map(_is_no_classes, as_targets(y, "auto"))):
-                raise InputError(
-                    f"estimator is a classifier, {type(self.estimator).__name__}, but the target "
-                    "holds numbers; give a regressor, or turn the target into classes."
-                )
-            return "classification"
-        return "regression" if is_regressor(self.estimator) else "auto"
+    def fitted(self, X: Any, split: Split) -> Any:
+        train = split[0]
+        weights = (
+            {_weights_name(self.estimator): self.weights[train]} if np.ptp(self.weights) else {}
+        )
+        with config_context(**self.config | {"enable_metadata_routing": False}):
+            return clone(self.estimator).fit(rows_of(X, train), self.y[train], **weights)
+
+    def scored(self, model: Any, X: Any, split: Split) -> float:
+        test = split[1]
+        with config_context(**self.config | {"enable_metadata_routing": False}):
+            scorer = check_scoring(model, self.scoring)
+            return weighted_score(scorer, model, rows_of(X, test), self.y[test], self.weights[test])
+
+
+def _weights_name(estimator: Any) -> str:
+    """The argument of `fit` that takes weights to the model inside any pipelines and searches."""
+    if isinstance(estimator, Pipeline):
+        return f"{estimator.steps[-1][0]}__{_weights_name(estimator.steps[-1][1])}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if hasattr(getattr(estimator, "estimator", None), "fit"):
+        return _weights_name(estimator.estimator)
+    raise InputError(f"{type(estimator).__name__} takes no sample_weight; drop it or the weights.")
+
+
+def refused_columns(estimator: Any, scoring: Any, X: Any, data: Dataset) -> list[int]:
+    """The columns that are no plain numbers, if the estimator works only without them.
+
+    If it fails even so, its own error is the best account of why.
+    """
+    trial, split, table = Trial.of(estimator, scoring, X, data), data.splits()[0], data.table
+    if not math.isnan(trial.score(sorted(data.offered), split)):
+        return []
+    plain = [
+        column
+        for column in sorted(data.offered)
+        if table.kind(column) in ("number", "boolean") and not table.values(column).missing.any()
+    ]
+    numbers = select_columns(trial.X, plain or data.offered)
+    model = trial.fitted(numbers, split)
+    try:
+        trial.scored(model, numbers, split)
+    except (ValueError, AttributeError) as error:
+        if isinstance(scoring, str):
+            raise unsuitable_scoring(scoring, data.targets[0], error) from error
+        raise
+    return sorted(set(data.offered).difference(plain or data.offered))
+
+
+@dataclass(frozen=True)
+class OwnScorer:
+    """Each fold is one part of a score."""
+
+    trial: Trial
+    features: Features
+    executor: Executor
+    scoring: Any
+    _known: dict[tuple[int, tuple[int, ...]], float] = field(default_factory=dict)
 
     @property
     def metric(self) -> str:
-        return self.scoring if isinstance(self.scoring, str) else "score"
+        return metric_name(self.scoring)
 
-    def judge(self, data: Data, trial: Trial, columns: list[int], executor: Executor) -> "OwnJudge":
-        """`columns` holds the table's position of each of the trial's."""
-        X = None
-        if self.estimator is not None:
-            X = self.X.tocsr() if is_sparse(self.X) else self.X
-            X = _rows_of(X if hasattr(X, "shape") else as_array(X), data.origins)
-        y = [np.array(t.classes)[t.values] if t.classes else t.values for t in data.targets]
-        labels = y[0] if len(y) == 1 else np.column_stack(y)
-        is_classes = all(target.classes for target in data.targets)
-        folds = _Folds(
-            labels, is_classes, trial.weights if self.is_weighted else None, self.scoring
-        )
-        return OwnJudge(self.estimator, X, columns, trial, folds, executor)
+    def __call__(self, sets: Sequence[Rows]) -> Score:
+        """Of the blocks of each split. NaN parts mark the folds that cannot be scored."""
+        keys = [(fold, tuple(self.features.columns_of(each))) for fold, each in enumerate(sets)]
+        new = [key for key in keys if key not in self._known]
+        task = partial(_score_fold, self.trial, self.features.problem.splits)
+        self._known.update(zip(new, self.executor.map(task, new), strict=True))
+        scores = np.array([self._known[key] for key in keys])
+        is_scored = np.isfinite(scores)
+        if 2 * is_scored.sum() > len(scores):  # AUC, say, is undefined on a fold of one class
+            scores[~is_scored] = scores[is_scored].mean()
+        return Score(scores / len(scores))
 
 
-def _rows_of(X: Any, rows: Rows) -> Any:
-    return X[rows] if as_frame(X) is None else take_rows(X, rows)
-
-
-def _is_no_classes(target: Target) -> bool:
-    levels = np.unique(target.values)
-    return target.classes is None and (len(levels) > MAX_CLASSES or not are_whole(levels))
-
-
-@dataclass(frozen=True)
-class _Folds:
-    """What scoring any set on a fold needs."""
-
-    y: Any
-    is_classes: bool
-    weights: Any
-    scoring: Any
-
-    def score(self, estimator: Any, X: Any, split: Split) -> float:
-        from sklearn.base import clone
-        from sklearn.dummy import DummyClassifier, DummyRegressor
-        from sklearn.metrics import check_scoring
-
-        train, test = split
-        model = clone(estimator).fit(_rows_of(X, train), self.y[train], **self._weighing(train))
-        scorer = check_scoring(model, self.scoring)
-        try:
-            score = scorer(model, _rows_of(X, test), self.y[test], **self._weighing(test))
-        except (ValueError, AttributeError) as error:
-            # With no columns the model is a constant, so only the scoring can be at fault.
-            if not (
-                isinstance(self.scoring, str)
-                and isinstance(model, DummyClassifier | DummyRegressor)
-            ):
-                raise
-            kind, other = ("classes", "accuracy") if self.is_classes else ("numbers", "r2")
-            raise InputError(
-                f"scoring is {self.scoring!r}, which cannot score this target of {kind} "
-                f"({str(error).rstrip('.')}); give another, such as {other!r}."
-            ) from error
-        return float(score)
-
-    def _weighing(self, rows: Rows) -> dict[str, Any]:
-        return {} if self.weights is None else {"sample_weight": self.weights[rows]}
-
-
-@dataclass(frozen=True)
-class OwnJudge:
-    estimator: Any
-    X: Any
-    positions: list[int]
-    trial: Trial
-    folds: _Folds
-    executor: Executor
-
-    def __call__(
-        self, columns: Columns, interactions: Sequence[Interaction], models: tuple[str, ...] = ()
-    ) -> Verdict:
-        task = partial(self.folds.score, *self._model_and_input(columns))
-        scores = np.array(self.executor.map(task, self.trial.splits))
-        if not np.isfinite(scores).all():
-            raise InputError("scoring is undefined on a fold; use fewer folds or another scoring.")
-        return Verdict(columns, scores / len(scores))
-
-    def stake(self, explained: float) -> float:
-        """Cautious: with the ceiling unknown, a small gain may be most of what is left."""
-        return explained / 3
-
-    def _model_and_input(self, columns: Columns) -> tuple[Any, Any]:
-        from sklearn import dummy, ensemble, multioutput
-
-        kind = "Classifier" if self.folds.is_classes else "Regressor"
-        if not columns:
-            return getattr(dummy, f"Dummy{kind}")(), np.zeros((self.trial.columns.n_rows, 1))
-        if self.estimator is not None:
-            positions = sorted({self.positions[column] for column in columns})
-            return self.estimator, select_columns(self.X, positions)
-        binned = self.trial.columns.take(columns)
-        trees = getattr(ensemble, f"HistGradientBoosting{kind}")(
-            categorical_features=~binned.ordered & (binned.n_levels < 255), random_state=0
-        )
-        if self.folds.y.ndim > 1:
-            trees = getattr(multioutput, f"MultiOutput{kind}")(trees)
-        return trees, np.where(binned.codes > 0, binned.codes, np.nan).T
+def _score_fold(trial: Trial, splits: list[Split], key: tuple[int, tuple[int, ...]]) -> float:
+    return trial.score(key[1], splits[key[0]])

@@ -1,40 +1,64 @@
-"""The best set of each size, and the rule that chooses among them."""
+"""The held-out score at each size, and the rule that chooses among them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-Label = TypeVar("Label")
+from fewest.selection.scoring import Score
+
+PRICE = 0.015  # the share of the signal that each doubling of the columns must add
+TWO_CLASS_PRICE = 0.04  # since the Brier skill moves two or three times as far as AUC does
 
 
 @dataclass(frozen=True)
-class Step(Generic[Label]):
-    """The best set found of one size.
+class Step:
+    """The best-ranked columns of one size.
 
     Attributes
     ----------
     size : int
         The number of columns, with a feature group counting as one.
     score, error : float
-        The cross-validated score and its standard error. These rows also chose the set, so it
-        is a selection score and may flatter.
+        The held-out score of choosing this many, ranked anew in each fold, and its standard error.
+    loss_interval : pair of floats, or None
+        A 90% interval for the score lost against all the columns.
+    cost : float
+    figures : dict
+        The held-out "accuracy", "auc" or "rmse", as far as they apply.
     """
 
     size: int
-    columns: tuple[Label, ...]
+    columns: tuple[Hashable, ...]
     score: float
     error: float
+    loss_interval: tuple[float, float] | None
+    cost: float
+    figures: dict[str, float] = field(default_factory=dict)
 
 
-def sufficient(steps: Sequence[Step[Label]], tolerance: float) -> Step[Label]:
+def automatic_tolerance(scores: Mapping[int, Score], stake: float, price: float) -> float:
+    """A tolerance that admits the first size which no larger one beats by enough.
+
+    `stake` is the signal, in units of the score, and `price` the share of it for each doubling.
+    """
+    best = max(score.value for score in scores.values())
+
+    def enough(size: int, larger: int) -> float:
+        by_chance = min((scores[larger] - scores[size]).error, TWO_CLASS_PRICE * stake)
+        doublings = math.log2(max(larger, 1) / max(size, 1))
+        return max(PRICE * stake, price * stake * doublings, by_chance)
+
+    def allowance(size: int) -> float:
+        """How far below the best this size may score."""
+        return min(best - scores[k].value + enough(size, k) for k in scores if k >= size)
+
+    shortfalls = {size: best - scores[size].value for size in sorted(scores)}
+    chosen = next(size for size in shortfalls if shortfalls[size] <= allowance(size))
+    refused = min((shortfalls[size] for size in scores if size < chosen), default=math.inf)
+    return min(allowance(chosen), (shortfalls[chosen] + refused) / 2)
+
+
+def sufficient(steps: Sequence[Step], tolerance: float) -> Step:
     """The smallest set within tolerance of the best."""
     best = max(step.score for step in steps)
     return next(step for step in steps if best - step.score <= tolerance)
-
-
-def choose(steps: Sequence[Step[Label]], tolerance: float, max_size: int | None) -> Step[Label]:
-    """The sufficient set or, if that is too large, the best of those that are allowed."""
-    step = sufficient(steps, tolerance)
-    if max_size is None or step.size <= max_size:
-        return step
-    return max((step for step in steps if step.size <= max_size), key=lambda step: step.score)

@@ -18,26 +18,28 @@ if TYPE_CHECKING:
 
 
 def plot_path(result: Any, ax: Axes | None = None) -> Axes:
-    """A selection's score at each size, with standard errors, the tolerance and the answer."""
+    """A selection's held-out score by size or cost, with its errors, tolerance and answer."""
     stored, ax = stored_and_axes(result, "select", ax)
+    by = "size" if stored.get("cost") is None else "cost"
     path, best = stored["path"], stored["best_score"]
-    if len(stored["columns"]) > 2:  # The empty set's score would flatten the part that matters.
-        path = [step for step in path if step["size"]]
-    sizes, scores, errors = ([step[key] for step in path] for key in ("size", "score", "error"))
-    chosen = next(step for step in path if step["columns"] == stored["columns"])
+    is_long = path[-1][by] > 20 * min((step[by] for step in path if step[by]), default=1)
+    if len(stored["columns"]) > 2 or (is_long and stored["columns"]):
+        path = [step for step in path if step["size"]]  # The empty set would flatten the rest.
+    places, scores, errors = ([step[key] for step in path] for key in (by, "score", "error"))
     ax.axhspan(best - stored["tolerance"], best, color="#bfe0e0", lw=0, label="within tolerance")
-    ax.errorbar(sizes, scores, errors, color=ACCENT, marker="o", markersize=4, elinewidth=1)
-    ring: dict[str, Any] = {
-        "markersize": 12,
-        "fillstyle": "none",
-        "markeredgewidth": 2,
-        "color": CONTRAST,
-    }
-    ax.plot(chosen["size"], chosen["score"], "o", label=f"chosen: {chosen['size']}", **ring)
-    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    ax.errorbar(places, scores, errors, color=ACCENT, marker="o", markersize=4, elinewidth=1)
+    size = stored.get("size", len(stored["columns"]))
+    ring: dict[str, Any] = {"markersize": 12, "fillstyle": "none", "mew": 2, "color": CONTRAST}
+    place = size if by == "size" else stored["cost"]
+    ax.plot(place, stored["score"], "o", label=f"chosen: {size}", **ring)
+    if is_long:
+        ax.set_xscale("log" if all(places) else "symlog")
+        ax.xaxis.set_major_formatter("{x:,g}")
+    else:
+        ax.locator_params(axis="x", integer=by == "size", min_n_ticks=1)
     ax.margins(y=0.08)
-    ax.legend(loc="lower right", frameon=False)
-    return label_axes(ax, "Number of columns", stored["metric"])
+    ax.legend(loc="best", frameon=False)
+    return label_axes(ax, "Number of columns" if by == "size" else "Cost", stored["metric"])
 
 
 def plot_contributions(result: Any, ax: Axes | None = None) -> Axes:

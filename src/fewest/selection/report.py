@@ -1,64 +1,89 @@
 """The report of `fewest select`."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from fewest.core.wording import counted, figure, listed
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
 from fewest.selection.plots import plot_contributions, plot_path
 
+_MAX_SHOWN = 40  # columns, in a terminal
 _FATES = {
     "kept": "",
     "stand-in": "",
     "redundant": "related to the target, but adds too little to the kept columns",
     "identifier": "tells rows apart, so it could only be memorised",
     "constant": "has one value",
-    "no signal": "predicts no better than chance",
+    "no signal": "shows no link to the target by itself",
     "excluded": "excluded by request",
 }
 _METRICS = {
-    "Brier skill": "Brier skill is R² for class probabilities: 0 for a guess, 1 at best. ",
+    "Brier skill": " Brier skill is R² for class probabilities: 0 for a guess, 1 at best.",
+    "C-index": " The C-index is the share of pairs put in the right order: 0.5 for a guess.",
+}
+_FAMILIAR = {"auc": "AUC", "accuracy": "accuracy", "rmse": "RMSE"}
+_STABILITY = {
+    "stable": "most of these columns are chosen whichever rows are left out",
+    "partly stable": "on other rows, several of these columns give way to others",
+    "unstable": "on other rows mostly other columns are chosen, so read little into the names",
 }
 
 
 def outline(stored: Stored) -> Outline:
     """The score-by-size curve, and each column's fate."""
     metric = stored["metric"]
+    scored = "Each score is of rows that took no part in ranking the columns or in fitting."
+    if "stability" not in stored:  # which came with held-out paths
+        scored = "These rows also chose the sets, so the scores may flatter."
     sections = [
-        Section(
-            "Score by size",
-            "The answer is the smallest set whose cross-validated score is within tolerance of "
-            f"the best. {_METRICS.get(metric, '')}These rows also chose the sets, so the scores "
-            "may flatter.",
-            plot=plot_path,
-        ),
+        Section("Score by size", scored + _METRICS.get(metric, ""), plot=plot_path),
         Section("Every column's fate", _count_fates(stored), _fates(stored)),
         Section("The search", _search(stored), _path(stored)),
     ]
     if any(fate["adds"] is not None for fate in stored["fates"]):
         text = f"The {metric} that the set loses without each column, while the others stay."
         sections.insert(1, Section("What each column adds", text, plot=plot_contributions))
-    return Outline("Selection", _facts(stored), sections, _kept(stored), _about_held_out(stored))
+    return Outline("Selection", _facts(stored), sections, _kept(stored), " ".join(_caveats(stored)))
+
+
+def figures_in_words(stored: Stored) -> list[str]:
+    """The lines that `print` puts under the headline."""
+    facts = (f"{label}: {value} ({beside})." for label, value, beside in _facts(stored)[2:])
+    return [*facts, *_caveats(stored)]
 
 
 def _facts(stored: Stored) -> list[Fact]:
-    metric, held_out = stored["metric"], stored["held_out"] or {}
-    best = f"{figure(stored['best_score'])} at best"
+    held_out = stored["held_out"] or {}
     facts = [
         Fact("Columns", f"{len(stored['columns']):,}", f"of {len(stored['fates']):,}"),
         Fact("Rows", f"{stored['rows']:,}", "for " + " and ".join(dict.fromkeys(stored["tasks"]))),
-        Fact(f"Selection {metric}", figure(stored["score"]), best),
     ]
-    for name, key in ((metric, "score"), ("accuracy", "accuracy")):
+    if stored.get("cost") is not None:
+        facts.append(
+            Fact("Cost", f"{stored['cost']:,g}", f"{stored['path'][-1]['cost']:,g} for all")
+        )
+    for key, name in {"score": stored["metric"], **_FAMILIAR}.items():
         if held_out.get(key) is not None:
             beside = f"{figure(held_out[f'all_columns_{key}'])} with all columns"
             facts.append(Fact(f"Held-out {name}", figure(held_out[key]), beside))
     return facts
 
 
+def _caveats(stored: Stored) -> Iterator[str]:
+    held_out = stored["held_out"] or {}
+    if stored["columns"] and (interval := held_out.get("loss_interval")):
+        yield (
+            f"The {stored['metric']} lost against all columns is {figure(held_out['loss'])} "
+            f"(90% interval: {figure(interval[0])} to {figure(interval[1])})."
+        )
+    if stability := stored.get("stability"):
+        yield f"The set is {stability}: {_STABILITY[stability]}."
+
+
 def _by_importance(stored: Stored) -> list[dict[str, Any]]:
     ranks = {fate: rank for rank, fate in enumerate(_FATES)}
-    return sorted(stored["fates"], key=lambda fate: (ranks[fate["fate"]], -(fate["adds"] or 0)))
+    return sorted(stored["fates"], key=lambda fate: (ranks[fate["fate"]], fate.get("rank", 0)))
 
 
 def _kept(stored: Stored) -> Table:
@@ -66,11 +91,21 @@ def _kept(stored: Stored) -> Table:
     for fate in stored["fates"]:
         stand_ins[fate["stands_in_for"]].append(fate["column"])
     rows = [
-        (fate["column"], figure(fate["adds"]), listed(stand_ins[fate["column"]], 3))
+        (
+            fate["column"],
+            figure(fate["adds"]),
+            _frequency(fate),
+            listed(stand_ins[fate["column"]], 3),
+        )
         for fate in _by_importance(stored)
         if fate["fate"] == "kept"
     ]
-    return Table(("Column", "Adds", "Stand-ins"), rows)
+    more = [(f"and {len(rows) - _MAX_SHOWN:,} more", "", "", "")] if len(rows) > _MAX_SHOWN else []
+    return Table(("Column", "Adds", "Chosen in folds", "Stand-ins"), [*rows[:_MAX_SHOWN], *more])
+
+
+def _frequency(fate: dict[str, Any]) -> str:
+    return f"{fate['frequency']:.0%}" if "frequency" in fate else "n/a"
 
 
 def _count_fates(stored: Stored) -> str:
@@ -81,13 +116,17 @@ def _count_fates(stored: Stored) -> str:
 def _fates(stored: Stored) -> Table:
     def why(fate: dict[str, Any]) -> str:
         if fate["fate"] == "stand-in":
-            return f"could serve in place of {fate['stands_in_for']}"
+            return f"scores {figure(fate.get('score'))} in place of {fate['stands_in_for']}"
         if fate["adds"] is not None:
             return f"adds {figure(fate['adds'])}"
         return _FATES[fate["fate"]]
 
-    rows = [(fate["column"], fate["fate"], why(fate)) for fate in _by_importance(stored)]
-    return Table(("Column", "Fate", "Why"), rows, marked=range(len(stored["columns"])))
+    rows = [
+        (fate["column"], fate["fate"], _frequency(fate), figure(fate.get("q_value")), why(fate))
+        for fate in _by_importance(stored)
+    ]
+    header = ("Column", "Fate", "Chosen in folds", "q-value", "Why")
+    return Table(header, rows, marked=range(len(stored["columns"])))
 
 
 def _search(stored: Stored) -> str:
@@ -101,17 +140,6 @@ def _search(stored: Stored) -> str:
     sentences.append(f"The tolerance is {figure(stored['tolerance'])}.")
     sentences += [f"These matter together: {listed(each)}." for each in stored["interactions"]]
     return " ".join(sentences)
-
-
-def _about_held_out(stored: Stored) -> str:
-    if not (held_out := stored["held_out"]):
-        return ""
-    same = held_out["columns"] == stored["columns"]
-    chose = "the same columns" if same else listed(held_out["columns"], 8)
-    return (
-        f"Held-out scores are from {counted(held_out['rows'], 'row')} left out of a second "
-        f"selection, which chose {chose}."
-    )
 
 
 def _path(stored: Stored) -> Table:

@@ -1,95 +1,131 @@
-"""The whole search of one sample, and its confirmation on another."""
+"""Fit all the columns of a sample, and decide whether there is any signal to select for."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fewest.selection.effort import Effort
-from fewest.selection.judges.panel import Panel
-from fewest.selection.judges.verdict import Judge
-from fewest.selection.pool import Pool
-from fewest.selection.rules import Rules
-from fewest.selection.sample.trial import Columns, Trial
-from fewest.selection.walk.descent import descend
-from fewest.selection.walk.ledger import Ledger
-from fewest.selection.walk.polish import polish
+from fewest.core.run import Run
+from fewest.data.splits import Rows
+from fewest.data.timeline import Timeline
+from fewest.selection.binning import sums_by
+from fewest.selection.dataset import Dataset
+from fewest.selection.elimination import Elimination
+from fewest.selection.features import MAX_CELLS, Features, is_target_coded, read_features
+from fewest.selection.models.blend import LINEAR, Models
+from fewest.selection.options import Constraints
+from fewest.selection.scan.cells import Interaction
+from fewest.selection.scan.interactions import scan_interactions
+from fewest.selection.scoring import Score, skill
+
+SAMPLE_ROWS = 10_000
+_PRECISION = 25  # a sample is large enough once its score is this many standard errors
+_LEAST_WIDTH = 200  # a narrow table is charged for this many columns, since models cost too
+_RISK = 0.01  # that a test takes noise for signal
 
 
 @dataclass(frozen=True)
 class Search:
-    """What a search found.
+    """An elimination that has taken its first step.
 
     Attributes
     ----------
-    has_signal : ndarray of bool
-        The columns that are related to the target, needed or not.
-    finished : bool
-        False if the time limit ended it.
+    searched : dict
+        For each order, the number of features among which its sets were swept.
+    linked, unlinked : ndarray
+        The blocks that drift in time, with and without a link to the target.
     """
 
-    ledger: Ledger
-    has_signal: NDArray[np.bool_]
+    features: Features
+    elimination: Elimination
+    interactions: list[Interaction]
     searched: dict[int, int]
-    finished: bool
+    linked: Rows
+    unlinked: Rows
+
+    @property
+    def skill(self) -> Score:
+        """Of all the columns."""
+        elimination = self.elimination
+        return skill(elimination.problem, elimination.predictions(elimination.n_blocks))
+
+    @property
+    def has_signal(self) -> bool:
+        """Among many columns some fit any rows by luck, so it takes a test charged for them all."""
+        features = self.features
+        drifting = set(features.columns_of(self.unlinked))
+        tests = [test for each, test in features.tests.items() if each.column not in drifting]
+        by_one = bool(tests) and max(tests) > math.log(len(tests) / _RISK)
+        return by_one or bool(self.interactions or len(self.linked)) or self.skill.is_positive
 
 
 def search(
-    trial: Trial, rules: Rules, effort: Effort, n_offered: int, own_judge: Judge | None = None
+    whole: Dataset, constraints: Constraints, identifiers: set[int], models: Models, run: Run
 ) -> Search:
-    """Pool the columns with signal, and find the best set of each size among them.
+    """Search a small table whole. The fainter a large one's signal, the larger its sample grows."""
 
-    `n_offered` counts the columns from which the trial's were screened. A user's `own_judge`
-    takes over once the pool is gathered.
-    """
-    ledger = Ledger(Panel(trial, effort.executor), rules, effort)
-    pool = Pool(trial, ledger, n_offered)
-    finished = effort.finishes(pool.grow)
-    start = pool.verdict
-    if own_judge is not None:
-        ledger = ledger.for_judge(own_judge)
-        start = replace(ledger.record(own_judge(start.columns, ())), gains=start.gains)
-    finished = finished and effort.finishes(lambda: descend(ledger, start, trial.columns.n_rows))
-    finished = finished and effort.finishes(lambda: polish(ledger, pool))
-    finished = finished and effort.finishes(lambda: _clear_idle_extras(pool, ledger.best.columns))
-    if not finished:
-        _enter_one_that_fits(ledger, pool)
-    return Search(ledger, pool.has_signal, pool.searched, finished)
+    def read(data: Dataset) -> Features:
+        return read_features(data, constraints, identifiers, run, linear=models == LINEAR)
 
+    def of_sample(size: float) -> Search:
+        data = whole.sample(int(size) if 2 * size <= whole.n_rows else whole.n_rows)
+        features = read(data)
+        if not data.is_task_given and is_target_coded(features):
+            features = read(data.as_classes())
+        return _start(features, models, run)
 
-def confirm(found: Search, judge: Judge) -> Search:
-    """Score the path again on rows that took no part in finding it, and choose by those scores."""
-    first, ledger = found.ledger, found.ledger.for_judge(judge)
-    for verdict in first.path[1:]:
-        if len(verdict.columns) <= len(first.best.columns):
-            ledger.enter(verdict.columns, verdict.models)
-    return replace(found, ledger=ledger)
+    found, most = of_sample(SAMPLE_ROWS), MAX_CELLS // max(_LEAST_WIDTH, len(whole.offered))
+    while (size := found.features.data.n_rows) < whole.n_rows and 2 * size <= most:
+        score = found.skill
+        shortage = (_PRECISION * score.error / score.value) ** 2 if score.value > 0 else np.inf
+        if shortage <= 1 or run.deadline.expired:
+            break
+        larger = of_sample(min(most, 2 * shortage * size))
+        found = found if run.deadline.expired else larger
+    return found
 
 
-def _clear_idle_extras(pool: Pool, columns: Columns) -> None:
-    """An extra can pass a test by echoing another of its block, and no drop of a block shows it."""
-    ledger = pool.ledger
-    if not (extras := ledger.rules.extras.intersection(columns)):
-        return
-    whole = current = ledger.try_out(columns)
-    while extras:
-        drops = {c: ledger.try_out(current.without((c,)), whole.models) for c in sorted(extras)}
-        extra, current = max(drops.items(), key=lambda drop: drop[1].score)
-        if whole.beats(current, 1, least=ledger.negligible):
-            return
-        mates = [c for c in ledger.rules.block_of(extra) if c not in ledger.rules.extras]
-        pool.has_signal[mates] |= pool.has_signal[extra]
-        pool.has_signal[extra] = False
-        extras -= {extra}
+def _start(features: Features, models: Models, run: Run) -> Search:
+    problem, none = features.problem, np.zeros(0, np.intp)
+    elimination = Elimination.start(problem, features.starts, models, run)
+    found = Search(features, elimination, [], {}, none, none)
+    if timeline := features.data.timeline:
+        found = _without_chance_drift(found, timeline)
+    blocks = found.elimination.rankings[-1]
+    if models == LINEAR or len(blocks) < 2:
+        return found
+    # Where not every set can be swept, those of the blocks that rank highest are.
+    ranks = np.full(problem.n_blocks, problem.n_blocks)
+    ranks[blocks] = np.arange(len(blocks))
+    places = ranks[problem.owners]
+    ranking = np.argsort(places, kind="stable")[: np.count_nonzero(places < problem.n_blocks)]
+    residuals = problem.residuals(found.elimination.predictions(found.elimination.n_blocks))
+    interactions, searched = scan_interactions(problem, residuals, ranking, run)
+    if interactions:
+        cells = [each.cells(problem.features) for each in interactions]
+        problem = problem.with_cells(cells, [each.columns for each in interactions])
+        starts = found.elimination.rankings
+        found = replace(found, elimination=Elimination.start(problem, starts, models, run))
+    return replace(found, interactions=interactions, searched=searched)
 
 
-def _enter_one_that_fits(ledger: Ledger, pool: Pool) -> None:
-    """Out of time above `max_size`, the columns that the trees leaned on beat an empty answer."""
-    rules = ledger.rules
-    if rules.max_size is not None and rules.size(pool.verdict.columns) > rules.max_size:
-        blocks = sorted(
-            rules.droppable(pool.verdict.columns), key=pool.verdict.gain_of, reverse=True
-        )
-        room = rules.max_size - rules.size(rules.keep)
-        columns = rules.completed(set(pool.verdict.columns).difference(*blocks[room:]))
-        ledger.record(ledger.judge(columns, ledger.interactions))
+def _without_chance_drift(found: Search, timeline: Timeline) -> Search:
+    """Leave out drifting blocks that have no link to the target, unless together they do."""
+    problem, every = found.features.problem, found.elimination
+    linked, unlinked = timeline.drifters(problem.features.values, problem.deviations)
+    owners = problem.owners
+    # A date may drift in one reading and tell in another.
+    is_sound = np.bincount(np.delete(owners, unlinked), minlength=problem.n_blocks) > 0
+    dropped = np.flatnonzero(~is_sound & ~problem.is_kept)
+    found = replace(found, linked=np.unique(owners[linked]))
+    if len(dropped) == 0:
+        return found
+    starts = [each[~np.isin(each, dropped)] for each in found.features.starts]
+    fewer = Elimination.start(problem, starts, every.models, every.run)
+    with_them, without = (
+        (timeline.changes(problem.residuals(each.predictions(each.n_blocks))) ** 2).sum(axis=0)
+        for each in (every, fewer)
+    )
+    if Score(sums_by(timeline.periods, without - with_them)).is_positive:
+        return replace(found, linked=np.union1d(found.linked, dropped))
+    return replace(found, elimination=fewer, unlinked=dropped)

@@ -3,52 +3,55 @@
 import warnings
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from fewest.core.errors import FewestWarning, InputError
-from fewest.core.run import Progress, silent
+from fewest.core.errors import FewestWarning
 from fewest.data.estimators import ColumnSelector, checked_input
-from fewest.data.target import Task
 from fewest.selection.result import SelectionResult
 from fewest.selection.run import SelectOptions, run_select
 
 
-class FewestSelector(ColumnSelector):
-    """Choose the smallest set of columns whose cross-validated score is near the best.
+@dataclass(eq=False, repr=False)
+class FewestSelector(SelectOptions, ColumnSelector):
+    """Choose the fewest columns whose held-out score is near the best.
 
-    Takes raw frames, arrays and sparse matrices, finds columns that matter only together, and
-    chooses nothing when there is no signal.
+    It ranks all the columns, ranks them again within each fold, and lets the held-out rows set
+    the size. It takes raw frames, arrays and sparse matrices, finds columns that matter only
+    together, and chooses nothing when there is no signal.
 
     Parameters
     ----------
     tolerance : float or "auto", default="auto"
-        The score that may be given up for fewer columns. The built-in score is R² for numbers
-        and the Brier skill for classes. "auto" gives up what is within a standard error, or
-        too small a share of the signal to matter.
-    keep, exclude : list of names or positions, default=()
-        Columns that are always chosen, and never used.
+        The score that may be given up for fewer columns. With "auto", each doubling of the
+        columns must add 1.5% of the best score, or 4% for two classes.
+    size : int, optional
+        Choose exactly this many. A feature group counts as one.
     max_size : int, optional
         If no set of at most this size is within tolerance, warn and choose the best of them.
-        A feature group counts as one.
+    keep, exclude : list of names or positions, default=()
+        Columns that are always chosen, and never used.
     feature_groups : list of lists of columns, or a dict of them, optional
         Columns that are kept or dropped together, such as dummies.
+    costs : dict or list of floats, optional
+        Seek the cheapest set within tolerance. A column or group with no cost given costs 1.
     cv : int, splitter or iterable of (train, test), optional
-        Used as given, but refused if it divides a group other than in time order.
-        By default five folds that keep groups and copied records together.
-    estimator : scikit-learn estimator, optional
-        Judges the sets in place of the built-in models. It gets the columns as they came.
+        Used as given, but refused if it divides a group other than in time order. By default,
+        folds that keep groups, copied records and stretches of dependent rows together.
+    estimator : "linear" or scikit-learn estimator, optional
+        The model to choose for. Your own gets the columns as they came.
     scoring : str or callable, optional
-        A scikit-learn scoring, of `estimator` or else of histogram gradient boosting.
-    task : {"auto", "classification", "regression"}, default="auto"
-        Whether the target holds classes or numbers.
-    holdout : bool, default=False
-        Repeat the selection without a fifth of the rows, and score it on those beside all the
-        columns, as `result_.held_out`. This doubles the time.
+        A scikit-learn scoring. By default R², the Brier skill for classes, Harrell's C for
+        survival, or your own estimator's `score`.
+    task : {"auto", "classification", "regression", "survival"}, default="auto"
+        For survival, y is a time and then an event, or scikit-survival's structured array.
+    holdout : bool, default=True
+        Changes nothing, since every score is of held-out rows.
     time_limit : float, optional
-        Seconds after which to stop with the best set so far.
+        Seconds after which to finish quickly, with linear models alone.
     progress : callable, optional
         Called with a short phrase at each step; try `print`.
     random_state : int, RandomState or None, default=0
@@ -61,6 +64,8 @@ class FewestSelector(ColumnSelector):
     result_ : SelectionResult
         The chosen columns with the evidence.
     support_ : ndarray of bool of shape (n_features_in_,)
+    ranking_ : ndarray of int of shape (n_features_in_,)
+        1 is best, and the chosen columns come first.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Only if X has names that are all text.
@@ -69,44 +74,16 @@ class FewestSelector(ColumnSelector):
     --------
     >>> import numpy as np
     >>> X = np.random.default_rng(0).normal(size=(500, 20))
-    >>> FewestSelector().fit(X, X[:, 3] * X[:, 7] > 0).result_.columns
-    (3, 7)
+    >>> selector = FewestSelector().fit(X, X[:, 3] * X[:, 7] + 3 * X[:, 9])
+    >>> selector.result_.columns
+    (3, 7, 9)
+    >>> selector.at_size(1).result_.columns
+    (9,)
     """
 
-    def __init__(
-        self,
-        tolerance: float | str = "auto",
-        *,
-        keep: Any = (),
-        exclude: Any = (),
-        max_size: int | None = None,
-        feature_groups: Any = None,
-        cv: Any = None,
-        estimator: Any = None,
-        scoring: Any = None,
-        task: Task = "auto",
-        holdout: bool = False,
-        time_limit: float | None = None,
-        progress: Progress | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.tolerance = tolerance
-        self.keep = keep
-        self.exclude = exclude
-        self.max_size = max_size
-        self.feature_groups = feature_groups
-        self.cv = cv
-        self.estimator = estimator
-        self.scoring = scoring
-        self.task = task
-        self.holdout = holdout
-        self.time_limit = time_limit
-        self.progress = progress
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
         """Choose the columns.
 
         Parameters
@@ -117,36 +94,40 @@ class FewestSelector(ColumnSelector):
         sample_weight : array-like of shape (n_rows,), optional
             A weight of zero deletes the row.
         groups : array-like of shape (n_rows,), optional
-            Rows with the same label are not independent, and stay in one fold.
+            Rows with the same label are not independent. Without `time`, they stay in one fold.
+        time : column of X or array-like of shape (n_rows,), optional
+            What orders the rows. Models are then tested on later rows than they saw.
 
         Returns
         -------
         self
         """
         checked_input(self, X, reset=True)
-        options = self.get_params(deep=False)
-        progress = options.pop("progress") or silent
-        if not callable(progress):
-            raise InputError(f"progress is {progress!r}; give a function, such as print.")
-        per_row = {"sample_weight": sample_weight, "groups": groups}
-        self._adopt(run_select(X, y, SelectOptions(**options), progress=progress, **per_row))
+        options = SelectOptions(**{each.name: getattr(self, each.name) for each in fields(self)})
+        self._adopt(
+            run_select(X, y, options, sample_weight=sample_weight, groups=groups, time=time)
+        )
         return self
 
     def at_tolerance(self, tolerance: float | str) -> Self:
-        """A fitted copy that chooses by another tolerance, with no refit.
-
-        If the set changes, what was measured of the old one (`adds`, `held_out`) is dropped.
-        """
+        """A fitted copy that chooses by another tolerance, with no refit."""
         check_is_fitted(self, "result_")
-        other = copy(self)
-        other.tolerance = tolerance
+        other = copy(self).set_params(tolerance=tolerance, size=None)
         other._adopt(self.result_.at_tolerance(tolerance))
+        return other
+
+    def at_size(self, size: int) -> Self:
+        """A fitted copy that chooses exactly `size` columns, with no refit."""
+        check_is_fitted(self, "result_")
+        other = copy(self).set_params(size=size, max_size=None)
+        other._adopt(self.result_.at_size(size))
         return other
 
     def _adopt(self, result: SelectionResult) -> None:
         self.result_ = result
         self.support_ = np.array([each.fate == "kept" for each in result.fates])
-        if not (result.columns and result.within_tolerance):
+        self.ranking_ = np.array([each.rank for each in result.fates])
+        if self.size is None and not (result.columns and result.within_tolerance):
             warnings.warn(result.headline, FewestWarning, stacklevel=3)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewest.data.splits import Rows
-from fewest.selection.sample.binning import MAX_CATEGORIES, Binned, Codes, Floats, code_categories
-from fewest.selection.sample.trial import Columns
+from fewest.selection.binning import MAX_CATEGORIES, Binned, Codes, Floats, code_categories
 
 FEW_LEVELS = 12
 
@@ -15,7 +14,7 @@ FEW_LEVELS = 12
 class Interaction:
     """Columns that matter together: by the signs of one wave each, or else by their whole table."""
 
-    columns: Columns
+    columns: tuple[int, ...]
     waves: tuple[int, ...] = ()
 
     def cells(self, columns: Binned) -> Codes:
@@ -37,7 +36,7 @@ def waves_by_row(members: Binned, numbers: tuple[int, ...]) -> Floats:
 def table_levels(members: Binned) -> Rows:
     """Each row's level in each column, merged where the joint table would be too thin."""
     n_levels = min(members.n_rows / 16, MAX_CATEGORIES) ** (1 / len(members))
-    merged = members.coarse(int(np.clip(n_levels, 2, 8)))
+    merged = members.coarse(int(np.clip(n_levels, 2, 8 if len(members) > 1 else 16)))
     is_short = members.n_levels[:, None] <= FEW_LEVELS
     by_bin = np.where(is_short, np.arange(merged.shape[1]), merged)
     return np.take_along_axis(by_bin, members.codes, axis=1)

@@ -1,44 +1,50 @@
 """Test every column by itself against the residuals."""
 
-from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fewest.core.executor import Executor
 from fewest.data.splits import Rows
-from fewest.data.target import Target
-from fewest.selection.sample.binning import Binned, Floats, sums_by
-from fewest.selection.sample.trial import Outcome, Trial
-from fewest.selection.scan.significance import Residual, surprise
+from fewest.selection.binning import Binned, Floats, sums_by
+from fewest.selection.scan.significance import Residual, minus_log_p
 
 _COLUMNS_PER_TASK = 512
-_LEAST_ORDERED_CLASSES = 4
 _MAX_KURTOSIS = 3  # of a contrast whose tails are then no longer than the normal's
 
 
-def marginal_surprises(
-    columns: Binned, residuals: Floats, units: Rows, executor: Executor
-) -> Floats:
-    """Each column's surprise, corrected for the tests made of it but not for the other columns."""
+def marginal_tests(columns: Binned, residuals: Floats, units: Rows, executor: Executor) -> Floats:
+    """Each column's minus log p, corrected for the tests made of it but not for other columns."""
     starts = range(0, len(columns), _COLUMNS_PER_TASK)
     blocks = [columns.take(slice(start, start + _COLUMNS_PER_TASK)) for start in starts]
     task = partial(_test_block, [Residual(values, units) for values in residuals])
     return np.concatenate(executor.map(task, [columns] if len(blocks) <= 1 else blocks))
 
 
-def has_telling_order(trial: Trial, target: Target, executor: Executor) -> bool:
-    """Whether classes that are numbers, such as ratings, show more signal in order than apart."""
-    if not target.ordered or target.n_classes < _LEAST_ORDERED_CLASSES or not len(trial.columns):
-        return False
-    trials = (
-        replace(trial, outcomes=(each,)) for each in (Outcome.of_ranks(target), Outcome.of(target))
-    )
-    in_order, apart = (
-        marginal_surprises(each.columns, each.deviations, each.units, executor).max()
-        for each in trials
-    )
-    return bool(in_order > max(apart, np.log(len(trial.columns)) + 3))
+def table_scores(columns: Binned, residuals: Floats, is_used: Floats) -> Floats:
+    """A quick ranking of the columns on some rows, by the test of a few bins' means."""
+    cells = columns.coarse(5)
+    counts = _merge(columns.sums(is_used), cells)
+    centred = (residuals - (residuals @ is_used / is_used.sum())[:, None]) * is_used
+    squares = sum(_merge(columns.sums(each), cells) ** 2 for each in centred)
+    statistic = (squares / counts.clip(1)).sum(axis=1) * is_used.sum() / ((centred**2).sum() or 1)
+    freedom = np.count_nonzero(counts, axis=1) - 1
+    return statistic - freedom - 2 * np.sqrt(freedom.clip(0))
+
+
+def are_codes(columns: Binned, residuals: list[Residual], n_tried: int) -> Any:
+    """Whether each column's levels tell much more than pairs of neighbouring levels do."""
+    pairs = np.tile(np.arange(columns.counts.shape[1]) // 2, (len(columns), 1))
+    counts, least = _merge(columns.counts, pairs), np.log(1000 * n_tried)
+    freedom, found = columns.n_levels - np.count_nonzero(counts, axis=1), []
+    for residual in residuals:
+        sums = columns.sums(residual.values)
+        whole = residual.table_statistic(sums, columns.counts)
+        within = whole - residual.table_statistic(_merge(sums, pairs), counts)
+        # Codes lose half of their effect by pairing, and a measurement next to nothing.
+        found.append((minus_log_p(within, freedom) > least) & (3 * within > whole))
+    return np.any(found, axis=0)
 
 
 def _test_block(residuals: list[Residual], columns: Binned) -> Floats:
@@ -54,15 +60,15 @@ def _test(columns: Binned, residual: Residual) -> Floats:
         inflation = np.array([residual.inflation(places[codes]) for places, codes in by_column])
     n_cuts = np.maximum(columns.n_levels - 1, 1)
     tests = [
-        surprise(_polynomial(columns, sums, 1) / inflation) + np.log(0.4),
-        surprise(_polynomial(columns, sums, 2) / inflation) + np.log(0.15),
-        surprise(_best_cut(columns, sums, residual) / inflation) + np.log(0.15 / n_cuts),
+        minus_log_p(_polynomial(columns, sums, 1) / inflation) + np.log(0.4),
+        minus_log_p(_polynomial(columns, sums, 2) / inflation) + np.log(0.15),
+        minus_log_p(_best_cut(columns, sums, residual) / inflation) + np.log(0.15 / n_cuts),
     ]
     for n_cells in (5, 14):
         cells = columns.coarse(n_cells)
         counts = _merge(columns.counts, cells)
         statistic = residual.table_statistic(_merge(sums, cells), counts) / inflation
-        tests.append(surprise(statistic, np.count_nonzero(counts, axis=1) - 1) + np.log(0.15))
+        tests.append(minus_log_p(statistic, np.count_nonzero(counts, axis=1) - 1) + np.log(0.15))
     # With two values, or with categories, several of the tests are one and the same.
     refund = np.select([columns.n_levels == 2, ~columns.ordered], [np.log(1 / 0.15), np.log(3)])
     return np.max(tests, axis=0) + refund

@@ -15,7 +15,7 @@ from fewest.core.executor import Executor
 from fewest.core.jit import float_kernel, inner_kernel
 from fewest.core.run import Deadline
 from fewest.data.splits import Rows
-from fewest.selection.sample.binning import Floats
+from fewest.selection.binning import Floats
 
 _WORK_PER_TASK = 2e8  # words
 _COST_OF_HEAD = 200  # in tails; it also bounds the memory of a batch of heads
@@ -140,8 +140,11 @@ def _sweep(
             best, n_better = strengths[head], 0
             for tail in range(size):
                 odd_high, odd_low = np.float32(high[tail]), np.float32(low[tail])
-                gap, share = odd_high * per_high - odd_low * per_low, (odd_high + odd_low) * per_row
-                scores[tail] = gap * gap / (share - share * share + per_high + per_low)
+                lead, share = (
+                    odd_high * per_high - odd_low * per_low,
+                    (odd_high + odd_low) * per_row,
+                )
+                scores[tail] = lead * lead / (share - share * share + per_high + per_low)
                 n_better += scores[tail] > best
             for tail in range(size if n_better else 0):
                 if scores[tail] > strengths[head]:

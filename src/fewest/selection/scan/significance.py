@@ -1,7 +1,4 @@
-"""How surprising a pattern in residuals is, far out in the tail where a wide search needs it.
-
-A surprise is minus the natural logarithm of a p-value.
-"""
+"""Tests of patterns in residuals, sound far out in the tail where a wide search needs them."""
 
 from typing import Any
 
@@ -9,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.data.splits import Rows
-from fewest.selection.sample.binning import Floats, sums_by
+from fewest.selection.binning import Floats, sums_by
 
 _TILTS = np.concatenate([-np.geomspace(30, 0.01, 40), [0], np.geomspace(0.01, 30, 40)])
 _FARTHEST = 30  # standard deviations
 
 
-def surprise(statistic: Any, freedom: Any = 1) -> Floats:
+def minus_log_p(statistic: Any, freedom: Any = 1) -> Floats:
     """Of a chi-squared statistic, by a bound that is tight in the tail and never underflows."""
     k = np.maximum(freedom, 1)
     x = np.maximum(statistic, k)

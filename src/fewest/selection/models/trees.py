@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from fewest.core.bitsets import ARM, X86, intrinsic_for
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.selection.sample.binning import Floats
+from fewest.selection.binning import Floats
 
 CHANNELS = 4
 MAX_DEPTH = 10
@@ -27,6 +27,7 @@ class Grower(NamedTuple):
     bins: NDArray[np.uint32]  # (n_rows, n_columns), numbered through all the columns
     first_bin: NDArray[np.intp]  # (n_columns + 1,)
     ordered: NDArray[np.bool_]
+    drawn: NDArray[np.uint32]  # the columns that the next tree may split on
     n_train: int
     ridge: float
     least_hessian: float
@@ -42,7 +43,13 @@ class Grower(NamedTuple):
     goes_left: NDArray[np.uint8]  # (n_bins,)
 
 
-def _add_cell(_: Any, histogram: Any, place: Any, stats: Any, row: Any) -> Any:
+def plain_add_cell(histogram: Floats, place: int, stats: Floats, row: int) -> None:
+    for channel in range(CHANNELS):
+        histogram[CHANNELS * place + channel] += stats[row, channel]
+
+
+@intrinsic_for(*X86, *ARM, twin=plain_add_cell)
+def add_cell(_: Any, histogram: Any, place: Any, stats: Any, row: Any) -> Any:
     """Add a row of `stats` to a bin in one vector instruction, which Numba would not choose."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -57,30 +64,35 @@ def _add_cell(_: Any, histogram: Any, place: Any, stats: Any, row: Any) -> Any:
     return types.void(histogram, types.intp, stats, types.intp), generate
 
 
-add_cell: Any = intrinsic(_add_cell)
+@inner_kernel
+def _span(grower: Grower, column: int) -> slice:
+    """The column's part of a histogram."""
+    return slice(CHANNELS * grower.first_bin[column], CHANNELS * grower.first_bin[column + 1])
 
 
 @inner_kernel
 def _fill(grower: Grower, start: int, stop: int, histogram: Floats) -> None:
-    for place in range(len(histogram)):
-        histogram[place] = 0.0
+    for column in grower.drawn:
+        cells = histogram[_span(grower, column)]
+        for place in range(len(cells)):
+            cells[place] = 0.0
     for row in grower.rows[0, start:stop]:
         bins = grower.bins[row]
-        for column in range(len(bins)):
+        for column in grower.drawn:
             add_cell(histogram, bins[column], grower.stats, row)
 
 
 @inner_kernel
 def _sort(order: NDArray[np.uint32], keys: Floats) -> None:
     """Shell sort: NumPy's sorts take seconds to compile."""
-    gap = len(order)
-    while gap > 1:
-        gap = max(1, gap // 3)
-        for end in range(gap, len(order)):
+    stride = len(order)
+    while stride > 1:
+        stride = max(1, stride // 3)
+        for end in range(stride, len(order)):
             moving, place = order[end], end
-            while place >= gap and keys[order[place - gap]] > keys[moving]:
-                order[place] = order[place - gap]
-                place -= gap
+            while place >= stride and keys[order[place - stride]] > keys[moving]:
+                order[place] = order[place - stride]
+                place -= stride
             order[place] = moving
 
 
@@ -110,7 +122,7 @@ def _arrange(grower: Grower, histogram: Floats, column: int, total: Floats) -> i
     first, last = grower.first_bin[column], grower.first_bin[column + 1]
     order, mean = grower.order[first:last], total[1] / (total[0] + grower.ridge)
     if grower.ordered[column]:
-        # Gaps, in the first bin, go to the end of the range whose gradients they resemble.
+        # Missing values, in the first bin, go to the end whose gradients they resemble.
         shift = 0
         if histogram[CHANNELS * first] > _UNSEEN:
             slope = 0.0
@@ -135,20 +147,19 @@ def _arrange(grower: Grower, histogram: Floats, column: int, total: Floats) -> i
 @lean_kernel
 def _choose_split(grower: Grower, histogram: Floats, variance: float, least: float) -> int:
     """The column to split on, with its bins marked in `goes_left`; -1 to make a leaf."""
-    total = grower.histograms[-1]
+    total, cells = grower.histograms[-1], histogram[_span(grower, grower.drawn[0])]
     for channel in range(CHANNELS):
         total[channel] = 0.0
-        for place in range(grower.first_bin[1]):
-            total[channel] += histogram[CHANNELS * place + channel]
+        for place in range(channel, len(cells), CHANNELS):
+            total[channel] += cells[place]
     unsplit = (total[1] ** 2 + total[2] ** 2 + total[3] ** 2) / (total[0] + grower.ridge)
     chosen, best, best_left = -1, least, 0
-    for column in range(len(grower.ordered) if total[0] >= 2 * grower.least_hessian else 0):
+    for drawn in range(len(grower.drawn) if total[0] >= 2 * grower.least_hessian else 0):
+        column = int(np.intp(grower.drawn[drawn]))
         cost = _COST_OF_CATEGORY * variance * _arrange(grower, histogram, column, total)
-        # Favouring columns already in use gathers the credit of near copies on one of them.
-        favour = 1.0 if grower.gains[column] > 0 else 0.8
-        fit, n_left = _best_cut(grower, histogram, column, unsplit + cost + best / favour)
+        fit, n_left = _best_cut(grower, histogram, column, unsplit + cost + best)
         if n_left:
-            chosen, best, best_left = column, (fit - unsplit - cost) * favour, n_left
+            chosen, best, best_left = column, fit - unsplit - cost, n_left
     if chosen >= 0:
         grower.gains[chosen] += best
         first = grower.first_bin[chosen]
@@ -187,9 +198,11 @@ def grow_tree(grower: Grower, variance: float) -> int:
             if is_new:
                 _fill(grower, node[0], node[1], histograms[top])
             if is_new and top > 0:
-                parent, filled = histograms[top - 1], histograms[top]
-                for place in range(len(parent)):
-                    parent[place] -= filled[place]
+                for drawn in grower.drawn:
+                    parent = histograms[top - 1][_span(grower, drawn)]
+                    filled = histograms[top][_span(grower, drawn)]
+                    for place in range(len(parent)):
+                        parent[place] -= filled[place]
             least = grower.least_gain * variance if node[4] else 0.0
             column = _choose_split(grower, histograms[top], variance, least)
         is_new = column >= 0

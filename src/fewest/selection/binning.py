@@ -1,4 +1,4 @@
-"""Columns as small integer codes, which every scan and judge reads."""
+"""Columns as small integer codes, which the scans and the trees read."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.jit import kernel
+from fewest.data.bins import quantile_edges
 
 Floats = NDArray[np.floating[Any]]
 Codes = NDArray[np.uint16]
@@ -18,13 +19,13 @@ MAX_CATEGORIES = 1024
 
 @dataclass(frozen=True)
 class Binned:
-    """Columns by rows. Code 0 is a gap, and an ordered column's codes rise with its values.
+    """Columns by rows. Code 0 is missing, and an ordered column's codes rise with its values.
 
     Attributes
     ----------
     codes : ndarray of shape (n_columns, n_rows)
     values : ndarray of shape (n_columns, n_rows)
-        Standardised numbers; zero for gaps and categories.
+        Standardised numbers; zero for missing values and categories.
     ordered : ndarray of shape (n_columns,)
         False for categories.
     """
@@ -66,7 +67,7 @@ class Binned:
         return sums
 
     def coarse(self, n_cells: int) -> NDArray[np.intp]:
-        """Each bin's cell, where ordered bins merge to about `n_cells` and gaps stay apart."""
+        """Each bin's cell, where ordered bins merge to about `n_cells`, but for the missing."""
         merged = 1 + np.minimum(self.quantiles * n_cells, n_cells - 1).astype(np.intp)
         merged[:, 0] = 0
         as_they_are = ~self.ordered | (self.n_levels <= n_cells)
@@ -89,15 +90,15 @@ class Binned:
 
 
 def bin_columns(columns: Iterable[tuple[Floats, bool]], shape: tuple[int, int]) -> Binned:
-    """Bin (values, ordered) pairs. Gaps are NaN, and categories are whole numbers from 0."""
+    """Bin (values, ordered) pairs. NaN is missing, and categories are whole numbers from 0."""
     binned = Binned(
         np.zeros(shape, np.uint16), np.zeros(shape, np.float32), np.zeros(shape[0], bool)
     )
     n_bins = int(np.clip(shape[1] // 32, 16, 128))
     for place, (values, ordered) in enumerate(columns):
         binned.ordered[place] = ordered
-        gaps = np.isnan(values)
-        present = ~gaps if gaps.any() else slice(None)
+        missing = np.isnan(values)
+        present = ~missing if missing.any() else slice(None)
         if len(values := values[present]) == 0:
             continue
         if ordered:
@@ -130,29 +131,15 @@ def standardised(values: Floats) -> Floats:
 
 
 def _bin_numbers(numbers: Floats, n_bins: int) -> NDArray[np.intp]:
-    order = _ascending_order(numbers)
-    ascending = numbers[order]
-    bounds = np.concatenate(([True], ascending[1:] != ascending[:-1], [True])).nonzero()[0]
-    counts = bounds[1:] - bounds[:-1]
-    bins = np.arange(len(counts))
-    if len(counts) > n_bins:
+    ordered = np.sort(numbers)
+    edges = ordered[:-1][ordered[:-1] != ordered[1:]]
+    if len(edges) >= n_bins:
         # A very common value, such as zero, takes one bin and leaves the others to the rest.
-        mass = np.minimum(counts, 2 * len(numbers) // n_bins)
-        ends = mass.cumsum()
-        bins = (2 * ends - mass) * n_bins // (2 * ends[-1])
-    codes = np.empty(len(numbers), dtype=np.intp)
-    codes[order] = (bins + 1).repeat(counts)
-    return codes
-
-
-def _ascending_order(numbers: Floats) -> NDArray[np.intp]:
-    """Sorting is slow on the many zeros of a sparse column, and they need none."""
-    others = numbers.nonzero()[0]
-    if 2 * len(others) > len(numbers):
-        return numbers.argsort()
-    others = others[numbers[others].argsort()]
-    negative, positive = np.split(others, [np.count_nonzero(numbers[others] < 0)])
-    return np.concatenate([negative, (numbers == 0).nonzero()[0], positive])
+        run = max(1, len(ordered) // n_bins)
+        edges = quantile_edges(
+            ordered[np.append([True] * run, ordered[run:] != ordered[:-run])], n_bins
+        )
+    return edges.searchsorted(numbers) + 1
 
 
 @kernel

@@ -19,7 +19,7 @@ _CYCLES = {
 
 
 class Reading(NamedTuple):
-    """A column's values, or only its gaps, or the place of its dates in a cycle."""
+    """A column's "values", only where they are "missing", its numbers as "codes", or a cycle."""
 
     column: int
     aspect: str = "values"
@@ -28,15 +28,20 @@ class Reading(NamedTuple):
     def is_cycle(self) -> bool:
         return self.aspect in _CYCLES
 
+    @property
+    def is_extra(self) -> bool:
+        """Whether it comes beside another reading of its column."""
+        return self.aspect not in ("values", "missing")
+
     def of(self, table: Table) -> tuple[NDArray[np.float64], bool]:
-        """Numbers or category codes with NaN for gaps, and whether their order means anything."""
+        """Numbers or category codes with NaN if missing, and whether their order means anything."""
         values = table.values(self.column)
-        if self.aspect == "gaps":
-            return np.where(values.gaps, np.nan, 0.0), False
+        if self.aspect == "missing":
+            return np.where(values.missing, np.nan, 0.0), False
         if self.is_cycle:
             return _place_in_cycle(values.numbers(), self.aspect), True
-        if values.kind == "text":
-            return np.where(values.coded.gaps, np.nan, values.coded.codes), False
+        if values.kind == "text" or self.aspect == "codes":
+            return np.where(values.coded.missing, np.nan, values.coded.codes), False
         return values.offsets(), True
 
 
@@ -49,12 +54,6 @@ def cycles_of(table: Table, column: int) -> list[Reading]:
     span = np.ptp(seconds) if len(seconds) else 0
     repeated = (cycle for cycle, (length, _) in _CYCLES.items() if span >= 2 * length)
     return [Reading(column, c) for c in repeated if np.ptp(_place_in_cycle(seconds, c)) > 0]
-
-
-def is_constant(table: Table, column: int) -> bool:
-    """A gap counts as one more value."""
-    codes = table.codes(column).codes
-    return bool((codes == codes[0]).all())
 
 
 def _place_in_cycle(seconds: NDArray[np.float64], cycle: str) -> NDArray[np.float64]:

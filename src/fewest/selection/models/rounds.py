@@ -8,16 +8,17 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewest.core.jit import float_kernel
-from fewest.selection.judges.trees import CHANNELS, Grower, grow_tree
-from fewest.selection.sample.binning import Floats
+from fewest.selection.binning import Floats
+from fewest.selection.models.trees import CHANNELS, Grower, grow_tree
 
 _LEAST_SHARE = np.float32(1e-7)  # so that a class can always recover, and no float underflows
 _ONE = np.float32(1)
 
 
-class Fit(NamedTuple):
+class Ensemble(NamedTuple):
     """A boosted model, as its predictions for the training rows and then the test rows."""
 
     expected: Floats  # (n_outputs, n_rows)
@@ -31,27 +32,31 @@ class Fit(NamedTuple):
 
 
 @float_kernel
-def add_trees(fit: Fit, grower: Grower, contrasts: Floats) -> None:
+def add_trees(
+    model: Ensemble, grower: Grower, contrasts: Floats, draws: NDArray[np.uint32]
+) -> None:
     """Add a tree for each of `contrasts`, of shape (n_trees, CHANNELS - 1, n_outputs)."""
     for tree in range(len(contrasts)):
-        variance = _set_stats(fit, contrasts[tree], grower.stats)
+        for place in range(len(grower.drawn)):
+            grower.drawn[place] = draws[tree, place]
+        variance = _set_stats(model, contrasts[tree], grower.stats)
         n_leaves = grow_tree(grower, variance)
-        for output in range(len(fit.expected)):
-            _find_steps(fit, grower, output, n_leaves)
-            _move(fit, grower, output)
-        if len(fit.expected) > 1:
-            _normalise(fit.expected, fit.sketch[0])
+        for output in range(len(model.expected)):
+            _find_steps(model, grower, output, n_leaves)
+            _move(model, grower, output)
+        if len(model.expected) > 1:
+            _normalise(model.expected, model.sketch[0])
 
 
 @float_kernel
-def _set_stats(fit: Fit, contrasts: Floats, stats: Floats) -> float:
+def _set_stats(model: Ensemble, contrasts: Floats, stats: Floats) -> float:
     """Store each training row's Hessian and contrasts of gradients; return their variance."""
-    n_train, sketch, is_classes = len(fit.weights), fit.sketch, fit.is_classes
+    n_train, sketch, is_classes = len(model.weights), model.sketch, model.is_classes
     hessians, first, second, third = sketch[0], sketch[1], sketch[2], sketch[3]
     for row in range(n_train):
         hessians[row] = first[row] = second[row] = third[row] = 0
-    for output in range(len(fit.truth)):
-        truth, expected = fit.truth[output], fit.expected[output]
+    for output in range(len(model.truth)):
+        truth, expected = model.truth[output], model.expected[output]
         a, b, c = contrasts[0, output], contrasts[1, output], contrasts[2, output]
         for row in range(n_train):
             hessians[row] += expected[row] * (_ONE - expected[row]) if is_classes else _ONE
@@ -63,17 +68,17 @@ def _set_stats(fit: Fit, contrasts: Floats, stats: Floats) -> float:
     squares, total = 0.0, 1e-12
     for row in range(n_train):
         for channel in range(CHANNELS):
-            stats[row, channel] = fit.weights[row] * sketch[channel, row]
+            stats[row, channel] = model.weights[row] * sketch[channel, row]
         total += stats[row, 0]
         squares += stats[row, 1] ** 2 + stats[row, 2] ** 2 + stats[row, 3] ** 2
     return squares / total
 
 
 @float_kernel
-def _find_steps(fit: Fit, grower: Grower, output: int, n_leaves: int) -> None:
+def _find_steps(model: Ensemble, grower: Grower, output: int, n_leaves: int) -> None:
     """Put each leaf's damped Newton step in `steps[0]`: an amount, or for classes a factor."""
-    steps, hessians, is_classes = fit.steps[0], fit.steps[1], fit.is_classes
-    truth, expected, weights = fit.truth[output], fit.expected[output], fit.weights
+    steps, hessians, is_classes = model.steps[0], model.steps[1], model.is_classes
+    truth, expected, weights = model.truth[output], model.expected[output], model.weights
     for leaf in range(n_leaves):
         steps[leaf], hessians[leaf] = 0, grower.ridge
     for row in range(len(weights)):
@@ -82,18 +87,18 @@ def _find_steps(fit: Fit, grower: Grower, output: int, n_leaves: int) -> None:
         hessians[leaf] += weights[row] * (share * (_ONE - share) if is_classes else _ONE)
     for leaf in range(n_leaves):
         step = min(
-            max(fit.rate * steps[leaf] / hessians[leaf], -fit.longest_step), fit.longest_step
+            max(model.rate * steps[leaf] / hessians[leaf], -model.longest_step), model.longest_step
         )
         steps[leaf] = math.exp(np.float32(step)) if is_classes else step
 
 
 @float_kernel
-def _move(fit: Fit, grower: Grower, output: int) -> None:
-    expected, steps, leaves = fit.expected[output], fit.steps[0], grower.leaves
-    if not fit.is_classes:
+def _move(model: Ensemble, grower: Grower, output: int) -> None:
+    expected, steps, leaves = model.expected[output], model.steps[0], grower.leaves
+    if not model.is_classes:
         for row in range(len(leaves)):
             expected[row] += steps[leaves[row]]
-    elif len(fit.expected) > 1:
+    elif len(model.expected) > 1:
         for row in range(len(leaves)):
             expected[row] *= steps[leaves[row]]
     else:

@@ -1,1 +1,0 @@
-"""The models whose cross-validated scores compare sets of columns."""

@@ -1,1 +1,0 @@
-"""The rows that a search sees: drawn, binned, and split for trials."""
