@@ -27,5 +27,5 @@ def test_values_of_one_precision_stay_apart(name):
 def test_gaps_stay_gaps_when_values_merge():
     column = np.r_[NORMAL, NORMAL.astype(np.float32), np.nan]
     merged = unrounded(as_table(column[:, None]).codes(0))
-    np.testing.assert_array_equal(merged.gaps, np.isnan(column))
+    np.testing.assert_array_equal(merged.missing, np.isnan(column))
     assert np.mean(merged.codes[:3000] == merged.codes[3000:-1]) > 0.99

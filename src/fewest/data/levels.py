@@ -23,8 +23,6 @@ class Coded:
     def missing(self) -> NDArray[np.bool_]:
         return self.codes == len(self.levels)
 
-    gaps = missing
-
 
 def code_values(values: NDArray[Any]) -> Coded:
     """Code numbers or times, among which NaN and NaT are missing."""

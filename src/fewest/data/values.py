@@ -79,8 +79,6 @@ class Values:
             return self.places < 0
         return self.spread(self.stored != self.stored, True)
 
-    gaps = missing
-
     def any_infinite(self) -> bool:
         if self.stored.dtype == object:  # which floats may not hold
             return self.kind == "number" and any(abs(each) == np.inf for each in self.stored)
