@@ -146,7 +146,8 @@ class Training:
         sample, shares = self.whole.rows.sample, self.shares
         means = times(shares, sample.inputs.T)[:, None]
         scores, variances = sample.inputs - means, 1 / self.whole.rows.stiffness
-        fits = [_regression(scores, variances, shares, y) for y in self.responses]
+        wide = len(self.whole.axes) >= len(shares) and 2 * len(scores) > len(shares)
+        fits = [_regression(scores, variances, shares, y, wide=wide) for y in self.responses]
         kept, slopes, left_out = (np.vstack(each) for each in zip(*fits, strict=True))
         # As in canonical correlation, a target counts for more the smaller its errors are.
         pairs = zip(self.responses, fits, strict=True)
@@ -197,7 +198,7 @@ class Training:
 
 
 def _regression(
-    scores: Array, variances: Array, shares: Array, y: Array
+    scores: Array, variances: Array, shares: Array, y: Array, *, wide: bool
 ) -> tuple[Array, Array, Array]:
     """The share kept of each axis, the slopes, and each row's prediction when it is left out.
 
@@ -211,9 +212,14 @@ def _regression(
     dropped = np.vstack([ratios / (1 + ratios), ratios**2 / (1 + ratios**2)])
     along, total = (free**2).sum(axis=0), (y**2 @ shares).sum() + 1e-30
     beyond = max(total - along.sum(), 0.0) + 1e-14 * total
-    evidence = (n_rows - 1) * np.log(dropped @ along + beyond) - np.log(dropped).sum(axis=1)
     some = evenly(len(shares), _GLANCE_ROWS)
     freedom = _freedom(dropped, scores[:, some], shares[some])
+    # Copies of rows are fitted with no error, which says nothing of the noise on new ones.
+    n_copies = len(shares) - 1 - len(along)
+    if wide and beyond < n_copies * np.median(along[-len(along) // 10 :]):
+        n_rows, beyond = n_rows * (1 - n_copies / len(shares)), 1e-14 * total
+        freedom = dropped @ (shares[some] * scores[:, some] ** 2) + 1e-14
+    evidence = (n_rows - 1) * np.log(dropped @ along + beyond) - np.log(dropped).sum(axis=1)
     errors = (dropped**2 @ along + beyond) * (1 / freedom).mean(axis=1) / freedom.mean(axis=1)
     losses = len(y) * (evidence + n_rows * np.log(errors)) / 4
     dropped = softmax(-losses) @ dropped
