@@ -12,7 +12,7 @@ from fewest.data.splits import Rows
 from fewest.selection.elimination import MAX_REFITTED, SIZES, Elimination
 from fewest.selection.models.blend import LINEAR, cross_validate
 from fewest.selection.options import SelectOptions, as_tolerance
-from fewest.selection.path import PRICE, TWO_CLASS_PRICE, automatic_tolerance
+from fewest.selection.path import automatic_tolerance
 from fewest.selection.scoring import Score, Scorer
 from fewest.selection.search import Search
 
@@ -70,9 +70,7 @@ class Curve:
             # Near a perfect score, what is at stake is the small error that columns may yet halve.
             error = float(best > 0 or self.nothing >= 0) - best
             stake = max(min(stake, _ERROR_LEFT * error), 1e-3 * stake)
-        is_brier = self.metric == "Brier skill" and data.targets[0].n_classes == 2
-        scores = {size: self.scores[size] for size in self.values}
-        return automatic_tolerance(scores, stake, TWO_CLASS_PRICE if is_brier else PRICE)
+        return automatic_tolerance({size: self.scores[size] for size in self.values}, stake)
 
     def size_within(self, tolerance: float) -> int:
         best = max(self.values.values())

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from fewest.selection.scoring import Score
 
-PRICE = 0.015  # the share of the signal that each doubling of the columns must add
-TWO_CLASS_PRICE = 0.04  # since the Brier skill moves two or three times as far as AUC does
+_PRICE = 0.015  # the share of the signal that each doubling of the columns must add
+_MOST_BY_CHANCE = 0.04
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,19 @@ class Step:
     figures: dict[str, float] = field(default_factory=dict)
 
 
-def automatic_tolerance(scores: Mapping[int, Score], stake: float, price: float) -> float:
+def automatic_tolerance(scores: Mapping[int, Score], stake: float) -> float:
     """A tolerance that admits the first size which no larger one beats by enough.
 
-    `stake` is the signal, in units of the score, and `price` the share of it for each doubling.
+    `stake` is the signal, in units of the score.
     """
     best = max(score.value for score in scores.values())
 
     def enough(size: int, larger: int) -> float:
-        by_chance = min((scores[larger] - scores[size]).error, TWO_CLASS_PRICE * stake)
-        doublings = math.log2(max(larger, 1) / max(size, 1))
-        return max(PRICE * stake, price * stake * doublings, by_chance)
+        if larger >= 2 * size > 0:
+            return _PRICE * stake * math.log2(larger / size)
+        # Of the many nearby sizes, one will lead by chance.
+        by_chance = min((scores[larger] - scores[size]).error, _MOST_BY_CHANCE * stake)
+        return max(_PRICE * stake, by_chance)
 
     def allowance(size: int) -> float:
         """How far below the best this size may score."""

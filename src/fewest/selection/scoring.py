@@ -51,10 +51,8 @@ class Score:
         margin = _SHARED_TRAINING * self._margin(0.95)
         return self.value - margin, self.value + margin
 
-    @property
-    def is_positive(self) -> bool:
-        """Beyond doubt."""
-        return len(self.parts) >= _N_BATCHES and self.value > max(1e-9, self._margin(0.999))
+    def is_positive(self, level: float) -> bool:
+        return len(self.parts) >= _N_BATCHES and self.value > max(1e-9, self._margin(level))
 
     def _margin(self, level: float) -> float:
         return float(stdtrit(len(self.parts) - 1, level)) * self.error

@@ -56,7 +56,9 @@ class Search:
         drifting = set(features.columns_of(self.unlinked))
         tests = [test for each, test in features.tests.items() if each.column not in drifting]
         by_one = bool(tests) and max(tests) > math.log(len(tests) / _RISK)
-        return by_one or bool(self.interactions or len(self.linked)) or self.skill.is_positive
+        # Noise predicts worse than a guess, so a lax level is a strict test of all together.
+        by_all = self.skill.is_positive(0.95)
+        return by_one or by_all or bool(self.interactions or len(self.linked))
 
 
 def search(
@@ -126,6 +128,6 @@ def _without_chance_drift(found: Search, timeline: Timeline) -> Search:
         (timeline.changes(problem.residuals(each.predictions(each.n_blocks))) ** 2).sum(axis=0)
         for each in (every, fewer)
     )
-    if Score(sums_by(timeline.periods, without - with_them)).is_positive:
+    if Score(sums_by(timeline.periods, without - with_them)).is_positive(0.999):
         return replace(found, linked=np.union1d(found.linked, dropped))
     return replace(found, elimination=fewer, unlinked=dropped)
