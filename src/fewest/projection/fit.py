@@ -184,9 +184,12 @@ def _fitted(problem: Problem, run: Run, standardiser: Standardiser) -> Projectio
     restricted = options.sparse or options.n_components or options.max_components
     if found.linear.size and not restricted and not search.timed_out:
         outputs.append(held_out_outputs(problem, search.cv, found.linear))
+    blends = _blends(problem, outputs, evidence.held_out, search.block.weights)
+    if len(outputs) > bool(solution) and any(blend.weights[-1] for blend in blends):
         fit = Candidate.linear(search.all_rows, found.linear.size, run.deadline)
         linear = Member.of(fit.model, fit.space, problem.targets)
-    blends = _blends(problem, outputs, evidence.held_out, search.block.weights)
+    else:
+        blends = tuple(replace(own, weights=own.weights[: bool(solution)]) for own in blends)
     return Projection(
         components, standardiser, evidence, shrinkage, search.timed_out, solution, blends, linear
     )
