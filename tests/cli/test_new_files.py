@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 
 def test_a_column_of_codes_stays_text(fewest):
@@ -90,8 +91,18 @@ def test_a_row_comes_out_for_each_row_and_the_target_is_only_copied(fewest, fitt
     ("cells", "text", "change"),
     [
         (["1", "2"], "x,z\n,1\n", "'x' is empty"),
-        (["1", "2"], "x\n2\n1500\n", "1 of 2 values, such as 1500"),
+        (
+            ["1", "2"],
+            "x\n2\n1500\n",
+            "1 value of 2 outside the fit's range of 1 to 2, such as 1500",
+        ),
         (["1", "2"], "x\nlow\nhigh\n", "is now text"),
+        (["0", "3000"] * 100, "x\n" + "5\n" * 16 + "-999\n" * 4, "4 values of 20 outside"),
+        (["1000", "3000"] * 20, "x\n" + "100\n" * 9, "9 values of 9 outside"),
+        (["2024-01-01", "2024-01-02"] * 2, "x\nspring\n", "as date in the fit, and is now text"),
+        (["60 kg", "90 kg"], "x\n88 lb\n", "unit 'kg' in the fit, and now has 'lb'"),
+        (["$6", "$9"], "x\n£8\n", "unit '$' in the fit, and now has '£'"),
+        (["0%", "60%"], "x\n0.08\n", "unit '%' in the fit, and now has none"),
         (["a", "b"] * 2, "x\nA\nB\na\n", "new to the fit: 'A', 'B'"),
     ],
 )
@@ -99,6 +110,48 @@ def test_plain_changes_since_the_fit_are_reported(fewest, fitted, cells, text, c
     fitted(cells)
     assert change in applied(fewest, text)[1]
     assert len(applied(fewest, "", "old.csv")[1].splitlines()) == 2
+
+
+def test_a_value_just_beyond_the_fit_is_no_change(fewest, fitted):
+    fitted(["0", "100"] * 50)
+    assert "outside" not in applied(fewest, "x\n101\n" + "50\n" * 20)[1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype"),
+    [
+        (["0,5", "2,25"], pl.Float64),
+        (["2024-01-01", "2024-01-02"], pl.Date),
+        (["08:15", "09:00"], pl.Time),
+        (["true", "false"], pl.Boolean),
+    ],
+)
+def test_an_empty_column_has_the_type_of_the_fit(fewest, fitted, cells, dtype):
+    fitted(cells * 2)
+    assert applied(fewest, "x,z\nNA,1\n")[0] == [None]
+    assert pl.read_parquet("out.parquet").schema["x"] == dtype
+
+
+def test_the_target_is_found_by_name_as_the_columns_are(fewest, fitted):
+    fitted(["1", "2"])
+    Path("new.csv").write_text("X,Y\n1,01/02/2024\n")
+    assert fewest("apply result.json new.csv").out == "X,Y\n1,01/02/2024\n"
+
+
+def test_a_dash_among_a_workbooks_percentages_leaves_them_percentages(fewest, fitted):
+    with xlsxwriter.Workbook("dash.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", 0.07, "-", 0.5], book.add_format({"num_format": "0%"}))
+        sheet.write_column(0, 1, ["y", 0, 1, 2])
+    fitted(["8%", "60%"])
+    assert applied(fewest, "", "dash.xlsx")[0] == [7, None, 50]
+
+
+def test_a_result_with_a_damaged_count_of_rows_is_refused(fewest, fitted):
+    fitted(["1", "2"])
+    result = Path("result.json")
+    result.write_text(result.read_text().replace('"rows": 2', '"rows": "two"'))
+    assert "is damaged" in fewest("apply result.json old.csv").err
 
 
 def test_listed_names_cannot_become_formulas(fewest):

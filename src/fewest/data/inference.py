@@ -38,6 +38,7 @@ _BOOLEANS = {"true": True, "false": False}
 _LAST_LIKELY_YEAR = 2039
 # A column with this share of values, and more levels than a short scale has, is surely not text.
 _SURE_SHARE, _SURE_LEVELS = 0.9, 10
+_SYMBOL = f"(%|{CURRENCY})"
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 
 
@@ -56,7 +57,7 @@ class Typed:
     values: pl.Series | None
     decimal: str | None = None  # If any cell has a point or a comma.
     date_order: str | None = None  # If any cell needs one.
-    percent: bool = False
+    unit: str = ""  # Such as "%", "$" or "kg".
     doubts: Sequence[DoubtError] = ()  # Those that do not stop the reading.
 
 
@@ -105,18 +106,17 @@ class TextColumn:
         if not self.forced:
             if _are_codes(filled, values):
                 return Typed(None)
-            self._check_units(filled, sample)
+            self._check_units(filled)
             doubts = self._trailing_zeros(filled, style.decimal)
         has_mark = filled.filter(values.is_not_null()).str.contains("[.,]").any()
-        percent = any("%" in cell for cell in sample)
-        return Typed(values, style.decimal if has_mark else None, None, percent, doubts)
+        unit = style.unit or min(re.findall(_SYMBOL, "".join(sample)), default="")
+        return Typed(values, style.decimal if has_mark else None, None, unit, doubts)
 
-    def _check_units(self, filled: pl.Series, sample: Sequence[str]) -> None:
-        symbol = f"(%|{CURRENCY})"
-        if not (re.search(symbol, "".join(sample)) or filled.str.contains(symbol).any()):
+    def _check_units(self, filled: pl.Series) -> None:
+        if not filled.str.contains(_SYMBOL).any():
             return
         amounts = filled.filter(filled.str.contains("[1-9]"))
-        symbols = amounts.str.extract(symbol)
+        symbols = amounts.str.extract(_SYMBOL)
         # A currency is often written on just some of the cells.
         symbols = symbols.fill_null("" if "%" in symbols else symbols.drop_nulls().first() or "")
         if len(firsts := amounts.filter(symbols.is_first_distinct())) > 1:
@@ -166,18 +166,17 @@ class TextColumn:
                 f"Column {self.name!r} is read as {best}, since {given} fits fewer of its dates."
             )
             doubts.append(DoubtError(problem))
+        dmy, mdy, ymd = (setting("date_order", order) for order in readings)
         for other in () if best == given else orders[1:]:
             for cell in distinct.filter(readings[best] != readings[other]).head(1):
                 place = self.place(filled.index_of(cell) or 0)
                 where = f"In column {self.name!r}, {cell!r} on {place}"
                 if other == "ymd":
                     problem = f"{where} is read with the year last"
-                    doubts.append(DoubtError(problem, f"if it is first, give {_order('ymd')}"))
+                    doubts.append(DoubtError(problem, f"if it is first, give {ymd}"))
                 elif "." not in cell[:3]:  # Nobody puts the month first between points.
-                    raise DoubtError(
-                        f"{where} may give the day or the month first",
-                        f"say which with {_order('dmy')} or {_order('mdy')}",
-                    )
+                    problem = f"{where} may give the day or the month first"
+                    raise DoubtError(problem, f"say which with {dmy} or {mdy}")
         assert best
         return best, filled.replace_strict(distinct, readings[best]), doubts
 
@@ -255,7 +254,3 @@ def _are_codes(cells: pl.Series, numbers: pl.Series) -> bool:
         if len(too_long) and too_long.str.contains(r"^[-+]?[0-9]+$").all():
             return True
     return bool(cells.str.contains(r"^\+?0[0-9]+$").any())
-
-
-def _order(order: str) -> str:
-    return setting("date_order", order)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 import polars as pl
@@ -69,7 +68,7 @@ class NumberStyle:
 
     def count(self, sample: Iterable[str]) -> int:
         """How many of the cells are numbers in this style."""
-        return sum(map(bool, map(_matcher(self).match, sample)))
+        return sum(map(bool, map(re.compile(self.pattern).match, sample)))
 
     def parse(self, cells: pl.Series) -> pl.Series:
         """Numbers, with null for what is not one. Whole numbers stay exact."""
@@ -109,11 +108,6 @@ def _cast(plain: pl.Series) -> pl.Series:
         if whole.null_count() > part.null_count():
             return plain.cast(pl.Float64, strict=False)
     return whole
-
-
-@cache
-def _matcher(style: NumberStyle) -> re.Pattern[str]:
-    return re.compile(style.pattern)
 
 
 def find_style(sample: Sequence[str], decimal: str) -> NumberStyle:

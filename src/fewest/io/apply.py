@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from fewest.core.errors import InputError, setting
-from fewest.core.wording import listed
+from fewest.core.wording import counted, listed
 from fewest.io.cells import ReadOptions, type_of
-from fewest.io.layout import find_column
+from fewest.io.layout import find_column, folded
 from fewest.io.reader import TableFile
 from fewest.io.stored import FORMAT_VERSION
 
 _REMEDY = "make one with the --json option of fewest select, exact or project"
+_RARE = 0.001
 _MAX_CATEGORIES = 100  # that a result stores for a column
 
 
@@ -68,29 +69,30 @@ def options_of_fit(stored: dict[str, Any], given: ReadOptions, *, retype: bool) 
     """The options that read a new file as the fit read its own, unless others are given."""
     about, names = stored.get("input", {}), _used_names(stored)
     spellings = {name: about.get("spellings", {}).get(name, {}) for name in names}
+    were = about.get("types", {})
     # Text stays text, so that new codes such as 1.10 do not turn to numbers.
-    types = {name: "text" for name in names if about.get("types", {}).get(name) == "text"}
+    types = {name: "text" for name in names if were.get(name) == "text"}
     types |= {name: each["type"] for name, each in spellings.items() if "type" in each}
     return replace(
         given,
         types=(types if retype else {}) | dict(given.types),
         missing=about.get("missing") if retype and given.missing is None else given.missing,
-        fitted=spellings,
+        fitted={name: {"type": were.get(name)} | each for name, each in spellings.items()},
         wanted=[*names, *about.get("targets", ())],
-        copied=about.get("targets", ()),
-        every_row=True,
     )
 
 
 def changes_since_fit(stored: dict[str, Any], frame: pl.DataFrame) -> Iterator[str]:
     """A sentence for each column that is plainly not what it was."""
     about, by_name = stored.get("input", {}), {column.name: column for column in frame}
+    n_fitted = stored.get("rows", 0)
     for name in _used_names(stored) if frame.height else ():
         cells = by_name[find_column(name, by_name, "The result")].alias("").drop_nulls()
         seen, was = about.get("seen", {}).get(name, {}), about.get("types", {}).get(name)
         if cells.is_empty():
             yield f"Column {name!r} is empty."
-        elif was and type_of(cells) != was and was != "date":
+        # Before there was a type for times, results called them dates.
+        elif was and was != type_of(cells) and (was, type_of(cells)) != ("date", "time"):
             yield f"Column {name!r} was read as {was} in the fit, and is now {type_of(cells)}."
         elif "values" in seen:
             unseen = cells.filter(~cells.cast(pl.String).is_in(seen["values"]))
@@ -99,11 +101,15 @@ def changes_since_fit(stored: dict[str, Any], frame: pl.DataFrame) -> Iterator[s
                 yield f"Most cells of column {name!r} hold values new to the fit: {examples}."
         elif "range" in seen and cells.dtype.is_numeric():
             (low, high), numbers = seen["range"], cells.cast(pl.Float64).fill_nan(None)
-            far = numbers.filter(~numbers.is_between(2 * low - high, 2 * high - low))
-            if len(far):
+            outside = numbers.filter(~numbers.is_between(low, high))
+            beyond = (outside - outside.clip(low, high)).abs()
+            # Bounds the chance that new rows like the fit's put so many values beyond its two ends.
+            chance = (len(outside) + 1) * (len(cells) / (len(cells) + n_fitted)) ** len(outside)
+            if chance < _RARE or (beyond > high - low).any():
                 yield (
-                    f"In column {name!r}, {len(far):,} of {len(cells):,} values, such as "
-                    f"{far[0]:g}, lie far outside the fit's range of {low:g} to {high:g}."
+                    f"Column {name!r} has {counted(len(outside), 'value')} of {len(cells):,} "
+                    f"outside the fit's range of {low:g} to {high:g}, such as "
+                    f"{outside[beyond.arg_max() or 0]:g}."
                 )
 
 
@@ -121,14 +127,17 @@ def _summary(cells: pl.Series) -> dict[str, Any]:
 
 def _carried_targets(stored: dict[str, Any], header: Sequence[str]) -> list[str]:
     """The result's targets, where a file has them."""
-    return [name for name in stored.get("input", {}).get("targets", ()) if name in header]
+    about = stored.get("input", {})
+    renamed = {folded(name): name for name in header if name not in about.get("types", {})}
+    found = (n if n in header else renamed.get(folded(n)) for n in about.get("targets", ()))
+    return list(filter(None, found))
 
 
 def reduced_columns(stored: dict[str, Any], frame: pl.DataFrame) -> list[str | pl.Series]:
     """The chosen columns by name, or the projected features, and then the targets by name."""
     by_name = {column.name: column for column in frame}
-    used = _used(stored)
-    names = [find_column(stored["columns"][at], by_name, "The result") for at in used]
+    used = _used_names(stored)
+    names = [find_column(name, by_name, "The result") for name in used]
     targets = _carried_targets(stored, frame.columns)
     if stored["job"] != "project" or not used:
         return list(dict.fromkeys([*names, *targets]))
@@ -137,23 +146,19 @@ def reduced_columns(stored: dict[str, Any], frame: pl.DataFrame) -> list[str | p
 
     from fewest.data.matrix import project_rows
 
-    types = stored.get("input", {}).get("types", {})
-    were = [types.get(stored["columns"][at]) for at in used]
+    were = map(stored.get("input", {}).get("types", {}).get, used)
     inputs = pl.DataFrame([_summable(by_name[n], was) for n, was in zip(names, were, strict=True)])
     components, fill_values = np.array(stored["components"]), np.array(stored["fill_values"])
-    features = project_rows(inputs, components[:, used], fill_values[used])
+    is_used = components.any(axis=0)
+    features = project_rows(inputs, components[:, is_used], fill_values[is_used])
     return [*map(pl.Series, stored["feature_names"], features.T), *targets]
 
 
-def _used(stored: dict[str, Any]) -> list[int]:
-    """The positions in `columns` of those that the output depends on."""
-    if stored["job"] != "project":
-        return list(range(len(stored["columns"])))
-    return np.flatnonzero(np.any(stored["components"], axis=0)).tolist()
-
-
 def _used_names(stored: dict[str, Any]) -> list[str]:
-    return [stored["columns"][at] for at in _used(stored)]
+    """Those of `columns` that the output depends on."""
+    if stored["job"] != "project":
+        return list(stored["columns"])
+    return [stored["columns"][at] for at in np.flatnonzero(np.any(stored["components"], axis=0))]
 
 
 def _summable(column: pl.Series, type_at_fit: str | None) -> pl.Series:
@@ -177,12 +182,12 @@ def _is_replayable(stored: dict[str, Any]) -> bool:
         return isinstance(names, list) and all(isinstance(name, str) for name in names)
 
     try:
-        columns = stored["columns"]
-        if not (are_names(columns) and are_names(stored.get("input", {}).get("targets", []))):
-            return False
-        about = stored.get("input", {})
+        columns, about = stored["columns"], stored.get("input", {})
         parts = [*about.get("spellings", {}).values(), *about.get("seen", {}).values()]
-        if not all(isinstance(part, dict) for part in [about.get("types", {}), *parts]):
+        are_dicts = all(isinstance(part, dict) for part in [about.get("types", {}), *parts])
+        if not (are_dicts and are_names(columns) and are_names(about.get("targets", []))):
+            return False
+        if not isinstance(stored.get("rows", 0), int):
             return False
         if stored["job"] != "project":
             return stored["job"] in ("select", "exact")

@@ -10,8 +10,8 @@ import polars as pl
 from fewest.core.errors import InputError, option
 
 Spelling = dict[str, Any]
-"""How a column writes its values: its `decimal` mark, its `date_order`, and as `percent` what it
-reads for 100%. A key is absent where the column does not show it."""
+"""How a column writes its values: its `decimal` mark, `date_order` and `unit`, and as `percent`
+what it reads for 100%. A key is absent where the column does not show it."""
 
 # Text that a spreadsheet would run. "-3", "+44 20" and "@ada" are harmless and stay as they are.
 FORMULA = r"'*(?:=.|[-+@].*[(|!&]|[-+]\d+[-+*/^][\w$]|[-+]\$?[A-Za-z]{1,3}\$?\d)"
@@ -32,9 +32,8 @@ class ReadOptions:
     merge_case: Sequence[str] = ()
     labels: Sequence[str] = ()
     wanted: Collection[str] = ()  # Columns to give even if the file holds them beside its table.
-    copied: Collection[str] = ()  # Columns that nothing reads, and so cannot stop the reader.
-    fitted: Mapping[str, Spelling] = field(default_factory=dict)  # As an earlier file had them.
-    every_row: bool = False  # Whether a row of empty cells is kept.
+    # The columns that a stored result uses, as its file had them, each also with its `type`.
+    fitted: Mapping[str, Spelling] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_choice("decimal", self.decimal, (".", ","))
@@ -45,6 +44,10 @@ class ReadOptions:
             raise InputError(f"The separator must be one ASCII character, not {self.separator!r}.")
         if self.header_row is not None and self.header_row < 0:
             raise InputError("The header row counts from 1; use 0 for a file with no header.")
+
+    def is_copied(self, name: str) -> bool:
+        """Whether a stored result only passes a column on, so that it cannot stop the reader."""
+        return bool(self.fitted) and name not in self.fitted
 
     def missing_or(self, by_default: Collection[str]) -> Collection[str]:
         """The spellings of a missing value."""

@@ -24,6 +24,7 @@ from fewest.data.inference import (
 from fewest.io.cells import Cells, ReadOptions, Spelling, distinct_values, type_of, unguarded
 
 _MAX_ASIDES = 10
+_DTYPES = {"number": pl.Float64, "date": pl.Date, "time": pl.Time, "boolean": pl.Boolean}
 _MAYBE_MISSING = frozenset({"?", "-", "--", ".", "None", "na"})
 _MAX_LEVELS = 2000  # More values than this are names or free text, not categories.
 # Below the combining accents, which start at U+0300, only the space has a second spelling.
@@ -43,10 +44,10 @@ def with_types(file: Cells, options: ReadOptions) -> Cells:
         if name not in file.declared or name in options.types
     }
     spellings = {name: file.spellings[name] for name in columns if name in file.spellings}
-    spellings |= {name: _spelling(each) for name, each in typed.items()}
+    spellings |= {name: spellings.get(name, {}) | _spelling(each) for name, each in typed.items()}
     for name, cells, mark in _overruled_marks(file, options, spellings):
         typed[name] = _typed(file, options, name, cells, mark)
-        spellings[name] = _spelling(typed[name])
+        spellings[name] |= _spelling(typed[name])
 
     notes, asides = list(file.notes), list[str]()  # Asides may concern every column.
     for name, each in typed.items():
@@ -56,12 +57,13 @@ def with_types(file: Cells, options: ReadOptions) -> Cells:
             texts.pop(name, None)
     for name, levels in zip(texts, _levels_of([*texts.values()]), strict=True):
         is_named = name in options.labels or name in options.merge_case
-        words = _Words(
-            name, options, [] if name in options.copied else notes if is_named else asides
-        )
-        columns[name] = words.read(texts[name], levels, file)
+        told = [] if options.is_copied(name) else notes if is_named else asides
+        columns[name] = _Words(name, options, told).read(texts[name], levels, file)
     for name, column in columns.items():
-        if (options.missing or name in options.fitted) and column.dtype.is_numeric():
+        meant = options.types.get(name) or options.fitted.get(name, {}).get("type")
+        if meant in _DTYPES and meant != type_of(column) and not column.count():
+            columns[name] = pl.Series(name, dtype=_DTYPES[meant]).clear(len(column))
+        elif (options.missing or name in options.fitted) and column.dtype.is_numeric():
             columns[name] = _as_fitted(column, spellings.get(name, {}), options, notes)
     if len(asides) > _MAX_ASIDES:
         asides[_MAX_ASIDES:] = [f"Notes like these, not shown: {len(asides) - _MAX_ASIDES:,}."]
@@ -78,18 +80,15 @@ def _typed(file: Cells, options: ReadOptions, name: str, cells: pl.Series, mark:
     try:
         typed = column.typed(sample_of(cells, missing))
     except DoubtError:
-        if name not in options.copied:
+        if not options.is_copied(name):
             raise
         return Typed(None)
-    return replace(typed, doubts=()) if name in options.copied else typed
+    return replace(typed, doubts=()) if options.is_copied(name) else typed
 
 
 def _spelling(typed: Typed) -> Spelling:
-    shown = {
-        "decimal": typed.decimal,
-        "date_order": typed.date_order,
-        "percent": 100 * typed.percent,
-    }
+    shown: Spelling = {key: getattr(typed, key) for key in ("decimal", "date_order", "unit")}
+    shown["percent"] = 100 * (typed.unit == "%")
     return {key: value for key, value in shown.items() if value}
 
 
@@ -115,7 +114,7 @@ def _overruled_marks(
         earlier = fitted.get(name)
         mark = options.decimal or (earlier if shown <= {earlier} else None)
         mark = mark or _implied_mark("," if "," in cell else ".", shown, file.separator)
-        if mark is None and name not in options.copied:
+        if mark is None and not options.is_copied(name):
             raise InputError(
                 f"In column {name!r}, the mark in {cell!r} may part decimals or thousands; give "
                 f"the decimal mark as {setting('decimal', ',')} or {setting('decimal', '.')}."
@@ -142,10 +141,14 @@ def _as_fitted(
     for text in options.missing or ():
         with suppress(ValueError):
             numbers = numbers.set((numbers == float(text)).fill_null(False), None)
-    then, now = options.fitted.get(name, {}).get("percent"), spelling.get("percent")
+    fitted = options.fitted.get(name, {})
+    then, now = fitted.get("percent"), spelling.get("percent")
     if then and now and then != now:
         numbers = (numbers * then / now).round_sig_figs(15)
         notes.append(f"In column {name!r}, 100% is read as {then}, as it was in the fit.")
+    elif (was := fitted.get("unit")) and was != spelling.get("unit") and numbers.count():
+        unit = repr(spelling["unit"]) if "unit" in spelling else "none"
+        notes.append(f"Column {name!r} had the unit {was!r} in the fit, and now has {unit}.")
     return numbers.alias(name)
 
 

@@ -190,11 +190,12 @@ def stays_on_disk(path: str | PathLike[str], *, any_size: bool = False) -> bool:
 
 
 def _read_cells(source: Source, options: ReadOptions) -> Cells:
+    keep_empty = bool(options.fitted)
     # Each format's library is loaded only for its own files.
     if source.format == "excel":
         from fewest.io.excel import read_excel
 
-        return without_non_data_rows(read_excel(source, options), keep_empty=options.every_row)
+        return without_non_data_rows(read_excel(source, options), keep_empty=keep_empty)
     text, notes = source.utf8(options.encoding)
     if source.format == "arff":
         from fewest.io.arff import read_arff
@@ -203,7 +204,7 @@ def _read_cells(source: Source, options: ReadOptions) -> Cells:
     else:
         from fewest.io.delimited import read_delimited
 
-        cells = without_non_data_rows(read_delimited(text, options), keep_empty=options.every_row)
+        cells = without_non_data_rows(read_delimited(text, options), keep_empty=keep_empty)
     return replace(cells, notes=notes + cells.notes)
 
 

@@ -132,11 +132,9 @@ def _gather(table: TableFile, columns: Sequence[str | pl.Series], *, to_text: bo
     """Text copies text. Typed formats take the numbers and dates read, but never tidied words."""
     assert table.cells
     found = {name: table.frame.get_column(name) for name in columns if isinstance(name, str)}
-    copied = [name for name, column in found.items() if _is_text(column)]
-    if table.format != "delimited":
-        texts = {column.name for column in table.cells.columns if column.dtype == pl.String}
-        copied = [name for name in found if name in texts]
-    elif to_text:
+    texts = {column.name for column in table.cells.columns if column.dtype == pl.String}
+    copied = [name for name, column in found.items() if name in texts and _is_text(column)]
+    if to_text and table.format == "delimited":
         # Without a semicolon or a second column, 1,125 would read back as a thousand.
         copied = [
             n for n in found if len(columns) > 1 or table.spellings.get(n, {}).get("decimal") != ","
@@ -148,8 +146,7 @@ def _gather(table: TableFile, columns: Sequence[str | pl.Series], *, to_text: bo
 
 
 def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: TableFile) -> None:
-    # Cells copied from a CSV file stay exactly as they were, and so does its separator, which
-    # may be what shows that commas are decimal marks.
+    # The separator may be what shows that commas in the copied cells are decimal marks.
     had_semicolons = table.cells and table.cells.separator == ";" and frame.width > 1
     separator = "\t" if suffix == ".tsv" else ";" if had_semicolons else ","
     columns = []
