@@ -47,6 +47,14 @@ def test_every_format_reads_back(tmp_path, table, suffix):
     assert again["label"].to_list() == ["Yes", "yes", "no"]
 
 
+@pytest.mark.parametrize("mark", ",.")
+def test_new_numbers_between_semicolons_get_the_mark_of_the_copied_ones(tmp_path, mark):
+    (tmp_path / "in.csv").write_text(f"x;y\n1;2{mark}5\n")
+    table = load_table(tmp_path / "in.csv", ReadOptions())
+    write_table(tmp_path / "out.csv", table, [pl.Series("pfs0", [1.125]), "y"])
+    assert (tmp_path / "out.csv").read_text() == f"pfs0;y\n1{mark}125;2{mark}5\n"
+
+
 def test_text_from_other_formats_cannot_become_a_formula(tmp_path):
     frame = pl.DataFrame({"x": ["=1+1", "@SUM(A1)", "-", "-3", None], "n": [-1, 2, 3, 4, 5]})
     frame.write_parquet(tmp_path / "in.parquet")

@@ -159,9 +159,11 @@ def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: Tabl
     texts = [c.alias("").cast(pl.String) for c in columns if _is_text(c) and frame.width == 1]
     others = "[,;|\t]".replace(separator, "") if frame.width > 1 else "[,;|\t]"
     may_split = any(each.str.contains(others).any() for each in [pl.Series(frame.columns), *texts])
+    marks = {each.get("decimal") for each in table.spellings.values()}
     pl.DataFrame(columns).write_csv(
         stream,
         separator=separator,
+        decimal_comma=separator == ";" and "." not in marks,
         null_value='""' if frame.width == 1 else "",
         time_format="%H:%M:%S%.f",
         quote_style="non_numeric" if may_split else "necessary",
