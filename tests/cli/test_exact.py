@@ -1,6 +1,7 @@
 """`fewest exact`."""
 
 import csv
+import re
 
 import polars as pl
 import pytest
@@ -77,6 +78,10 @@ def test_keys_need_no_target(fewest, tmp_path):
     run = fewest("exact t.csv --report r.html -o out.csv")
     assert run.out.startswith("2 of 3 columns form a key, apart from 2 rows that have a duplicate")
     assert "emoris" not in run.out
+    assert "rows (from 1) 3 and 4." in run.out
+    page = (tmp_path / "r.html").read_text()
+    assert "target:" not in page
+    assert re.findall(r">(\d+)</t", page.split("Inseparable rows")[-1]) == ["3", "4"]
     assert fewest("exact t.csv --list minimal").out == "a,b\n"
 
 

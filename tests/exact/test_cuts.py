@@ -93,3 +93,16 @@ def test_a_set_that_memorises_says_so(share):
     result = result_of(rng.normal(size=(1000, 20)), rng.random(1000) < share)
     assert "memorises" in result.headline
     assert "FewestSelector" in result.headline
+
+
+def test_a_rule_its_witnesses_and_its_proof_state_the_same_cut(tmp_path):
+    X = 1e6 + np.column_stack([np.arange(100) / 100, np.random.default_rng(0).random(100)])
+    y = [None if row > 24 else "low" for row in range(100)]
+    result = result_of(X, y, missing_target="value")
+    ((cut,),) = result.cuts.values()
+    assert sorted(line.split()[-1] for line in result.rule.splitlines()) == ["low", "missing"]
+    assert result.witnesses[0].values == (f"up to {cut}", f"over {cut}")
+    result.write_proof(tmp_path / "proof.lp")
+    proof = (tmp_path / "proof.lp").read_text()
+    assert f"column 0 is cut after {cut}" in proof
+    assert "column 1 is cut after no value" in proof

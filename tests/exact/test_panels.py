@@ -82,6 +82,28 @@ def test_determines_and_inseparable_pairs(small_tables):
             assert list(fewest.smallest_set(X, y, **rule).inseparable) == alike
 
 
+@pytest.mark.parametrize("missing_as", READINGS)
+def test_pairs_that_cannot_reach_the_separation_are_named(missing_as):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((30, 7)) < 0.1, np.nan, rng.integers(0, 3, (30, 7)))
+    known = np.nan_to_num(X, nan=-1) if missing_as == "value" else X
+    close = [
+        p for p in combinations(range(30), 2) if (abs(known[p[0]] - known[p[1]]) > 0).sum() < 3
+    ]
+    result = fewest.smallest_set(X, missing_as=missing_as, min_separation=3)
+    assert close
+    assert list(result.too_close) == close
+    assert "separation of 3 where the table allows" in result.headline
+    first = f"rows (from 1) {close[0][0] + 1} and {close[0][1] + 1}"
+    assert f"Fewer than 3 usable columns separate {first}" in str(result)
+    assert "are not separated" not in result._repr_html_()
+
+
+def test_a_cost_is_stated_in_full():
+    result = fewest.smallest_set([[0], [1]], costs=[1234567.5])
+    assert "at a cost of 1,234,567.5," in result.headline
+
+
 def test_another_solver_confirms_the_proof(questions, tmp_path):
     for X, y, options, *_ in questions(60):
         result = fewest.smallest_set(X, y, **options)
@@ -97,6 +119,8 @@ def test_the_proof_of_an_open_bound_and_of_no_set(tmp_path):
         result = fewest.smallest_set(X, y, **options)
         result.write_proof(tmp_path / "proof.lp")
         assert optimum_of(tmp_path / "proof.lp") >= result.lower_bound - 1e-6
+    with pytest.raises(fewest.InputError, match="no folder"):
+        result.write_proof(tmp_path / "absent" / "proof.lp")
     with pytest.raises(fewest.InputError, match="max_errors"):
         fewest.smallest_set(X, y, max_errors=1).write_proof(tmp_path / "proof.lp")
 
@@ -131,6 +155,7 @@ def test_the_default_holds_either_way_and_names_a_smaller_set(frame_type):
     result = fewest.smallest_set(X, ["p", "q", "r"])
     assert (result.columns, result.smaller_sets) == (("a", "b"), {"value": ("a",)})
     assert "missing_as='value'" in result.notes[-1]
+    assert result.headline.endswith("proved smallest. If missing is a value, 1 column would do.")
     result = fewest.smallest_set(X[["a", "c"]], ["p", "q", "r"], missing_as="unknown")
     assert result.inseparable == (("p", "r"), ("q", "r"))
     assert "apart from 2 inseparable pairs" in result.headline

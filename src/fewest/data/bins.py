@@ -60,12 +60,9 @@ def bin_text(edges: NDArray[Any], code: int) -> str | None:
     return ", ".join(above + [f"up to {end}" for end in ends[code : code + 1]]) or "known"
 
 
-def edge_texts(edges: NDArray[Any], *, exact: bool = False) -> list[str]:
+def edge_texts(edges: NDArray[Any]) -> list[str]:
+    """In full, since a rounded edge would put some rows on its wrong side."""
     if edges.dtype.kind == "M":
         return np.datetime_as_string(edges, unit="auto").tolist()
-    if edges.dtype.kind == "f" and exact:
-        return [str(edge).removesuffix(".0") for edge in edges]
-    if edges.dtype.kind != "f":
-        return [str(shown(edge)) for edge in edges]
-    choices = ([f"{edge:.{digits}g}" for edge in edges] for digits in range(6, 18))
-    return next(texts for texts in choices if len(set(texts)) == len(texts))
+    is_float = edges.dtype.kind == "f"
+    return [str(edge).removesuffix(".0") if is_float else str(shown(edge)) for edge in edges]

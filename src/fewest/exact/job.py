@@ -19,15 +19,16 @@ from fewest.exact.options import ExactOptions, kept_units, offered_units, read_c
 from fewest.exact.proof import Proof
 from fewest.exact.result import MAX_INSEPARABLE, ExactResult, Witness
 from fewest.exact.rules import rule_of
-from fewest.exact.search.close_pairs import unseparated_pairs
+from fewest.exact.search.close_pairs import close_pairs
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import codes_at
-from fewest.exact.search.rows import NONE_MISSING, PackedRows
+from fewest.exact.search.rows import NONE_MISSING, PackedRows, Pairs
 from fewest.exact.solution import Problem, RowCounts, Solution, solve
 
 _TASKS_PER_READING = 48
 _READINGS = {"value": "missing is one more value", "unknown": "a missing value separates nothing"}
 _GRACE_SECONDS = 0.2  # for the inseparable pairs
+_NO_PAIRS = np.empty((0, 2), np.int32)
 _NOTHING_COUNTED = (
     "The search ended before the table was read through, so no column was set aside, and errors "
     "and contradictory rows were not counted."
@@ -107,7 +108,11 @@ def describe(
         for column in (coding.positions(units) if coder.edges and units else ())
         if len(edges := coder.edges.get(column, ()))
     }
-    names_rows = _names_rows(coding, rows)
+    names_rows, deadline = _names_rows(coding, rows), deadline or Deadline()
+    inseparable = _inseparable(problem, counts, deadline)
+    too_close = (
+        close_pairs(rows, MAX_INSEPARABLE, deadline) if rows.min_separation > 1 else _NO_PAIRS
+    )
     memorises = counts.rare_memorised or 2 * counts.memorised > coding.n_rows
     result = ExactResult(
         rows=coding.n_rows,
@@ -132,7 +137,8 @@ def describe(
             coding.name_of(unit): tuple(map(coding.name_of, others))
             for unit, others in solution.copies.items()
         },
-        inseparable=_inseparable(coding, problem, counts, names_rows, deadline or Deadline()),
+        inseparable=_named_pairs(coding, rows, inseparable, names_rows),
+        too_close=_named_pairs(coding, rows, too_close, names_rows),
         cuts=cuts,
         rule=rule_of(coding, rows, units) if cuts and len(rows.labels) == coding.n_rows else None,
         is_key=coding.is_key,
@@ -148,6 +154,7 @@ def describe(
             solution.lower_bound,
             coder.units,
             coding.labels,
+            coder.edges,
             coding.prices,
             coding.row_positions,
         ),
@@ -198,21 +205,24 @@ def _names_rows(coding: Coding, rows: PackedRows) -> bool:
     )
 
 
-def _inseparable(
-    coding: Coding, problem: Problem, counts: RowCounts, names_rows: bool, deadline: Deadline
+def _inseparable(problem: Problem, counts: RowCounts, deadline: Deadline) -> Pairs:
+    rows = problem.rows._replace(min_separation=1)
+    if not rows.missing_separates:
+        return close_pairs(rows, MAX_INSEPARABLE, deadline)
+    if not counts.contradictory:
+        return _NO_PAIRS
+    (places,) = (problem.merged.distinct.labels[problem.merged.places] < 0).nonzero()
+    rows = rows._replace(known=NONE_MISSING).take(places)
+    return places.astype(np.int32)[close_pairs(rows, MAX_INSEPARABLE, deadline)]
+
+
+def _named_pairs(
+    coding: Coding, rows: PackedRows, pairs: Pairs, names_rows: bool
 ) -> tuple[tuple[Any, Any], ...]:
-    rows, places = problem.rows, np.arange(len(problem.rows.labels))
-    if rows.missing_separates:
-        if not counts.contradictory:
-            return ()
-        (places,) = (problem.merged.distinct.labels[problem.merged.places] < 0).nonzero()
-        rows = rows._replace(known=NONE_MISSING).take(places)
-    pairs = places[unseparated_pairs(rows, MAX_INSEPARABLE, deadline)]
     pairs = pairs[np.lexsort(pairs.T[::-1])]
     if names_rows and not coding.is_key:
-        return tuple(
-            (coding.label_of(a), coding.label_of(b)) for a, b in problem.rows.labels[pairs].tolist()
-        )
+        name = coding.label_of
+        return tuple((name(a), name(b)) for a, b in rows.labels[pairs].tolist())
     return tuple(zip(*coding.row_positions[pairs.T].tolist(), strict=True))
 
 
@@ -257,24 +267,33 @@ def _witnesses(coding: Coding, rows: PackedRows, solution: Solution) -> Iterator
 
 
 def _cautions(result: ExactResult) -> Iterator[str]:
+    def some(pairs: tuple[tuple[Any, Any], ...]) -> str:
+        are_names = result.names_rows and not result.is_key
+        first = (f"{a} and {b}" if are_names else f"{a + 1} and {b + 1}" for a, b in pairs[:3])
+        more = "; and more" * (len(pairs) > 3)
+        return "rows (from 1) " * (not are_names) + "; ".join(first) + more
+
     at_cuts = ", as it was cut," if result.binned else ""
     if result.contradictory_rows and not result.is_key:
         yield (
             f"{result.contradictory_rows:,} rows contradict each other: they agree in every "
             f"usable column{at_cuts} but not in the target."
         )
-    if pairs := result.inseparable:
-        are_names = result.names_rows and not result.is_key
-        some = "; ".join(f"{a} and {b}" for a, b in pairs[:3]) + "; and more" * (len(pairs) > 3)
-        yield f"No column{at_cuts} separates {'' if are_names else 'rows (from 0) '}{some}."
+    if result.inseparable:
+        yield f"No usable column{at_cuts} separates {some(result.inseparable)}."
+    if result.too_close:
+        yield (
+            f"Fewer than {result.min_separation} usable columns separate "
+            f"{some(result.too_close)}{', by known values' * bool(result.missing_as)}."
+        )
     if result.memorises:
         yield f"{result.memorised_rows:,} of {result.rows:,} rows are alone in their group."
 
 
 def _tell_bounds(coding: Coding, progress: Progress, lower: int, upper: int | None) -> None:
     measure = "Size" if coding.options.costs is None else "Cost"
-    best = "" if upper is None else f" and at most {_full_cost(coding, upper):g}"
-    progress(f"{measure} at least {_full_cost(coding, lower):g}{best}")
+    best = "" if upper is None else f" and at most {_full_cost(coding, upper):,.15g}"
+    progress(f"{measure} at least {_full_cost(coding, lower):,.15g}{best}")
 
 
 def _full_cost(coding: Coding, engine_cost: int) -> float:

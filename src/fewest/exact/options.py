@@ -1,7 +1,6 @@
 """The options of the exact search: declared, checked, and put in the engine's terms."""
 
 import math
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral, Real
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from fewest.core.errors import InputError, option, setting
 from fewest.core.executor import Executor
 from fewest.data.coder import Unit
-from fewest.data.groups import grouped_columns, kept_and_excluded
+from fewest.data.groups import given_costs, grouped_columns, kept_and_excluded
 from fewest.data.table import Table
 from fewest.data.target import Task
 
@@ -94,19 +93,7 @@ def read_costs(
     """
     if costs is None or not units:
         return np.ones(max(1, len(units))), np.ones(max(1, len(units)), np.int64), 1.0
-    if isinstance(costs, Mapping) or (table.named and hasattr(costs, "items")):
-        given = {table.positions([name], option("costs"))[0]: cost for name, cost in costs.items()}
-    else:
-        given = dict(enumerate(costs if isinstance(costs, Iterable) else [costs]))
-        if len(given) != table.n_columns:
-            raise InputError(
-                f"{option('costs')} has {len(given)} entries for {table.n_columns} columns; give "
-                "one for each, or a dictionary by name."
-            )
-    for column, cost in given.items():
-        if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf):
-            name = table.labels[column]
-            raise InputError(f"The cost of {name!r} is {cost!r}; give a finite number from 0 up.")
+    given = given_costs(table, costs)
     listed = ([given[column] for column in unit if column in given] for unit in units)
     prices = [sum(map(_as_written, each or [1]), Fraction()) for each in listed]
     return np.array(prices, dtype=float), *_whole_costs(prices)

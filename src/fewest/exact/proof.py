@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import wrap
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +12,19 @@ from numpy.typing import NDArray
 from fewest.core.bitsets import members_of
 from fewest.core.run import Deadline
 from fewest.core.wording import listed, shortened
+from fewest.data.bins import edge_texts
 from fewest.data.coder import Unit
 from fewest.exact.search.hitting import HittingSpace
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.pool import demands_of
 from fewest.exact.search.rows import Pairs
 from fewest.exact.solution import Problem
-from fewest.io.writer import replacing
+from fewest.io.writer import check_destination, replacing
 
 _ABOUT = (
     "\\ A variable is 1 if its column is chosen. Rows A and B, counted from 0, have different\n"
-    "\\ targets, and the constraint rows_A_B lists the columns that tell them apart."
+    "\\ targets, and the constraint rows_A_B lists those of these columns that tell them apart.\n"
+    "\\ A column that is cut does so only if a cut lies between their values, or one is missing."
 )
 
 
@@ -33,18 +36,26 @@ class Proof:
     lower_bound: int
     units: list[Unit]
     labels: tuple[Hashable, ...]
+    edges: dict[int, NDArray[Any]]
     prices: NDArray[np.float64]
     row_positions: NDArray[np.intp]
 
     def write(self, path: Path) -> None:
+        check_destination(path, ())
         with replacing(path) as stream:
             stream.writelines(f"{line}\n".encode() for line in self._lines())
 
     def _lines(self) -> Iterator[str]:
         problem, variables = self.problem, [f"x{unit[0]}" for unit in self.units]
         yield _ABOUT
+        if len(problem.rows.known):
+            unless = ", unless too few known values do" * problem.rows.missing_separates
+            yield f"\\ But here a missing value tells no rows apart{unless}."
         for unit in self.units:
             yield f"\\ x{unit[0]} is {shortened(listed([self.labels[c] for c in unit]), 200)}"
+            for column in filter(self.edges.__contains__, unit):
+                cuts = " ".join(edge_texts(self.edges[column])) or "no value"
+                yield from (f"\\   column {column} is cut after {some}" for some in wrap(cuts))
         terms = [f"{price:.17g} {x}" for price, x in zip(self.prices, variables, strict=False)]
         yield from ("Minimize", _sum("total", terms, ""), "Subject To")
         for place in (kept := members_of(problem.rows.kept)):

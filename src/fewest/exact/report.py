@@ -14,6 +14,8 @@ from fewest.report.plots import (
 )
 
 _BESIDE_A_PLOT = 700  # Characters.
+_MAX_PAIRS = 50
+_FROM_ONE = "Rows count from 1, below the header."
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,22 +35,26 @@ def outline(stored: Stored) -> Outline:
     elif cuts := stored.get("cuts"):
         rows = [(each["column"], listed(each["cuts"])) for each in cuts]
         sections.append(Section("The cuts", table=Table(("Column", "Cut after"), rows)))
-    if pairs := stored.get("inseparable"):
-        text = "No column tells these rows apart. Positions count from 0."
-        sections.append(Section("Inseparable rows", text, Table(("Row", "Other row"), pairs[:50])))
+    for key, title in (("inseparable", "Inseparable rows"), ("too_close", "Rows too close")):
+        if pairs := stored.get(key):
+            are_names = stored["names_rows"] and not stored["is_key"]
+            rows = [pair if are_names else [row + 1 for row in pair] for pair in pairs[:_MAX_PAIRS]]
+            text = f"These are {len(rows)} of the pairs. " * (len(rows) < len(pairs))
+            text += _FROM_ONE * (not are_names)
+            sections.append(Section(title, text.strip(), Table(("Row", "Other row"), rows)))
     return Outline("Exact search", _facts(stored), sections, summary=summary)
 
 
 def _facts(stored: Stored) -> list[Fact]:
     status = "proved" if stored["proved"] else "unproved"
-    bound = Fact("Lower bound", f"{stored['lower_bound']:g}", status if stored["found"] else "")
+    bound = Fact("Lower bound", f"{stored['lower_bound']:,.15g}", status if stored["found"] else "")
     kind = "with a duplicate" if stored.get("is_key") else "contradictory"
     rows = Fact("Rows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} {kind}")
     if not stored["found"]:
         return [bound, rows]
     facts = [Fact("Columns", f"{len(stored['columns']):,}", f"of {stored['offered']:,}")]
     if stored["cost"] is not None:
-        facts.append(Fact("Cost", f"{stored['cost']:g}"))
+        facts.append(Fact("Cost", f"{stored['cost']:,.15g}"))
     facts += [bound, rows]
     if stored["errors_allowed"] is not None:
         facts.append(
@@ -63,7 +69,7 @@ def _bounds(stored: Stored) -> str:
     smaller = "smaller" if stored["cost"] is None else "cheaper"
     job = "is a key of" if stored.get("is_key") else "determines the target in"
     scope = ", as their measurements were cut" if stored["binned"] else ""
-    claim = f"No set {smaller} than the lower bound {job} these rows{scope}."
+    claim = f"No set {smaller} than the lower bound {job} these rows with these options{scope}."
     if stored["proved"]:
         return f"{claim} The answer meets the bound, which is the proof."
     return f"{claim} More time may close the gap." if stored["stopped_by"] else claim
@@ -96,10 +102,11 @@ def _reasons(stored: Stored) -> Section:
 
 def _witnesses(stored: Stored) -> tuple[str, Table]:
     is_alone = stored.get("min_separation", 1) == 1 and stored.get("missing_as") != "auto"
-    text = "Without a column, its two rows are not separated. Rows count from 1, below the header."
+    lack = "are not separated" if is_alone else "differ in too few known values"
+    text = f"Without a column, its two rows {lack}. {_FROM_ONE}"
     rows = [
         (
-            _whole(witness["column"]),
+            in_words(witness["column"]),
             _pair([row + 1 for row in witness["rows"]]),
             _pair(witness["values"]),
             _pair(witness["labels"]),
@@ -113,19 +120,19 @@ def _witnesses(stored: Stored) -> tuple[str, Table]:
 
 def _errors(stored: Stored) -> tuple[str, Table]:
     text = "The rows that would differ from their group's majority without each column."
-    rows = [(_whole(each["column"]), f"{each['errors']:,}") for each in stored["errors_without"]]
+    rows = [(in_words(each["column"]), f"{each['errors']:,}") for each in stored["errors_without"]]
     return text, Table(("Column", "Errors without it"), rows)
 
 
-def _whole(value: Any) -> str:
+def in_words(value: Any) -> str:
     """A name or a value, or a group's."""
-    if isinstance(value, list):
-        return f"({', '.join(map(_whole, value))})"
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(in_words, value))})"
     return "missing" if value is None else str(value)
 
 
 def _pair(values: list[Any]) -> str:
-    return " vs ".join(shortened(_whole(value), 40) for value in values)
+    return " vs ".join(shortened(in_words(value), 40) for value in values)
 
 
 def plot_bounds(result: Any, ax: "Axes | None" = None) -> "Axes":

@@ -73,6 +73,8 @@ class ExactResult(Result):
     inseparable : tuple of tuple
         Up to 1,000 pairs of rows with different targets that no column separates: their targets
         where those name the rows, and otherwise their positions from 0.
+    too_close : tuple of tuple
+        Likewise, the pairs whose known values differ in fewer than `min_separation` columns.
     cuts : dict
         For each chosen column that was cut, its cuts. A value equal to a cut lies below it.
     rule : str or None
@@ -108,6 +110,7 @@ class ExactResult(Result):
     equivalents: dict[Hashable, tuple[Hashable, ...]] = field(default_factory=dict, repr=False)
     smaller_sets: dict[str, tuple[Hashable, ...]] = field(default_factory=dict, repr=False)
     inseparable: tuple[tuple[Any, Any], ...] = field(default=(), repr=False)
+    too_close: tuple[tuple[Any, Any], ...] = field(default=(), repr=False)
     cuts: dict[Hashable, tuple[Any, ...]] = field(default_factory=dict, repr=False)
     rule: str | None = field(default=None, repr=False)
     missing_as: str | None = None
@@ -131,6 +134,10 @@ class ExactResult(Result):
                 "The set mostly memorises the rows; to predict new ones, use FewestSelector or "
                 "`fewest select`."
             )
+        for reading, columns in self.smaller_sets.items():
+            meaning = "a value" if reading == "value" else reading
+            others = counted(len(columns), "column") if self.cost is None else "a cheaper set"
+            sentences.append(f"If missing is {meaning}, {others} would do.")
         return " ".join(sentences)
 
     def write_proof(self, path: str | PathLike[str]) -> None:
@@ -183,12 +190,12 @@ class ExactResult(Result):
             return f"No column is needed: one fixed label is right{but}."
         claim = f"{len(self.columns):,} of {self.offered:,} columns {verbs[len(self.columns) == 1]}"
         if self.min_separation > 1:
-            claim += f" with a separation of {self.min_separation}"
-        claim += ("" if self.cost is None else f" at a cost of {self.cost:g}") + but
+            claim += f" with a separation of {self.min_separation} where the table allows"
+        claim += ("" if self.cost is None else f" at a cost of {self.cost:,.15g}") + but
         if self.proved:
             return f"{claim}, proved {'smallest' if self.cost is None else 'cheapest'}{scope}."
         bound = "columns are needed" if self.cost is None else "must be spent"
-        least = f"at least {self.lower_bound:g} {bound}{scope}"
+        least = f"at least {self.lower_bound:,.15g} {bound}{scope}"
         return f"{claim}; unproved, as {cause} came first: {least}."
 
     def _exceptions(self) -> str:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fewest.core.bitsets import bitset_of
 from fewest.data.bins import edge_texts
 from fewest.exact.coding import Coding
+from fewest.exact.report import in_words
 from fewest.exact.search.planes import codes_at
 from fewest.exact.search.rows import PackedRows, group_leaders
 
@@ -41,11 +42,11 @@ def rule_of(coding: Coding, rows: PackedRows, units: Sequence[int]) -> str | Non
     if sum(map(len, terms.values())) > _MAX_LINES:
         return None
     lines = [
-        f"if {' and '.join(texts[k] for k in term)} then {coding.label_of(label)}"
+        f"if {' and '.join(texts[k] for k in term)} then {in_words(coding.label_of(label))}"
         for label in terms
         for term in terms[label]
     ]
-    return "\n".join([*lines, f"otherwise {coding.label_of(default)}"])
+    return "\n".join([*lines, f"otherwise {in_words(coding.label_of(default))}"])
 
 
 def _conditions(
@@ -59,13 +60,11 @@ def _conditions(
         name = coding.labels[column] if isinstance(coding.labels[column], str) else f"x{column}"
         known = codes != coder.missing_code(column)
         if column in coder.edges:
-            for code, edge in enumerate(edge_texts(coder.edges[column], exact=True)):
+            for code, edge in enumerate(edge_texts(coder.edges[column])):
                 yield f"{name} > {edge}", known & (codes > code)
                 yield f"{name} <= {edge}", codes <= code
         for code in np.unique(codes[~known] if column in coder.edges else codes).tolist():
-            value = (
-                "missing" if code == coder.missing_code(column) else coder.decode((column,), code)
-            )
+            value = in_words(coder.decode((column,), code))
             yield f"{name} is {value}", codes == code
             yield f"{name} is not {value}", codes != code
 

@@ -41,10 +41,10 @@ def new_splitter(rows: PackedRows) -> Splitter:
     return Splitter(lists, blocks, bits, used, np.empty_like(rows.kept), np.zeros(3, np.int64))
 
 
-def unseparated_pairs(rows: PackedRows, n_wanted: int, deadline: Deadline) -> Pairs:
-    """Differently labelled rows that differ in no known value, as many as time allows."""
+def close_pairs(rows: PackedRows, n_wanted: int, deadline: Deadline) -> Pairs:
+    """Differently labelled rows with too few known differences, as many as time allows."""
     splitter, pairs, n_found = new_splitter(rows), np.empty((n_wanted, 2), np.int32), 0
-    rows, work = rows._replace(min_separation=1), np.zeros(1, np.int64)
+    work = np.zeros(1, np.int64)
     start_splitting(rows, ~np.zeros_like(rows.kept), splitter)
     while n_found < n_wanted and splitter.state[_N_BLOCKS] and not deadline.expired:
         n_found += max(0, next_close_pairs(rows, splitter, pairs[n_found:], work))
