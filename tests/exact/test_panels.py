@@ -95,7 +95,7 @@ def test_pairs_that_cannot_reach_the_separation_are_named(missing_as):
     assert list(result.too_close) == close
     assert "separation of 3 where the table allows" in result.headline
     first = f"rows (from 1) {close[0][0] + 1} and {close[0][1] + 1}"
-    assert f"Fewer than 3 usable columns separate {first}" in str(result)
+    assert f"no separation of 3 for {first}" in str(result)
     assert "are not separated" not in result._repr_html_()
 
 

@@ -31,10 +31,10 @@ def print_sets(job: Job, options: ExactOptions, *, listed: str | None, count: st
             found = sets.smallest() if listed == "smallest" else sets.minimal()
             # The wait is mostly for the first set, and the progress line must go before it prints.
             found = chain(list(islice(found, 1)), found)
-    for note in sets.notes:
+    for note in (notes := list(sets.coding.notes())):
         tell(note)
 
-    about = {"rows": sets.rows, "notes": sets.notes, "input": job.describe()}
+    about = {"rows": sets.coding.n_rows, "notes": notes, "input": job.describe()}
     head = {"format_version": FORMAT_VERSION, "job": "sets", **about, **answer}
     if job.as_json:
         sys.stdout.writelines(_streamed(head, found) if listed else [json.dumps(head), "\n"])

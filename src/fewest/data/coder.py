@@ -60,10 +60,6 @@ class Coder:
         self._combinations: dict[Unit, NDArray[Any]] = {}
         self._vocabularies: dict[int | Unit, Vocabulary] = {}
 
-    @property
-    def binned(self) -> list[int]:
-        return list(self.edges)
-
     def learn(
         self, table: Table, check_time: Callable[[], None] = lambda: None
     ) -> Iterator[NDArray[Any]]:

@@ -112,7 +112,7 @@ class Coding:
             yield predictive_warning(self.predictive)
         if cut := [self.labels[c] for c, edges in self.coder.edges.items() if len(edges)]:
             yield f"Cut where the target changes: {listed(cut, 8)}."
-        if self.target_coder.binned:
+        if self.target_coder.edges:
             yield f"The target is continuous, so it was cut into {N_BINS} quantile bins."
 
 
@@ -153,12 +153,12 @@ def code_table(
     kept = kept_units(coder.units, kept_columns)
     prices, costs, cost_unit = read_costs(table, coder.units, options.costs)
     max_size = read_max_size(options.max_size, len(kept), len(costs))
-    if coder.binned:
+    if coder.edges:
         offers = _offers(table, coder, prices, kept)
         cuts, is_settled, least_errors = choose_cuts(
             list(offers.values()), labels, extra_errors, Schedule(later), check_time
         )
-        edges = _edges(offers, cuts, coder.binned, is_settled)
+        edges = _edges(offers, cuts, list(coder.edges), is_settled)
         planes = planes_by(coder := Coder(units, as_is=False, kept=kept_columns, cuts=edges))
     has_known_bits = coder.any_missing and options.missing_as != "value" and extra_errors is None
     coding = Coding(

@@ -22,13 +22,12 @@ from fewest.exact.rules import rule_of
 from fewest.exact.search.close_pairs import close_pairs
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import codes_at
-from fewest.exact.search.rows import NONE_MISSING, PackedRows, Pairs
+from fewest.exact.search.rows import NONE_MISSING, PackedRows
 from fewest.exact.solution import Problem, RowCounts, Solution, solve
 
 _TASKS_PER_READING = 48
 _READINGS = {"value": "missing is one more value", "unknown": "a missing value separates nothing"}
 _GRACE_SECONDS = 0.2  # for the inseparable pairs
-_NO_PAIRS = np.empty((0, 2), np.int32)
 _NOTHING_COUNTED = (
     "The search ended before the table was read through, so no column was set aside, and errors "
     "and contradictory rows were not counted."
@@ -108,11 +107,11 @@ def describe(
         for column in (coding.positions(units) if coder.edges and units else ())
         if len(edges := coder.edges.get(column, ()))
     }
-    names_rows, deadline = _names_rows(coding, rows), deadline or Deadline()
-    inseparable = _inseparable(problem, counts, deadline)
-    too_close = (
-        close_pairs(rows, MAX_INSEPARABLE, deadline) if rows.min_separation > 1 else _NO_PAIRS
-    )
+    names_rows, separation = _names_rows(coding, rows), rows.min_separation
+    closer_than = partial(_close_pairs, coding, problem, counts, deadline or Deadline())
+    missing_as: str | None = options.missing_as if len(rows.known) else None
+    if options.max_errors and uses_missing(coding, chosen, rows):
+        missing_as = "value"
     memorises = counts.rare_memorised or 2 * counts.memorised > coding.n_rows
     result = ExactResult(
         rows=coding.n_rows,
@@ -131,21 +130,21 @@ def describe(
         contradictory_rows=counts.contradictory,
         memorised_rows=counts.memorised,
         set_aside=tuple(coding.labels[column] for column in coder.identifiers),
-        binned=tuple(coding.labels[column] for column in coder.binned),
+        binned=tuple(coding.labels[column] for column in coder.edges),
         alternatives=tuple(map(coding.names, solution.alternatives)),
         equivalents={
             coding.name_of(unit): tuple(map(coding.name_of, others))
             for unit, others in solution.copies.items()
         },
-        inseparable=_named_pairs(coding, rows, inseparable, names_rows),
-        too_close=_named_pairs(coding, rows, too_close, names_rows),
+        inseparable=closer_than(1),
+        too_close=closer_than(separation) if separation > 1 else (),
         cuts=cuts,
         rule=rule_of(coding, rows, units) if cuts and len(rows.labels) == coding.n_rows else None,
         is_key=coding.is_key,
         names_rows=names_rows,
-        target_binned=bool(coding.target_coder.binned),
-        min_separation=rows.min_separation,
-        missing_as=options.missing_as if len(rows.known) else None,
+        target_binned=bool(coding.target_coder.edges),
+        min_separation=separation,
+        missing_as=missing_as,
         memorises=bool(chosen) and memorises and not names_rows,
         proof=None
         if options.max_errors
@@ -159,22 +158,14 @@ def describe(
             coding.row_positions,
         ),
     )
-    result = replace(result, notes=(*coding.notes(), *_cautions(result)))
-    return (
-        replace(result, missing_as="value")
-        if options.max_errors and uses_missing(coding, chosen, rows)
-        else result
-    )
+    return replace(result, notes=(*coding.notes(), *_cautions(result)))
 
 
 def uses_missing(coding: Coding, chosen: tuple[int, ...] | None, rows: PackedRows) -> bool:
     """Whether a set that was found with missing as a value, unasked, may rest on that."""
-    units = (
-        (*chosen, *coding.kept)
-        if chosen is not None and coding.options.missing_as == "auto"
-        else ()
-    )
-    return any(coding.missing_cells(rows.planes, unit)[1].any() for unit in units)
+    if chosen is None or coding.options.missing_as != "auto":
+        return False
+    return any(coding.missing_cells(rows.planes, unit)[1].any() for unit in (*chosen, *coding.kept))
 
 
 def _with_smaller_sets(
@@ -205,24 +196,22 @@ def _names_rows(coding: Coding, rows: PackedRows) -> bool:
     )
 
 
-def _inseparable(problem: Problem, counts: RowCounts, deadline: Deadline) -> Pairs:
-    rows = problem.rows._replace(min_separation=1)
-    if not rows.missing_separates:
-        return close_pairs(rows, MAX_INSEPARABLE, deadline)
-    if not counts.contradictory:
-        return _NO_PAIRS
-    (places,) = (problem.merged.distinct.labels[problem.merged.places] < 0).nonzero()
-    rows = rows._replace(known=NONE_MISSING).take(places)
-    return places.astype(np.int32)[close_pairs(rows, MAX_INSEPARABLE, deadline)]
-
-
-def _named_pairs(
-    coding: Coding, rows: PackedRows, pairs: Pairs, names_rows: bool
+def _close_pairs(
+    coding: Coding, problem: Problem, counts: RowCounts, deadline: Deadline, separation: int
 ) -> tuple[tuple[Any, Any], ...]:
+    """The pairs of rows that even all the columns separate fewer times than this."""
+    rows = problem.rows._replace(min_separation=separation)
+    places = np.arange(len(rows.labels))
+    if separation == 1 and rows.missing_separates:
+        if not counts.contradictory:
+            return ()
+        (places,) = (problem.merged.distinct.labels[problem.merged.places] < 0).nonzero()
+        rows = rows._replace(known=NONE_MISSING).take(places)
+    pairs = places[close_pairs(rows, MAX_INSEPARABLE, deadline)]
     pairs = pairs[np.lexsort(pairs.T[::-1])]
-    if names_rows and not coding.is_key:
+    if _names_rows(coding, problem.rows) and not coding.is_key:
         name = coding.label_of
-        return tuple((name(a), name(b)) for a, b in rows.labels[pairs].tolist())
+        return tuple((name(a), name(b)) for a, b in problem.rows.labels[pairs].tolist())
     return tuple(zip(*coding.row_positions[pairs.T].tolist(), strict=True))
 
 
@@ -281,11 +270,8 @@ def _cautions(result: ExactResult) -> Iterator[str]:
         )
     if result.inseparable:
         yield f"No usable column{at_cuts} separates {some(result.inseparable)}."
-    if result.too_close:
-        yield (
-            f"Fewer than {result.min_separation} usable columns separate "
-            f"{some(result.too_close)}{', by known values' * bool(result.missing_as)}."
-        )
+    if pairs := result.too_close:
+        yield f"Known values give no separation of {result.min_separation} for {some(pairs)}."
     if result.memorises:
         yield f"{result.memorised_rows:,} of {result.rows:,} rows are alone in their group."
 

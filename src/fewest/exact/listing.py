@@ -20,15 +20,7 @@ from fewest.exact.solution import Problem
 
 
 class Determinations:
-    """The sets that determine a target. Past the time limit, any step raises TimeoutError.
-
-    Attributes
-    ----------
-    rows : int
-        The rows used.
-    notes : tuple of str
-        What was left out or altered on the way.
-    """
+    """The sets that determine a target. Past the time limit, any step raises TimeoutError."""
 
     def __init__(
         self, X: Any, y: Any, options: ExactOptions, *, progress: Progress = silent
@@ -38,7 +30,6 @@ class Determinations:
         deadline = Deadline(options.time_limit)
         with explained_timeout():
             self.coding, self._problem = code_table(read_rows(X, y, options), options, deadline)
-        self.rows, self.notes = self.coding.n_rows, tuple(self.coding.notes())
         self._run = new_schedule(self.coding, progress, deadline)
 
     def smallest(self) -> Iterator[Names]:

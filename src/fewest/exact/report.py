@@ -38,10 +38,10 @@ def outline(stored: Stored) -> Outline:
     for key, title in (("inseparable", "Inseparable rows"), ("too_close", "Rows too close")):
         if pairs := stored.get(key):
             are_names = stored["names_rows"] and not stored["is_key"]
-            rows = [pair if are_names else [row + 1 for row in pair] for pair in pairs[:_MAX_PAIRS]]
-            text = f"These are {len(rows)} of the pairs. " * (len(rows) < len(pairs))
+            shown = [pair if are_names else [n + 1 for n in pair] for pair in pairs[:_MAX_PAIRS]]
+            text = f"These are {len(shown)} of the pairs. " * (len(shown) < len(pairs))
             text += _FROM_ONE * (not are_names)
-            sections.append(Section(title, text.strip(), Table(("Row", "Other row"), rows)))
+            sections.append(Section(title, text.strip(), Table(("Row", "Other row"), shown)))
     return Outline("Exact search", _facts(stored), sections, summary=summary)
 
 

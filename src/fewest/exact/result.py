@@ -74,7 +74,7 @@ class ExactResult(Result):
         Up to 1,000 pairs of rows with different targets that no column separates: their targets
         where those name the rows, and otherwise their positions from 0.
     too_close : tuple of tuple
-        Likewise, the pairs whose known values differ in fewer than `min_separation` columns.
+        Likewise, the pairs that cannot reach a `min_separation` above 1.
     cuts : dict
         For each chosen column that was cut, its cuts. A value equal to a cut lies below it.
     rule : str or None

@@ -122,7 +122,7 @@ class FocusClassifier(SearchOptions, TableClassifier):
             self.notes_, complete = result.notes, False
             sets = [data.table.positions(result.columns, "columns")] if result.columns else []
         else:
-            self.notes_ = (*data.notes, *determinations.notes)
+            self.notes_ = (*data.notes, *determinations.coding.notes())
             sets, complete = determinations.sample(n_sets, rng, minimal=self.minimal)
         if not sets:
             remedy = "max_size" if complete else "time_limit"
