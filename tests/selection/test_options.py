@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -55,6 +56,8 @@ def test_a_group_costs_the_sum_of_its_columns(slopes):
         ({"scoring": "acuracy"}, "did you mean 'accuracy'"),
         ({"estimator": Ridge}, "instance"),
         ({"estimator": KNeighborsRegressor(), "sample_weight": np.arange(1000)}, "sample_weight"),
+        ({"groups": "store"}, "groups is the name"),
+        ({"scoring": r2_score}, "make_scorer"),
         ({"groups": [1, 2]}, "groups"),
         ({"groups": np.zeros(1000)}, "at least two"),
         ({"task": "classification"}, "1,000 classes"),

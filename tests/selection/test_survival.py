@@ -36,5 +36,5 @@ def test_two_columns_are_a_time_and_an_event_and_covariates_can_be_kept():
     frame = pd.DataFrame({"months": y.time, "died": y.event.astype(int)})
     assert select(X, frame, task="survival", keep=[7]).columns == (0, 1, 2, 7)
     assert "task='survival'" in str(select(X[:100, :3], frame[:100]))
-    with pytest.raises(InputError, match="time first"):
+    with pytest.raises(InputError, match="event 'months'"):
         select(X, frame[["died", "months"]], task="survival")

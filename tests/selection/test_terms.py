@@ -79,12 +79,14 @@ def test_a_search_keeps_its_own_metric_even_for_no_columns(table):
     assert result.empty_score == pytest.approx(-np.log(2), abs=0.01)
 
 
-@pytest.mark.parametrize("terms", [{"estimator": LogisticRegression()}, {"scoring": "recall"}])
+@pytest.mark.parametrize(
+    "terms", [{"estimator": LogisticRegression()}, {"scoring": "recall"}, {"scoring": "accuracy"}]
+)
 def test_a_metric_that_is_blind_to_a_rare_class_is_blamed(rng, terms):
     X = rng.normal(size=(2000, 4))
     result = select(X, rng.random(2000) < 0.047 * np.exp(0.7 * X[:, 1].clip(-2, 1.5)), **terms)
     assert result.columns == (1,)
-    assert "no columns beat having none" in str(result)
+    assert "no columns clearly beat none" in str(result)
 
 
 def correlation(estimator, X, y):

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from sklearn.model_selection import TimeSeriesSplit
 
 from benchmarks.suites.series import SERIES, draw_series, panel_by_city, random_walks
-from tests.selection.calls import select
+from tests.selection.calls import fates, select
 
 
 @pytest.mark.parametrize("kind", SERIES)
@@ -43,3 +44,18 @@ def test_a_panel_is_tested_on_later_months(rng):
 
 def test_unrelated_panels_give_no_columns_on_later_months():
     assert select(*draw_series(panel_by_city, 1), time=np.arange(600) % 30).columns == ()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_slow_driver_and_the_targets_own_lag_are_no_chance_drift(seed):
+    rng = np.random.default_rng(seed)
+    price, *others = 0.25 * random_walks(rng, 701, 4).T
+    sales = price + lfilter([1], [1, -0.7], rng.normal(size=701))
+    X = np.column_stack([price[1:], sales[:-1], *(each[1:] for each in others)])
+    assert list(fates(select(X, sales[1:], time=np.arange(700))).values()).index("drifting") == 2
+
+
+def test_the_date_does_not_pass_for_a_signal_in_a_random_walk():
+    X = pd.DataFrame({"date": pd.date_range("2020", periods=600)})
+    walks = random_walks(np.random.default_rng(0), 600, 4).T
+    assert sum(len(select(X, walk, time="date").columns) for walk in walks) <= 1

@@ -21,7 +21,7 @@ Task = Literal["auto", "classification", "regression"]
 
 @dataclass(frozen=True)
 class Target:
-    """Classes or numbers, with no gaps.
+    """Classes or numbers, with none missing.
 
     Attributes
     ----------
@@ -90,7 +90,7 @@ def labelled(X: Any, y: Any, sample_weight: Any = None) -> Labelled:
         raise InputError("Every sample weight is zero; give some rows a positive weight.")
     if len(rows) == 0:
         wanted = "a target" if targets.n_columns == 1 else "all its targets"
-        raise InputError(f"No row has {wanted}; fill in the gaps or choose another column.")
+        raise InputError(f"No row has {wanted}; fill them in or choose another column.")
     if len(rows) < n_rows:
         table, targets = table.take(rows), targets.take(rows)
         weights = None if weights is None else weights[rows]
@@ -210,6 +210,8 @@ def group_ids(groups: Any, given: Labelled) -> NDArray[Any] | None:
     """A number for the group of each row that has a target and a weight."""
     if groups is None:
         return None
+    if isinstance(groups, str):
+        raise InputError(f"groups is the name {groups!r}; give that column's values.")
     table = target_table(groups)
     if (table.n_rows, table.n_columns) != (given.n_rows_given, 1):
         raise InputError(f"groups must hold one label for each of the {given.n_rows_given:,} rows.")

@@ -1,11 +1,11 @@
 """Rows that depend on their neighbours: noticing them, splitting them, and testing across them.
 
 Two series that drift look related whether or not they are, even on rows that were held out.
-What tells them apart is whether one foretells the other beyond that one's own past.
+What tells them apart is whether they move together: step by step, or in stretch after stretch.
 """
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr, stdtr
 
 from fewest.core.errors import InputError, option, setting
 from fewest.data.splits import Rows, Split, is_in_time_order
@@ -25,7 +26,8 @@ _N_PERIODS = 30
 _GLANCE = 20_000  # rows, which are enough to show dependence
 _MEMORIES = (1, 4, 16)  # a series' past is its mean over each of these many rows
 _PERSISTENT = 0.7  # the correlation of a series that drifts with its recent past
-_FALSE_DISCOVERIES = 0.01
+_N_STRETCHES = (12, 36)
+_FALSE_DISCOVERIES = 0.02
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class Timeline:
 
         Both arguments are series by rows, with no missing values.
         """
-        from scipy.stats import false_discovery_control, norm, rankdata
+        from scipy.stats import false_discovery_control, rankdata
 
         ordered = _centred(columns[:, self.sequence])
         drifting = np.flatnonzero(_correlations(ordered, _past(ordered)[1]) > _PERSISTENT)
@@ -108,28 +110,33 @@ class Timeline:
             return drifting, drifting
         ranks = rankdata(ordered[drifting], axis=1) / len(self.times)
         shapes = [ordered[drifting], np.cos(2 * np.pi * ranks), np.cos(3 * np.pi * ranks)]
-        scores = [
-            score
+        tests = [
+            p_values
             for output in _centred(outputs[:, self.sequence])
             for shape in shapes
-            for score in _scores_beyond_the_past(_centred(shape), output)
+            for p_values in (*_test_news(_centred(shape), output), *_test_stretches(shape, output))
         ]
-        p_values = 2 * len(scores) * norm.sf(np.max(scores, axis=0))
+        p_values = len(tests) * np.min(tests, axis=0)
         is_linked = false_discovery_control(p_values.clip(max=1)) < _FALSE_DISCOVERIES
         return drifting[is_linked], drifting[~is_linked]
 
 
+def is_label(time: Any) -> bool:
+    """Whether `time` names a column."""
+    return isinstance(time, Hashable) and not isinstance(time, tuple | range | None)
+
+
 def given_timeline(given: Labelled, target: Target, time: Any, groups: Rows | None) -> Timeline:
     """`time` is a column's label, or a value for each row that came in."""
-    is_label = isinstance(time, Hashable) and not isinstance(time, tuple | range)
-    table = given.table if is_label else target_table(time)
-    if not is_label and (table.n_rows, table.n_columns) != (given.n_rows_given, 1):
+    is_named = is_label(time)
+    table = given.table if is_named else target_table(time)
+    if not is_named and (table.n_rows, table.n_columns) != (given.n_rows_given, 1):
         raise InputError(
             f"{option('time')} must name a column, or hold a value for each of the "
             f"{given.n_rows_given:,} rows."
         )
-    [column] = table.positions([time], option("time")) if is_label else [0]
-    times = _ranks_in_time(table if is_label else table.take(given.rows), column)
+    [column] = table.positions([time], option("time")) if is_named else [0]
+    times = _ranks_in_time(table if is_named else table.take(given.rows), column)
     # Without groups, the k-th row of each moment is taken to continue that of the moment before.
     by_time = np.argsort(times, kind="stable")
     turns = np.empty_like(times)
@@ -225,20 +232,29 @@ def _echo_apart_from(series: Floats, table: Table, column: int) -> float:
     return float(_correlations(rest[1:], rest[:-1]))
 
 
-def _scores_beyond_the_past(columns: Floats, output: Floats) -> list[Floats]:
-    """Absolute z-scores of the columns' levels, and of their news, against the output's news."""
+def _test_news(columns: Floats, output: Floats) -> Iterator[Floats]:
+    """Test the columns' levels and news against what the output's past does not foretell."""
     past = np.linalg.qr(np.vstack([np.ones(len(output)), *_past(output)]).T)[0]
-    news = output - past @ (past.T @ output)
-    levels, before = (each - each @ past @ past.T for each in (columns, _past(columns)[0]))
+    news, levels, before = (x - x @ past @ past.T for x in (output, columns, _past(columns)[0]))
     slopes = (levels * before).sum(axis=1) / (before**2).sum(axis=1).clip(1e-12)
-    scores = []
+    starts = np.unique(np.arange(_N_PERIODS) * len(news) // _N_PERIODS)
     for terms in (levels * _tamed(news), _tamed(levels - slopes[:, None] * before) * _tamed(news)):
         # Overlapping windows echo one another, which only sums over long stretches show.
-        starts = np.unique(np.arange(_N_PERIODS) * len(news) // _N_PERIODS)
         by_period = np.add.reduceat(terms, starts, axis=1).var(axis=1) * len(starts)
         variance = np.maximum((terms**2).sum(axis=1), by_period)
-        scores.append(np.abs(terms.sum(axis=1)) / np.sqrt(variance + 1e-12))
-    return scores
+        yield 2 * ndtr(-np.abs(terms.sum(axis=1)) / np.sqrt(variance + 1e-12))
+
+
+def _test_stretches(columns: Floats, output: Floats) -> Iterator[Floats]:
+    """Ibragimov and Müller's test: chance correlations differ in sign from stretch to stretch."""
+    for n_stretches in _N_STRETCHES:
+        if len(output) >= 4 * n_stretches:
+            stretches = zip(
+                *(np.array_split(x, n_stretches, -1) for x in (columns, output)), strict=True
+            )
+            found = np.array([_correlations(_centred(x), _centred(y)) for x, y in stretches])
+            scores = found.mean(axis=0) / (found.std(axis=0, ddof=1) + 1e-9) * np.sqrt(n_stretches)
+            yield 2 * stdtr(n_stretches - 1, -np.abs(scores))
 
 
 def _tamed(series: Floats) -> Floats:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fewest.core.errors import setting
+from fewest.core.errors import option, setting
 from fewest.core.wording import counted, listed
 from fewest.data.roles import predictive_identifiers
 from fewest.data.target import Labelled
@@ -22,6 +22,7 @@ from fewest.selection.result import Column, FateName, SelectionResult, Suspect, 
 from fewest.selection.search import Search
 
 _FALSE_DISCOVERIES = 0.05
+_CLEAR = math.log(1000)  # minus log p
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,9 @@ class Findings:
     @cached_property
     def _is_metric_blind(self) -> bool:
         """Whether there is signal, and yet no columns gain anything in the user's metric."""
-        is_flat = max(self.curve.values.values()) <= self.curve.nothing + 1e-9
+        size = max(self.curve.values, key=self.curve.values.__getitem__)
+        gain = self.curve.scores[size] - self.curve.scores[min(self.curve.scores)]
+        is_flat = 0 in self.curve.scores and gain.value <= 2 * gain.error + 1e-9
         return self.found.has_signal and is_flat and self.curve.metric != self.plain.metric
 
     def _size(self, options: SelectOptions) -> int | None:
@@ -149,9 +152,11 @@ class Findings:
         if column in self.identifiers:
             return "identifier"
         column = self._features.copies.get(column, column)
+        if column in self._drifting:
+            return "drifting"
         if column not in self._q_values:
             return "no signal" if np.ptp(self.whole.table.codes(column).codes) else "constant"
-        is_related = self._q_values[column] < _FALSE_DISCOVERIES and column not in self._drifting
+        is_related = self._q_values[column] < _FALSE_DISCOVERIES
         return "redundant" if is_related or column in self._helping else "no signal"
 
     @cached_property
@@ -159,7 +164,8 @@ class Findings:
         """By Benjamini and Hochberg. A column is charged for each of its readings."""
         tests: dict[int, list[float]] = {}
         for reading, test in self._features.tests.items():
-            tests.setdefault(reading.column, []).append(test)
+            if reading.column not in self._drifting:  # for which the test does not hold
+                tests.setdefault(reading.column, []).append(test)
         p_values = np.array([len(each) * math.exp(-max(0, *each)) for each in tests.values()])
         order = np.argsort(-p_values)
         q_values = np.minimum.accumulate(
@@ -194,7 +200,7 @@ class Findings:
         return tuple(dict.fromkeys(self._names(sorted(each)) for each in sets if len(each) > 1))
 
     def _searched(self) -> tuple[Sweep, ...]:
-        n_tests, n_columns = len(self._features.tests), len(self._q_values)
+        n_tests, n_columns = len(self._features.tests), len(self._q_values) + len(self._drifting)
         counts = {1: n_tests} | self.found.searched
         return tuple(Sweep(k, min(n, n_columns), n == n_tests) for k, n in counts.items())
 
@@ -202,8 +208,8 @@ class Findings:
         features, data = self._features, self._features.data
         if self._is_metric_blind:
             yield (
-                f"There is signal, but by {self.curve.metric} no columns beat having none, so the "
-                f"{self.plain.metric} set the size. A metric such as roc_auc would show it."
+                f"There is signal, but by {self.curve.metric} no columns clearly beat none, so the "
+                f"{self.plain.metric} set the size. Another metric may show it."
             )
         if len(features.problem.outcomes) > len(data.targets):
             yield "The order of the classes carries signal, so they were scored as numbers too."
@@ -232,10 +238,14 @@ class Findings:
             yield from restart_note(self.whole.table, data.offered)
         if self._drifting:
             names = listed(self._names(sorted(self._drifting)), 8)
-            yield f"Left out what drifts with no link to the target, as chance can fit it: {names}."
+            yield (
+                "Left out, also from the score of all columns, what drifts without clearly moving "
+                f"with the target: {names}. {option('keep')} overrides this."
+            )
         n_copies = data.n_rows - data.units.max() - 1
         if n_copies and data.groups is None and not (data.timeline or isinstance(data.cv, list)):
-            yield f"Found {n_copies:,} copies of other rows, and kept each in its original's fold."
+            rows = counted(int(n_copies), "row")
+            yield f"Kept {rows} in one fold with others that they repeat in many or all columns."
         if data.n_rows < self.whole.n_rows:
             yield f"Searched a sample of {data.n_rows:,} rows."
 
@@ -251,6 +261,7 @@ class Findings:
             if (
                 reading.is_extra
                 and reading.column in chosen
+                and self._features.tests[reading] > _CLEAR
                 and share > 0.1 * by_column[reading.column]
             ):
                 name = repr(self.whole.table.labels[reading.column])

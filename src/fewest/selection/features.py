@@ -52,6 +52,15 @@ class Features:
     def is_screened(self) -> bool:
         return len(self.starts[-1]) < len(self.blocks) or len(self.tests) > len(self.readings)
 
+    def without(self, features: Rows) -> "Features":
+        """With these features made constant."""
+        binned = self.problem.features
+        codes, values = binned.codes.copy(), binned.values.copy()
+        codes[features], values[features] = 1, 0
+        problem = replace(self.problem, features=Binned(codes, values, binned.ordered))
+        tests = self.tests | {self.readings[feature]: 0.0 for feature in features}
+        return replace(self, problem=problem, tests=tests)
+
     def columns_of(self, blocks: Iterable[int]) -> list[int]:
         return sorted(column for block in blocks for column in self.blocks[block])
 
@@ -106,16 +115,22 @@ def read_features(
 
 
 def is_target_coded(features: Features) -> bool:
-    """Whether a lone target's whole numbers name classes, of which neighbours are not alike."""
-    [target, *others], values = features.data.targets, features.problem.features.values
+    """Whether a lone target's whole numbers are the names of many classes."""
+    target, *others = features.data.targets
     levels, codes = np.unique(target.values, return_inverse=True)
-    most = min(MAX_CLASSES, len(codes) // 3)
-    if others or target.classes or len(levels) > most or not (len(values) and are_whole(levels)):
+    if others or target.classes or len(levels) > min(MAX_CLASSES, len(codes) // 3):
         return False
-    sums = values @ (codes[:, None] == np.arange(len(levels))).astype(np.float32)
-    telling = np.argsort(-(sums**2 / np.bincount(codes)).sum(axis=1))[:FEW_LEVELS]
+    return are_whole(levels) and _do_neighbours_differ(codes, features.problem)
+
+
+def _do_neighbours_differ(codes: Rows, problem: Problem) -> bool:
+    """Whether the features tell a target's neighbouring levels apart as well as any others."""
+    if not len(values := problem.features.values):
+        return False
+    sums = values @ (codes[:, None] == np.arange(codes.max() + 1)).astype(np.float32)
+    telling = np.argsort(-(sums**2 / np.bincount(codes).clip(1)).sum(axis=1))[:FEW_LEVELS]
     labels = bin_columns([(codes.astype(float), False)], (1, len(codes)))
-    residuals = [Residual(values[feature], features.problem.units) for feature in telling]
+    residuals = [Residual(values[feature], problem.units) for feature in telling]
     return bool(are_codes(labels, residuals, n_tried=len(values))[0])
 
 
@@ -199,7 +214,9 @@ def _tested(data: Dataset, problem: Problem, run: Run) -> tuple[Problem, Floats]
     for target in data.targets:
         if target.ordered and target.n_classes >= _LEAST_ORDERED_CLASSES:
             ranks = Outcome.of_numbers(target.values.astype(np.float64))
-            if (in_order := test((ranks,))).max() > max(found.max(), np.log(len(found)) + 3):
+            in_order = test((ranks,))
+            shows_more = in_order.max() > max(found.max(), np.log(len(found)) + 3)
+            if shows_more and not _do_neighbours_differ(target.values, problem):
                 problem = replace(problem, outcomes=(*problem.outcomes, ranks))
                 found = np.maximum(found, in_order) - np.log(2)
     return problem, found

@@ -15,7 +15,7 @@ _FEW_ROWS = 25  # below this, even a perfect predictor may pass no test
 _MAX_NAMED = 8
 # A set keeps the signal if it lost at most the first share of it, and surely not the second.
 _SMALL_LOSS, _SURE_LOSS = 0.05, 0.15
-_MANY, _HANDFUL = 50, 10  # columns
+_MANY, _HANDFUL = 25, 10  # columns
 
 
 def headline_of(result: "SelectionResult") -> str:
@@ -47,7 +47,7 @@ def _answer(result: "SelectionResult") -> str:
         <= _SMALL_LOSS * signal
     )
     if signal <= 0:
-        said = f"{count} are linked to the target, but predict held-out rows no better than none"
+        said = f"{count} are linked to the target, but score no better than none in {metric}"
     elif is_close and worst is not None and worst <= _SURE_LOSS * signal:
         said = f"{count} keep{ending} the signal"
     else:
@@ -79,6 +79,8 @@ def _why_none(result: "SelectionResult") -> str:
         if result.best_score - result.score > result.automatic_tolerance:
             return "the empty set is within the tolerance given"
         return "some are related to the target, but none predict held-out rows better than a guess"
+    if any(each.fate == "drifting" for each in result.inputs):
+        return "no signal was found beyond what drifting series show by chance"
     if not result.finished:
         return "no signal beyond chance was found in the time limit"
     if result.rows < _FEW_ROWS:

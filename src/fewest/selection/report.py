@@ -13,6 +13,7 @@ _FATES = {
     "kept": "",
     "stand-in": "",
     "redundant": "related to the target, but adds too little to the kept columns",
+    "drifting": "drifts in time, and does not clearly move with the target",
     "identifier": "tells rows apart, so it could only be memorised",
     "constant": "has one value",
     "no signal": "shows no link to the target by itself",
@@ -23,6 +24,7 @@ _METRICS = {
     "C-index": " The C-index is the share of pairs put in the right order: 0.5 for a guess.",
 }
 _FAMILIAR = {"auc": "AUC", "accuracy": "accuracy", "rmse": "RMSE"}
+_SAME = {"roc_auc": "auc", "accuracy": "accuracy"}
 _STABILITY = {
     "stable": "most of these columns are chosen whichever rows are left out",
     "partly stable": "on other rows, several of these columns give way to others",
@@ -42,7 +44,9 @@ def outline(stored: Stored) -> Outline:
         Section("The search", _search(stored), _path(stored)),
     ]
     if any(fate["adds"] is not None for fate in stored["fates"]):
-        text = f"The {metric} that the set loses without each column, while the others stay."
+        text = (
+            f"The {metric} that the set loses without each leading column, while the others stay."
+        )
         sections.insert(1, Section("What each column adds", text, plot=plot_contributions))
     return Outline("Selection", _facts(stored), sections, _kept(stored), " ".join(_caveats(stored)))
 
@@ -61,10 +65,14 @@ def _facts(stored: Stored) -> list[Fact]:
     ]
     if stored.get("cost") is not None:
         facts.append(
-            Fact("Cost", f"{stored['cost']:,g}", f"{stored['path'][-1]['cost']:,g} for all")
+            Fact(
+                "Cost",
+                f"{stored['cost']:,g}",
+                f"{stored['path'][-1]['cost']:,g} for all distinct columns",
+            )
         )
     for key, name in {"score": stored["metric"], **_FAMILIAR}.items():
-        if held_out.get(key) is not None:
+        if held_out.get(key) is not None and _SAME.get(stored["metric"]) != key:
             beside = f"{figure(held_out[f'all_columns_{key}'])} with all columns"
             facts.append(Fact(f"Held-out {name}", figure(held_out[key]), beside))
     return facts
@@ -74,7 +82,7 @@ def _caveats(stored: Stored) -> Iterator[str]:
     held_out = stored["held_out"] or {}
     if stored["columns"] and (interval := held_out.get("loss_interval")):
         yield (
-            f"The {stored['metric']} lost against all columns is {figure(held_out['loss'])} "
+            f"Against all columns, the loss in {stored['metric']} is {figure(held_out['loss'])} "
             f"(90% interval: {figure(interval[0])} to {figure(interval[1])})."
         )
     if stability := stored.get("stability"):
@@ -108,6 +116,11 @@ def _frequency(fate: dict[str, Any]) -> str:
     return f"{fate['frequency']:.0%}" if "frequency" in fate else "n/a"
 
 
+def _q_value(fate: dict[str, Any]) -> str:
+    value = fate.get("q_value")
+    return "under 0.001" if value is not None and value < 0.001 else figure(value)
+
+
 def _count_fates(stored: Stored) -> str:
     counts = Counter(fate["fate"] for fate in _by_importance(stored))
     return ", ".join(f"{count:,} {fate}" for fate, count in counts.items()) + "."
@@ -122,7 +135,7 @@ def _fates(stored: Stored) -> Table:
         return _FATES[fate["fate"]]
 
     rows = [
-        (fate["column"], fate["fate"], _frequency(fate), figure(fate.get("q_value")), why(fate))
+        (fate["column"], fate["fate"], _frequency(fate), _q_value(fate), why(fate))
         for fate in _by_importance(stored)
     ]
     header = ("Column", "Fate", "Chosen in folds", "q-value", "Why")

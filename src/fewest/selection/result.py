@@ -15,7 +15,7 @@ from fewest.selection.path import Step, sufficient
 from fewest.selection.report import figures_in_words, outline
 
 FateName = Literal[
-    "kept", "stand-in", "redundant", "no signal", "identifier", "constant", "excluded"
+    "kept", "stand-in", "redundant", "no signal", "drifting", "identifier", "constant", "excluded"
 ]
 _STABLE, _PARTLY_STABLE = 0.8, 0.5  # mean frequencies of the chosen columns
 
@@ -276,7 +276,12 @@ class SelectionResult(Result):
     @property
     def stability(self) -> str | None:
         """ "stable", "partly stable" or "unstable", by the chosen columns' mean frequency."""
-        shares = [each.frequency for each in self.fates if each.fate == "kept"]
+        forced = self.path[0].columns
+        shares = [
+            each.frequency
+            for each in self.fates
+            if each.fate == "kept" and each.column not in forced
+        ]
         if not shares or max(len(each.fold_ranks) for each in self.inputs) < 2:
             return None
         mean = sum(shares) / len(shares)

@@ -13,6 +13,7 @@ from fewest.data.frames import is_in_parts
 from fewest.data.roles import find_identifiers
 from fewest.data.sampling import seed_of
 from fewest.data.target import Labelled, labelled, unlabelled_notes
+from fewest.data.timeline import is_label
 from fewest.selection.curve import trace
 from fewest.selection.dataset import Dataset
 from fewest.selection.describe import Findings
@@ -57,8 +58,11 @@ def run_select(
     options = replace(options, task=_task(options, given))
     constraints = Constraints.of(given.table, options)
     data = Dataset.of(X, given, constraints.offered, options, groups, time)
+    # Tested on later rows, the time cannot give the target away as a row number would.
+    dating = given.table.positions([time], "time") if is_label(time) else []
+    identifiers = set(find_identifiers(data.table, {*data.offered} - constraints.keep - {*dating}))
     with one_blas_thread(), run.deadline.ended_by_ctrl_c(allowed=interruptible):
-        return _select(X, given, data, constraints, options, run)
+        return _select(X, given, data, identifiers, constraints, options, run)
 
 
 def _is_own(estimator: Any) -> bool:
@@ -86,6 +90,7 @@ def _select(
     X: Any,
     given: Labelled,
     data: Dataset,
+    identifiers: set[int],
     constraints: Constraints,
     options: SelectOptions,
     run: Run,
@@ -94,13 +99,12 @@ def _select(
     if _is_own(options.estimator):
         from fewest.selection.own_model import OwnScorer, Trial, refused_columns
 
-        data = replace(data, cv=data.cv or 5) if data.cv is None else data
+        data = replace(data, cv=5) if data.cv is None else data  # not dealt twice
         refused = refused_columns(options.estimator, options.scoring, X, data.sample(SAMPLE_ROWS))
         if refused:
             names = listed([data.table.labels[column] for column in refused], 8)
             remarks.append(f"Left out what the estimator cannot take: {names}.")
             data = replace(data, offered=[c for c in data.offered if c not in refused])
-    identifiers = set(find_identifiers(data.table, set(data.offered) - constraints.keep))
     models = LINEAR if isinstance(options.estimator, str) else ALL
     found = search(data, constraints, identifiers, models, run)
     if _is_own(options.estimator):

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
@@ -210,11 +211,14 @@ def scorer_for(scoring: Any) -> Any:
     if not (callable(scoring) or scoring in get_scorer_names()):
         remedy = suggest_name(scoring, get_scorer_names())
         raise InputError(f"{option('scoring')} is {scoring!r}, which is not known; {remedy}")
+    if isfunction(scoring) and scoring.__module__.startswith("sklearn.metrics"):
+        raise InputError(f"scoring is a metric; give make_scorer({scoring.__name__}), or a name.")
     return get_scorer(scoring)
 
 
 def metric_name(scoring: Any) -> str:
-    return scoring if isinstance(scoring, str) else "score"
+    name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", "")
+    return name if name.isidentifier() else "score"
 
 
 def scores_numbers(scoring: Any) -> bool:

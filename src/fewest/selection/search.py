@@ -8,7 +8,7 @@ import numpy as np
 from fewest.core.run import Run
 from fewest.data.splits import Rows
 from fewest.data.timeline import Timeline
-from fewest.selection.binning import sums_by
+from fewest.selection.binning import Floats, sums_by
 from fewest.selection.dataset import Dataset
 from fewest.selection.elimination import Elimination
 from fewest.selection.features import MAX_CELLS, Features, is_target_coded, read_features
@@ -52,9 +52,7 @@ class Search:
     @property
     def has_signal(self) -> bool:
         """Among many columns some fit any rows by luck, so it takes a test charged for them all."""
-        features = self.features
-        drifting = set(features.columns_of(self.unlinked))
-        tests = [test for each, test in features.tests.items() if each.column not in drifting]
+        tests = self.features.tests.values()
         by_one = bool(tests) and max(tests) > math.log(len(tests) / _RISK)
         # Noise predicts worse than a guess, so a lax level is a strict test of all together.
         by_all = self.skill.is_positive(0.95)
@@ -93,6 +91,7 @@ def _start(features: Features, models: Models, run: Run) -> Search:
     found = Search(features, elimination, [], {}, none, none)
     if timeline := features.data.timeline:
         found = _without_chance_drift(found, timeline)
+        problem = found.features.problem
     blocks = found.elimination.rankings[-1]
     if models == LINEAR or len(blocks) < 2:
         return found
@@ -112,22 +111,25 @@ def _start(features: Features, models: Models, run: Run) -> Search:
 
 
 def _without_chance_drift(found: Search, timeline: Timeline) -> Search:
-    """Leave out drifting blocks that have no link to the target, unless together they do."""
+    """Leave out drifting features that have no link to the target, unless together they do."""
     problem, every = found.features.problem, found.elimination
     linked, unlinked = timeline.drifters(problem.features.values, problem.deviations)
-    owners = problem.owners
-    # A date may drift in one reading and tell in another.
-    is_sound = np.bincount(np.delete(owners, unlinked), minlength=problem.n_blocks) > 0
-    dropped = np.flatnonzero(~is_sound & ~problem.is_kept)
-    found = replace(found, linked=np.unique(owners[linked]))
-    if len(dropped) == 0:
+    unlinked = unlinked[~problem.is_kept[problem.owners[unlinked]]]
+    found = replace(found, linked=np.unique(problem.owners[linked]))
+    if len(unlinked) == 0:
         return found
-    starts = [each[~np.isin(each, dropped)] for each in found.features.starts]
-    fewer = Elimination.start(problem, starts, every.models, every.run)
-    with_them, without = (
-        (timeline.changes(problem.residuals(each.predictions(each.n_blocks))) ** 2).sum(axis=0)
-        for each in (every, fewer)
-    )
-    if Score(sums_by(timeline.periods, without - with_them)).is_positive(0.999):
+    # A date may drift in one reading and tell in another.
+    dropped = np.setdiff1d(problem.owners[unlinked], np.delete(problem.owners, unlinked))
+    features = found.features.without(unlinked)
+    starts = [each[~np.isin(each, dropped)] for each in features.starts]
+    fewer = Elimination.start(features.problem, starts, every.models, every.run)
+
+    def errors_of_changes(elimination: Elimination, size: int) -> Floats:
+        residuals = problem.residuals(elimination.predictions(size))
+        return sums_by(timeline.periods, (timeline.changes(residuals) ** 2).sum(axis=0))
+
+    with_them = errors_of_changes(every, every.n_blocks)
+    gains = (Score(errors_of_changes(fewer, size) - with_them) for size in (0, fewer.n_blocks))
+    if all(gain.is_positive(0.999) for gain in gains):
         return replace(found, linked=np.union1d(found.linked, dropped))
-    return replace(found, elimination=fewer, unlinked=dropped)
+    return replace(found, features=features, elimination=fewer, unlinked=dropped)

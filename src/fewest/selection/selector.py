@@ -27,7 +27,7 @@ class FewestSelector(SelectOptions, ColumnSelector):
     ----------
     tolerance : float or "auto", default="auto"
         The score that may be given up for fewer columns. With "auto", each doubling of the
-        columns must add 1.5% of the best score.
+        columns must add 1.5% of what the best set gains over none.
     size : int, optional
         Choose exactly this many. A feature group counts as one.
     max_size : int, optional

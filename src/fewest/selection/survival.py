@@ -39,8 +39,8 @@ class Survival:
         name, coded = y.labels[1], y.codes(1)
         if y.kind(1) not in ("number", "boolean") or not {*coded.levels.tolist()} <= {0, 1}:
             raise InputError(
-                f"The event {name!r} holds {', '.join(map(str, coded.levels[:4]))}; give the time "
-                "first, and then 1 or true for an event and 0 or false for a censored row."
+                f"The event {name!r} holds {', '.join(map(str, coded.levels[:4]))}; give an "
+                "event column of 1 or true where it happened, and 0 or false where it did not."
             )
         if not y.numbers(1).any():
             raise InputError(f"The event {name!r} never happens; give some rows in which it does.")
