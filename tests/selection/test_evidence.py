@@ -104,7 +104,7 @@ def test_the_ranking_and_the_path_cover_every_column(slopes):
 def test_the_headline_follows_the_evidence(slopes):
     result = select(*slopes)
     low, high = result.held_out.loss_interval
-    assert low <= result.held_out.loss <= high < 0.01
+    assert low <= result.held_out.loss <= high < 0.02
     assert result.headline == "2 of 8 columns keep the signal: 0, 1."
     assert f"{result.score:.3f}" in str(result)
     for smaller in (result.at_size(1), result.at_tolerance(0.3)):

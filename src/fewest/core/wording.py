@@ -34,5 +34,6 @@ def figure(value: float | None, error: float | None = None) -> str:
     """A measurement to three decimals, or three digits if it is very large or small."""
     if value is None:
         return "n/a"
-    form = ".3f" if value == 0 or 0.01 <= max(abs(value), error or 0) < 1000 else ".3g"
+    size = max(abs(value), error or 0)
+    form = ".3f" if value == 0 or 0.001 <= size < 1000 else ",.0f" if 1 < size < 1e12 else ".3g"
     return f"{value:z{form}}" + ("" if error is None else f" ± {error:{form}}")

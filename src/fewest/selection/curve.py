@@ -17,6 +17,7 @@ from fewest.selection.scoring import Score, Scorer
 from fewest.selection.search import Search
 
 _ERROR_LEFT = 4
+_FEW_ROWS = 100  # with which the price halves, since few rows flatter small sets
 _FEW_SIZES = (1, 2, 3, 4, 6, 8, 10, 16, 32, 64, 256, 1024)  # where each is costly, or moot
 
 
@@ -26,6 +27,7 @@ class Curve:
 
     elimination: Elimination
     scorer: Scorer
+    is_linked: bool  # whether drifting columns passed a test, though drift makes any score unsure
     own: Any = None
     scores: dict[int, Score] = field(default_factory=dict)
 
@@ -63,13 +65,14 @@ class Curve:
     def tolerance(self) -> float:
         size, best = max(self.values.items(), key=lambda pair: pair[1])
         data, stake = self.scorer.data, best - self.nothing
-        may_be_empty = 0 in self.values and not data.timeline  # drift makes any gain unsure
+        may_be_empty = 0 in self.values and not self.is_linked
         if may_be_empty and stake <= (self.scores[size] - self.scores[0]).error:
             return stake
         if not data.survival and not data.targets[0].classes and best <= 1:
             # Near a perfect score, what is at stake is the small error that columns may yet halve.
             error = float(best > 0 or self.nothing >= 0) - best
             stake = max(min(stake, _ERROR_LEFT * error), 1e-3 * stake)
+        stake *= data.n_rows / (data.n_rows + _FEW_ROWS)
         return automatic_tolerance({size: self.scores[size] for size in self.values}, stake)
 
     def size_within(self, tolerance: float) -> int:
@@ -86,8 +89,8 @@ class Curve:
         while not self.elimination.run.deadline.expired:
             size = self.size_within(self.tolerance if tolerance is None else tolerance)
             below = max((each for each in self.values if each < size), default=size)
-            gain = (self.scores[size] - self.scores[below]).interval
-            if size - below <= max(1, size // 32) or not gain or gain[0] <= 0:
+            gain = self.scores[size] - self.scores[below]
+            if size - below <= max(1, size // 32) or not gain.is_positive(0.99):
                 return
             self.add([middle := (size + below) // 2])
             if middle not in self.scores:
@@ -109,6 +112,7 @@ class Curve:
 def trace(found: Search, options: SelectOptions, own: Any) -> tuple[Curve, Curve]:
     """The curve in the user's terms, and that of the first ranking in the task's own."""
     first, data, run = found.elimination, found.features.data, found.elimination.run
+    is_linked = len(found.linked) > 0
     asked = [size for size in (options.size, options.max_size) if size is not None]
     sizes = [
         k for k in (SIZES if found.has_signal else _FEW_SIZES) if k < 16 or 1.2 * k < first.n_blocks
@@ -116,11 +120,11 @@ def trace(found: Search, options: SelectOptions, own: Any) -> tuple[Curve, Curve
     eliminations = [first, *(_other_rankings(found, has_own=bool(own)) if found.has_signal else ())]
     for each in eliminations:
         each.descend([*sizes, *asked, *(range(MAX_REFITTED) if each.by_cost else ())])
-    plain = Curve(first, Scorer(data, first.problem, None))
+    plain = Curve(first, Scorer(data, first.problem, None), is_linked)
     plain.add([0, *first.blends])
     curves = []
     for each in eliminations:
-        curve = Curve(each, Scorer(data, each.problem, options.scoring), own)
+        curve = Curve(each, Scorer(data, each.problem, options.scoring), is_linked, own)
         curve.add([0, plain.least, plain.size_within(plain.tolerance), each.n_blocks, *asked])
         more = (k for k in _FEW_SIZES if k > plain.least and not run.deadline.expired)
         curve.add(more if own else list(each.blends))

@@ -122,7 +122,7 @@ class Findings:
                 self._names(self._features.columns_of(blocks)),
                 score.value,
                 score.error,
-                (everything - score).interval,
+                score.loss_interval(everything),
                 float(costs[blocks].sum()),
                 figures,
             )

@@ -11,7 +11,8 @@ from fewest.selection.curve import Curve
 from fewest.selection.problem import Problem
 from fewest.selection.scoring import skills
 
-_MAX_MEASURED, _MAX_TRIED = 12, 12  # chosen blocks, and stand-ins; each takes a cross-validation
+# Each trial takes a cross-validation, and in a large set no one block adds much.
+_SMALL_SET, _LEADING, _MAX_TRIED = 12, 5, 12
 _ALIKE = 0.5  # the share of a column's variation that another must recover, to be worth a trial
 _SUSPICIOUS = 0.9  # the score of a column by itself
 _MAX_SUSPECTS, _N_PROBES = 10, 3
@@ -42,7 +43,7 @@ def try_variants(curve: Curve, size: int, tolerance: float, run: Run) -> Trials:
     run.progress("measuring what each column adds")
     curve.elimination.predictions(size)
     whole = curve.of_fixed(chosen, size)
-    for block in chosen[:_MAX_MEASURED].tolist():
+    for block in chosen[: size if size <= _SMALL_SET else _LEADING].tolist():
         loss = whole - curve.of_fixed(chosen[chosen != block], size)
         if run.deadline.expired:
             return trials

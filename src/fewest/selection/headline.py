@@ -46,9 +46,10 @@ def _answer(result: "SelectionResult") -> str:
         max(held_out.loss, result.best_score - result.score - result.automatic_tolerance)
         <= _SMALL_LOSS * signal
     )
+    is_clear = signal > 2 * result.chosen.error
     if signal <= 0:
         said = f"{count} are linked to the target, but score no better than none in {metric}"
-    elif is_close and worst is not None and worst <= _SURE_LOSS * signal:
+    elif is_close and worst is not None and worst <= _SURE_LOSS * signal and is_clear:
         said = f"{count} keep{ending} the signal"
     else:
         about = "about " * (result.chosen not in result.path)

@@ -81,9 +81,12 @@ def _facts(stored: Stored) -> list[Fact]:
 def _caveats(stored: Stored) -> Iterator[str]:
     held_out = stored["held_out"] or {}
     if stored["columns"] and (interval := held_out.get("loss_interval")):
+        # A loss that is tiny beside the score reads best as nothing.
+        least = 5e-4 * abs(held_out["score"])
+        loss, low, high = (x if abs(x) > least else 0 for x in (held_out["loss"], *interval))
         yield (
-            f"Against all columns, the loss in {stored['metric']} is {figure(held_out['loss'])} "
-            f"(90% interval: {figure(interval[0])} to {figure(interval[1])})."
+            f"Against all columns, the loss in {stored['metric']} is {figure(loss)} "
+            f"(90% interval: {figure(low)} to {figure(high)})."
         )
     if stability := stored.get("stability"):
         yield f"The set is {stability}: {_STABILITY[stability]}."

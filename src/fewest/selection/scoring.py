@@ -44,16 +44,20 @@ class Score:
         """A paired difference, in which the luck that both share cancels."""
         return Score(self.parts - other.parts)
 
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Holds the true value nine times in ten."""
-        if len(self.parts) < 2:
-            return None
-        margin = _SHARED_TRAINING * self._margin(0.95)
-        return self.value - margin, self.value + margin
+    def loss_interval(self, everything: "Score") -> tuple[float, float] | None:
+        """Holds, nine times in ten, what the set chosen on all the rows loses to all the columns.
+
+        That set is not the folds', so it varies as a score does. And a gain over all the columns
+        is not counted on, since it is partly owed to the folds' fewer training rows.
+        """
+        if len(self.parts) < 2 or self is everything:
+            return (0.0, 0.0) if self is everything else None
+        loss = everything - self
+        margin = math.hypot(_SHARED_TRAINING * loss._margin(0.95), self.error)
+        return loss.value - margin, max(loss.value, 0) + margin
 
     def is_positive(self, level: float) -> bool:
-        return len(self.parts) >= _N_BATCHES and self.value > max(1e-9, self._margin(level))
+        return len(self.parts) > 1 and self.value > max(1e-9, self._margin(level))
 
     def _margin(self, level: float) -> float:
         return float(stdtrit(len(self.parts) - 1, level)) * self.error
