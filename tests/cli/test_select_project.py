@@ -85,3 +85,13 @@ def test_noise_gives_no_columns_and_still_a_report(fewest, noisy, tmp_path):
         assert (run.status, run.out[:3]) == (0, "No ")
         assert pl.read_csv(f"{job}.csv").columns == ["colour"]
         assert (tmp_path / f"{job}.html").exists()
+
+
+def test_project_tests_on_later_rows_by_the_column_of_time(fewest, noisy):
+    year = np.random.default_rng(0).permutation(400) // 10 + 1980
+    noisy.with_columns(Quarter=pl.Series([f"{each}Q1" for each in year])).write_csv("dated.csv")
+    result = fewest("project dated.csv -t y --time quarter --json").json
+    assert result["rows_held_out"] == np.count_nonzero(year >= 1996)
+    assert result["targets"][0]["held_out"] > 0.9
+    assert "later rows" in " ".join(result["notes"])
+    assert "--time" in fewest("project dated.csv -t y --time day").err

@@ -26,7 +26,7 @@ def test_the_sample_of_a_tall_table_follows_the_weights(on_dask, monkeypatch):
     weights = 1e200 * 0.5 ** (np.arange(len(y))[::-1] / 200)
     weights += 1e180
     if on_dask:
-        monkeypatch.setattr(parts, "_MOST_ROWS", 3000)
+        monkeypatch.setattr(parts, "most_rows", lambda n_columns: 3000)
         frame = dd.from_pandas(pd.DataFrame(X).add_prefix("x").assign(y=y, w=weights), 3)
         X, y, weights = frame.drop(columns=["y", "w"]), frame.y, frame.w
     result = project(X, y, weights)

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeCV
@@ -11,6 +12,7 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.preprocessing import scale
 
 from fewest import FewestWarning, InputError, PFSClassifier, PFSRegressor
+from fewest.plots import plot_predictions
 
 
 def spectra(n_rows, seed=0):
@@ -107,3 +109,23 @@ def test_a_fitted_model_holds_no_rows_and_takes_missing_values():
     assert len(stored) < X.nbytes / 5
     X[:, 1] = np.nan
     assert_allclose(pickle.loads(stored).predict(X[:9]), X[:9, :1] * [1, 0], atol=0.06)
+
+
+def test_intervals_reach_the_truth_where_a_spectrum_is_pulled_in_or_has_a_gap():
+    X, y = spectra(400)
+    model = PFSRegressor().fit(X[:200], y[:200])
+    X, y = X[200:], y[200:]
+    low, high = model.predict_interval(100 * X).T
+    assert np.mean((low - 30 < 100 * y) & (100 * y < high + 30)) > 0.9  # The noise is scaled too.
+    X[:, np.abs(model.components_[0]).argmax()] = np.nan
+    low, high = model.predict_interval(X).T
+    assert np.mean((low < y) & (y < high)) == pytest.approx(0.9, abs=0.07)
+
+
+def test_the_plot_of_classes_does_not_draw_the_fewest_errors_as_none():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2))
+    result = PFSClassifier().fit(X, rng.normal(X[:, 0]) > 0).result_
+    [image] = plot_predictions(result, Figure().subplots()).images
+    assert image.get_clim()[0] == 0 < image.get_array().min()
+    assert np.trace(image.get_array()) / 200 == pytest.approx(result.targets[0].held_out)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.suites.series import SERIES, draw_series
+from fewest import InputError, PFSRegressor
 from fewest.projection.run import ProjectOptions, run_project
 
 
@@ -55,3 +56,24 @@ def test_numbers_held_as_text_are_read_as_numbers():
     X = np.random.default_rng(0).normal(size=(100, 2))
     result = project(pd.DataFrame({"a": X[:, 0].astype(str), "b": X[:, 1]}), X[:, 0])
     assert next(iter(result.loadings["pfs0"])) == "a"
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%G-W%V"])
+def test_time_held_as_text_gives_what_dates_give(spelling, dtype):
+    rng = np.random.default_rng(0)
+    weeks = pd.date_range("2020", periods=100, freq="W")[rng.permutation(100)]
+    dated = pd.DataFrame({"week": weeks, "x": rng.normal(size=100)})
+    text, y = dated.assign(week=weeks.strftime(spelling).astype(dtype)), rng.normal(dated.x, 0.3)
+    expected, model = (PFSRegressor().fit(X, y, time="week") for X in (dated, text))
+    assert str(model.result_) == str(expected.result_)
+    for method in ("transform", "predict", "predict_interval"):
+        np.testing.assert_allclose(getattr(model, method)(text), getattr(expected, method)(dated))
+    with pytest.raises(InputError, match="encode column 'x'"):
+        model.predict(text.assign(x="unknown"))
+
+
+def test_a_few_new_rows_need_not_show_the_order_of_day_and_month():
+    x = np.random.default_rng(0).normal(size=100)
+    X = pd.DataFrame({"day": pd.date_range("2020", periods=100).strftime("%d/%m/%Y"), "x": x})
+    assert PFSRegressor().fit(X, x, time="day").predict(X[:2]) == pytest.approx(x[:2], abs=0.01)

@@ -24,33 +24,39 @@ def name_columns(labels: Sequence[Hashable]) -> str:
     return f"column{'s' * (len(labels) > 1)} {', '.join(map(repr, labels[:5]))}{more}"
 
 
-def as_matrix(table: Table) -> NDArray[np.floating[Any]]:
-    """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it."""
-    if text := text_columns(table := with_text_typed(table)):
+def as_matrix(table: Table, unused: Any = None) -> NDArray[np.floating[Any]]:
+    """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it.
+
+    Text is refused, unless it spells values or its column is masked as `unused`.
+    """
+    text = [column for column in text_columns(table) if unused is None or not unused[column]]
+    table = with_text_typed(table, text)
+    if text := [column for column in text if table.kind(column) == "text"]:
         _refuse_containers(table, text[0])
         names = name_columns([table.labels[column] for column in text])
         raise InputError(
             f"Text or categories cannot be added up, so leave out or encode {names}; "
             "FewestSelector chooses among columns of any kind."
         )
-    array = _numeric_array(table)
+    array = table.array if isinstance(table, ArrayTable) else None
     if isinstance(table, SparseTable):
         require_memory(8 * table.n_rows * table.n_columns, "reduce it with TruncatedSVD first")
         array = table.matrix.astype(_float_type(table.matrix), copy=False).toarray()
-    if array is not None and not (array.dtype.kind == "f" and np.isinf(array).any()):
+    if array is not None and array.dtype.kind in "biuf" and not np.isinf(array).any():
         if array.dtype != _float_type(array):
             require_memory(8 * array.size)
         return array.astype(_float_type(array), copy=False)
     # Reading by columns also names any column that holds an infinite value.
-    return read_columns(table, range(table.n_columns))
+    return read_columns(table, range(table.n_columns), unused)
 
 
-def read_columns(table: Table, columns: Sequence[int]) -> NDArray[np.float64]:
-    """A copy of these columns, none of which holds text."""
+def read_columns(table: Table, columns: Sequence[int], unused: Any = None) -> NDArray[np.float64]:
+    """A copy of these columns, with zeros for those that are masked as `unused` and hold text."""
     require_memory(8 * table.n_rows * len(columns))
     matrix = np.empty((table.n_rows, len(columns)), order="F")
     for place, column in enumerate(columns):
-        matrix[:, place] = table.numbers(column)
+        is_blank = unused is not None and unused[place] and table.kind(column) == "text"
+        matrix[:, place] = 0 if is_blank else table.numbers(column)
     return matrix
 
 
@@ -68,19 +74,13 @@ def _float_type(matrix: Any) -> type:
     return np.float32 if matrix.dtype == np.float32 else np.float64
 
 
-def _numeric_array(table: Table) -> NDArray[Any] | None:
-    numeric = isinstance(table, ArrayTable) and table.array.dtype.kind in "biuf"
-    return table.array if isinstance(table, ArrayTable) and numeric else None
-
-
 def project_rows(X: Any, components: ArrayLike, fill_values: ArrayLike) -> NDArray[Any]:
     """`X @ components.T`, with each gap filled first. Only float32 stays float32."""
     table = as_table(X)
     weights = np.asarray(components, float).reshape(-1, table.n_columns).T
     if isinstance(table, SparseTable) and np.isfinite(table.matrix.data).all():
-        is_single = table.matrix.dtype == np.float32
-        return (table.matrix @ weights).astype(np.float32 if is_single else float, copy=False)
-    matrix = as_matrix(table)
+        return (table.matrix @ weights).astype(_float_type(table.matrix), copy=False)
+    matrix = as_matrix(table, unused=~weights.any(axis=1))
     features = np.empty((len(matrix), weights.shape[1]), matrix.dtype)
     for rows in row_slices(*matrix.shape):
         block = matrix[rows]

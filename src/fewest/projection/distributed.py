@@ -1,6 +1,6 @@
 """PFS on Dask: search a sample in this process, then finish on the workers' blocks."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -16,13 +16,13 @@ from fewest.data.matrix import read_columns
 from fewest.data.parts import Parts, check_cv
 from fewest.data.sampling import relative_to, seed_of
 from fewest.data.table import Table
-from fewest.data.target import Labelled, Target, unlabelled_notes
+from fewest.data.target import Labelled, unlabelled_notes
 from fewest.projection.columns import RawBlock
-from fewest.projection.problem import ProjectOptions
+from fewest.projection.inputs import Inputs
+from fewest.projection.problem import ProjectOptions, most_rows
 
 Sums = TypeVar("Sums")
 
-_MOST_ROWS, _CELLS = 100_000, 40_000_000
 # Without weights the draw is not undone, so classes get just enough rows to be known.
 _ROWS_PER_CLASS = 20
 
@@ -44,23 +44,19 @@ class RemoteRows:
     def draw(self, options: ProjectOptions) -> tuple[Any, Any, Any, Any]:
         """X, y, the weights and the groups of a sample."""
         check_cv(options.cv)
-        size = min(_MOST_ROWS, _CELLS // len(self._parts.columns))
-        seed = seed_of(options.random_state)
-        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed)
+        size = most_rows(len(self._parts.columns))
+        drawn = self._parts.draw(size, _ROWS_PER_CLASS, seed_of(options.random_state))
         weights = drawn.sample_weight
         if weights is not None:
             weights = weights * (drawn.stands_for * min(1, size / self.n_rows))
         return drawn.X, drawn.y, weights, drawn.groups
 
-    def in_blocks(
-        self, labels: Sequence[Hashable], targets: Sequence[Target], weights: Any
-    ) -> "_SummedParts":
-        """These columns, with the classes coded and the weights scaled as the sample's are."""
-        classes = [target.classes for target in targets]
+    def in_blocks(self, inputs: Inputs, weights: Any) -> "_SummedParts":
+        """The sample's columns, with the classes coded and the weights scaled as its own are."""
+        classes = [target.classes for target in inputs.problem.targets]
         heaviest = 1.0 if weights is None else weights.max()
-        return _SummedParts(
-            self._parts.blocks(partial(_raw_block, list(labels), classes, heaviest))
-        )
+        read = partial(_raw_block, list(inputs.columns), inputs.problem.unused, classes, heaviest)
+        return _SummedParts(self._parts.blocks(read))
 
 
 @dataclass(frozen=True)
@@ -84,12 +80,13 @@ def _summed(task: Callable[[RawBlock], Sums], part: RawBlock) -> Sums:
 
 def _raw_block(
     labels: list[Hashable],
+    unused: NDArray[np.bool_],
     classes: list[tuple[Any, ...] | None],
     heaviest: float,
     data: Labelled,
     _: int,
 ) -> RawBlock:
-    matrix = read_columns(data.table, data.table.positions(labels, "X"))
+    matrix = read_columns(data.table, data.table.positions(labels, "X"), unused)
     targets = [_target_values(data.y, column, known) for column, known in enumerate(classes)]
     weights = None if data.weights is None else relative_to(data.weights, heaviest)
     return RawBlock(matrix, np.array(targets, dtype=float), weights)

@@ -171,9 +171,8 @@ def _score(target: Target, outputs: Array | None, weights: Array) -> Score:
     y, shares = target.values, weights / weights.sum()
     if target.classes is not None:
         majority = float(np.bincount(y, shares).max())
-        return Score(
-            majority if outputs is None else float((outputs.argmax(axis=0) == y) @ shares), majority
-        )
+        hits = majority if outputs is None else float((outputs.argmax(axis=0) == y) @ shares)
+        return Score(hits, majority)
     # SciPy's norm rescales, so that huge targets do not overflow.
     spread = float(norm((y - y @ shares) * np.sqrt(shares)))
     rmse = spread if outputs is None else float(norm((y - outputs[0]) * np.sqrt(shares)))

@@ -153,18 +153,15 @@ def total_information(problem: Problem, run: Run) -> float:
 
 
 def _is_constant(problem: Problem, standardiser: Standardiser) -> bool:
-    return not (
-        np.isfinite(standardiser.spreads).any() and np.ptp(problem.raw.targets, axis=1).any()
-    )
+    return not np.ptp(problem.raw.targets, axis=1).any() or all(np.isinf(standardiser.spreads))
 
 
 def _fitted(problem: Problem, run: Run, standardiser: Standardiser) -> Projection:
     components, n_rows = np.empty((0, len(standardiser.means))), len(problem.units)
     if _is_constant(problem, standardiser):
         blends = _blends(problem, [], np.arange(n_rows), np.ones(n_rows))
-        return Projection(
-            components, standardiser, no_evidence(problem), "none", False, None, blends
-        )
+        evidence = no_evidence(problem)
+        return Projection(components, standardiser, evidence, "none", False, None, blends)
     search, options = Search(problem, run, standardiser), problem.options
     found = search.best()
     cut_short, solution, features, shrinkage = search.timed_out, None, np.empty((0, n_rows)), "none"
@@ -198,12 +195,8 @@ def _fitted(problem: Problem, run: Run, standardiser: Standardiser) -> Projectio
 def _blends(
     problem: Problem, outputs: list[list[Array]], rows: Array, weights: Array
 ) -> tuple[Blend, ...]:
-    return tuple(
-        Blend.of(
-            stacked([own[j] for own in outputs], target.n_classes, len(rows)), target, rows, weights
-        )
-        for j, target in enumerate(problem.targets)
-    )
+    pairs = zip(stacked(outputs, problem.targets, len(rows)), problem.targets, strict=True)
+    return tuple(Blend.of(own, target, rows, weights) for own, target in pairs)
 
 
 def _solution(fit: Candidate, found: Found, search: Search, problem: Problem) -> Solution:

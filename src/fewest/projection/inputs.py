@@ -1,6 +1,6 @@
 """From a table in memory to the engine's problem: a matrix, the rows to search, their folds."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -56,15 +56,18 @@ def read_inputs(
     targets, ids = as_targets(data.y, options.task), group_ids(groups, data)
     check_class_counts(data, targets, MAX_CLASSES)
     table = with_text_typed(data.table)
-    timeline = (
-        None if time is None else given_timeline(replace(data, table=table), targets[0], time, ids)
-    )
+    typed = replace(data, table=table)
+    timeline = None if time is None else given_timeline(typed, targets[0], time, ids)
     table, left_out = _without_text(table) if skip_text else (table, ())
     _check_shape(table, options.n_components)
     weights = None if data.weights is None else relative_to(data.weights, data.weights.max())
-    raw = RawBlock(as_matrix(table), np.array([t.values for t in targets], float), weights)
+    kept = [] if options.keep is None else table.positions(options.keep, "keep")
+    is_clock = np.array([isinstance(time, str | int) and label == time for label in table.labels])
+    is_clock[kept] = False
+    matrix = as_matrix(table, unused=is_clock)
+    raw = RawBlock(matrix, np.array([t.values for t in targets], float), weights)
     _check_magnitudes(raw)
-    unused, notes = _unused_columns(table, data.y, time, options.keep)
+    unused, notes = _unused_columns(table, data.y, is_clock, kept)
     cv = read_cv(options.cv, X, targets[0], groups, data)
     seed = seed_of(options.random_state)
     rows, sample = raw.sample(sample_size(targets, table.n_columns), seed)
@@ -93,12 +96,9 @@ def read_inputs(
 
 
 def _unused_columns(
-    table: Table, y: Table, time: Any, keep: Any
+    table: Table, y: Table, is_clock: NDArray[np.bool_], kept: Sequence[int]
 ) -> tuple[NDArray[np.bool_], list[str]]:
     """A mask of the identifiers and of the column that `time` names, and notes on the former."""
-    is_clock = np.array([isinstance(time, str | int) and label == time for label in table.labels])
-    kept = [] if keep is None else table.positions(keep, "keep")
-    is_clock[kept] = False
     identifiers = find_identifiers(table, set(np.flatnonzero(~is_clock).tolist()) - set(kept))
     notes = [
         predictive_warning(predictive_identifiers(table, identifiers, y)),

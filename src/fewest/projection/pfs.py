@@ -1,7 +1,6 @@
 """Principal Feature Selection as a scikit-learn transformer, regressor and classifier."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
@@ -151,11 +150,16 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 class _PFSPredictor(PFS):
     _without_directions = "Predictions will depend little on X, if at all."
 
-    def _outputs(self, X: Any, method: Callable[[Blend, Any], Any]) -> list[NDArray[Any]]:
+    def _matrix(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self, "result_")
         if is_in_parts(X):
             raise InputError("X is a Dask frame; call .compute(), or predict in map_partitions.")
-        return self._predictor.predict(as_matrix(checked_input(self, X, reset=False)), method)
+        unused = np.isinf(self._predictor.standardiser.spreads)
+        return as_matrix(checked_input(self, X, reset=False), unused)
+
+    def _outputs(self, X: Any) -> list[NDArray[Any]]:
+        matrix = self._matrix(X)
+        return self._predictor.predict(matrix, Blend.combined)
 
 
 @dataclass(eq=False, repr=False)
@@ -183,17 +187,18 @@ class PFSRegressor(RegressorMixin, _PFSPredictor):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The expected target, of shape (n_rows,), or (n_rows, n_targets) for several."""
-        return _side_by_side([own[:, 0] for own in self._outputs(X, Blend.combined)])
+        return _side_by_side([own[:, 0] for own in self._outputs(X)])
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> NDArray[Any]:
         """The lower and upper ends between which this share of new targets should fall.
 
-        They come from the errors on held-out rows, and are wider where the target is noisier and
-        beyond the training range. The shape is (n_rows, 2), or (n_rows, n_targets, 2).
+        They come from the errors on held-out rows, and are wider where the target is noisier,
+        beyond the training range and at gaps. The shape is (n_rows, 2), or (n_rows, n_targets, 2).
         """
         if not 0 < coverage < 1:
             raise InputError(f"coverage is {coverage!r}; give a share between 0 and 1, as 0.9.")
-        return _side_by_side(self._outputs(X, partial(Blend.interval, coverage=coverage)))
+        matrix = self._matrix(X)
+        return _side_by_side(self._predictor.intervals(matrix, coverage))
 
 
 @dataclass(eq=False, repr=False)
@@ -236,12 +241,12 @@ class PFSClassifier(ClassifierMixin, _PFSPredictor):
 
     def predict_proba(self, X: Any) -> Any:
         """Of shape (n_rows, n_classes), or a list of such arrays for several targets."""
-        chances = self._outputs(X, Blend.combined)
+        chances = self._outputs(X)
         return chances if len(chances) > 1 else chances[0]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class, of shape (n_rows,), or (n_rows, n_targets) for several."""
-        pairs = zip(self._outputs(X, Blend.combined), self.result_.targets, strict=True)
+        pairs = zip(self._outputs(X), self.result_.targets, strict=True)
         return _side_by_side([np.array(own.classes)[p.argmax(axis=1)] for p, own in pairs])
 
 

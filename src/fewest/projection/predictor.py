@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import ndtri
 
 from fewest.core.blocks import row_slices
 from fewest.data.target import Target
@@ -103,21 +105,22 @@ class Blend:
         # A part of the spread is the same on every row, since a fitted one can be far too small.
         return np.array([means, outputs[:1, 1].sum(axis=0) + 0.2])
 
-    def interval(self, outputs: Array, coverage: float) -> Array:
+    def interval(self, outputs: Array, share: float) -> Array:
         """Lower and upper ends, from quantiles of the held-out errors (conformal prediction)."""
         assert self.errors is not None and self.levels is not None
         means, spreads = self.combined(outputs)
-        ends = np.interp([0.5 - coverage / 2, 0.5 + coverage / 2], self.levels, self.errors)
+        ends = np.interp([0.5 - share / 2, 0.5 + share / 2], self.levels, self.errors)
         return means + np.array([[min(ends[0], 0)], [max(ends[1], 0)]]) * spreads
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """All that predicting needs."""
+    """All that predicting needs. `complete` masks the columns that had no gaps in the fit."""
 
     standardiser: Standardiser
     members: tuple[Member, ...]
     blends: tuple[Blend, ...]
+    complete: Array
 
     def predict(self, X: Array, method: Callable[[Blend, Array], Array]) -> list[Array]:
         """For each target, a `Blend` method's answer with a row for each row of X."""
@@ -125,20 +128,36 @@ class Predictor:
         for rows in row_slices(*X.shape):
             block = self.standardiser.block(RawBlock(X[rows], np.empty(0)))
             outputs = [member.outputs(block) for member in self.members]
-            parts.append(
-                [
-                    method(
-                        blend, stacked([own[j] for own in outputs], blend.n_classes, block.n_rows)
-                    )
-                    for j, blend in enumerate(self.blends)
-                ]
-            )
+            by_target = stacked(outputs, self.blends, block.n_rows)
+            parts.append(list(map(method, self.blends, by_target)))
         return [np.hstack(own).T for own in zip(*parts, strict=True)]
 
+    def intervals(self, X: Array, share: float) -> list[Array]:
+        """The blends' intervals, widened by what the cells that were replaced could have done.
 
-def stacked(outputs: list[Array], n_classes: int, n_rows: int) -> Array:
-    """The members' outputs for one target, of which there may be none."""
-    return np.reshape(outputs, (len(outputs), n_classes or 2, n_rows))
+        They reach to where outliers would lead if they were true, and allow for unforeseen gaps.
+        """
+        scales, answers = self.standardiser, self.predict(X, partial(Blend.interval, share=share))
+        for j, (blend, ends) in enumerate(zip(self.blends, answers, strict=True)):
+            trends = [member.model.directions @ member.trends[j] for member in self.members]
+            slopes = blend.weights @ np.reshape(trends, (len(trends), X.shape[1]))
+            for rows in row_slices(*X.shape):
+                with np.errstate(over="ignore"):
+                    values = ((X[rows] - scales.means) / scales.spreads).clip(-1e100, 1e100)
+                shift = np.nan_to_num(values - values.clip(*scales.limits)) @ slopes
+                doubt = np.hypot.reduce(np.isnan(values) * (self.complete * slopes), axis=1)
+                half = np.ptp(ends[rows], axis=1) / 2
+                margin = np.hypot(half, ndtri(0.5 + share / 2) * doubt) - half
+                ends[rows] += np.c_[shift.clip(max=0) - margin, shift.clip(min=0) + margin]
+        return answers
+
+
+def stacked(
+    outputs: list[list[Array]], targets: Sequence[Target | Blend], n_rows: int
+) -> list[Array]:
+    """For each target, the outputs of the members, of which there may be none."""
+    shapes = ((len(outputs), target.n_classes or 2, n_rows) for target in targets)
+    return [np.reshape([own[j] for own in outputs], shape) for j, shape in enumerate(shapes)]
 
 
 def _best_mixture(errors: Array, weights: Array) -> Array:
@@ -159,7 +178,5 @@ def _likeliest_powers(ratios: Array, baseline: Array, y: Array, weights: Array) 
         chances[own] -= 1
         return value + shift @ shift, (ratios * chances).sum(axis=1) @ weights + 2 * shift
 
-    start = np.ones(len(ratios)) / max(1, len(ratios))
-    return (
-        minimize(loss, start, jac=True, bounds=[(0, None)] * len(start)).x if len(start) else start
-    )
+    start, bounds = np.ones(len(ratios)) / max(1, len(ratios)), [(0, None)] * len(ratios)
+    return minimize(loss, start, jac=True, bounds=bounds).x if bounds else start

@@ -24,6 +24,7 @@ from fewest.report.plots import (
 )
 
 _METRICS = {"accuracy": "accuracy", "r2": "R²"}
+_AMOUNTS = {"Information kept": "total_information", "Left outside": "information_outside"}
 _EQUIVALENTS = {
     "fano_accuracy": "Most accuracy that the information allows (Fano)",
     "held_out_rmse": "Held-out RMSE",
@@ -41,7 +42,8 @@ def outline(stored: Stored) -> Outline:
     sections = [
         Section(
             "The target along the first directions",
-            f"Each point is one of {counted(len(stored['sample']['features']), 'row')}.",
+            f"Each point is one of {counted(len(stored['sample']['features']), 'row')} that the "
+            "directions were fitted to, so new rows may scatter more.",
             plot=plot_projection,
         ),
         Section(
@@ -74,13 +76,9 @@ def outline(stored: Stored) -> Outline:
 
 
 def _facts(stored: Stored) -> list[Fact]:
-    facts = [
-        Fact("Rows", f"{stored['rows']:,}", f"with {counted(len(stored['columns']), 'column')}")
-    ]
-    for label, key in (
-        ("Information kept", "total_information"),
-        ("Left outside", "information_outside"),
-    ):
+    columns = counted(len(stored["columns"]), "column")
+    facts = [Fact("Rows", f"{stored['rows']:,}", f"with {columns}")]
+    for label, key in _AMOUNTS.items():
         if stored[key] is not None:
             facts.append(Fact(label, figure(stored[key], stored[f"{key}_error"]), "nats"))
     for target in stored["targets"]:
@@ -185,9 +183,8 @@ def _axis(stored: Stored) -> Any:
     steps, means = np.diff(places), np.array(stored["fill_values"], float)
     is_smooth = np.diff(means).std() < means.std() / 2
     is_count = places[0] <= 1 and (steps == 1).all()
-    return (
-        places if ((steps > 0).all() or (steps < 0).all()) and (is_smooth or not is_count) else None
-    )
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    return places if is_ordered and (is_smooth or not is_count) else None
 
 
 def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
@@ -198,7 +195,8 @@ def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
     target, (truth, predicted) = stored["targets"][0], np.array(stored["sample"]["predictions"]).T
     if classes := target["classes"]:
         counts = np.histogram2d(truth, predicted, np.arange(len(classes) + 1))[0]
-        ax.figure.colorbar(ax.imshow(counts, cmap="Blues", aspect="auto"), ax=ax, label="Rows")
+        image = ax.imshow(counts, cmap="Blues", aspect="auto", vmin=0)
+        ax.figure.colorbar(image, ax=ax, label="Rows")
         if len(classes) <= MAX_BARS:
             names = [shortened(name, 14) for name in classes]
             ax.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
@@ -213,13 +211,8 @@ def plot_information(result: Any, ax: Axes | None = None) -> Axes:
     """The held-out information that each direction adds, and what is left outside them."""
     stored, ax = stored_and_axes(result, "project", ax)
     names = list(stored["feature_names"])
-    ax.barh(
-        range(len(names)),
-        stored["information"],
-        0.6,
-        xerr=stored["information_errors"],
-        color=ACCENT,
-    )
+    errors = stored["information_errors"]
+    ax.barh(range(len(names)), stored["information"], 0.6, xerr=errors, color=ACCENT)
     if stored["information_outside"] is not None:
         error = stored["information_outside_error"]
         ax.barh(len(names), stored["information_outside"], 0.6, xerr=error, color=GREY)
@@ -249,15 +242,8 @@ def _scatter_classes(
     if not is_plane:
         return name_rows(ax, names, least=0)
     labels = [shortened(name, 14) for name in names]
-    legend = ax.legend(
-        marks,
-        labels,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        handletextpad=0,
-        markerscale=1.8,
-    )
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    legend = ax.legend(marks, labels, handletextpad=0, markerscale=1.8, **beside)
     for text in legend.get_texts():
         text.set_parse_math(False)
     return None

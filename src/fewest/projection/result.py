@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fewest.core.wording import counted
 from fewest.projection.report import outline
 from fewest.report.outline import Outline
 from fewest.report.result import Result
@@ -123,11 +124,9 @@ class ProjectionResult(Result):
         if not self.n_components:
             when = " in the time allowed" if self.timed_out else " on held-out rows"
             return f"No direction showed information about the target{when}."
-        used = int(self.components.any(axis=0).sum())
-        columns = f"{used:,} column{'s' * (used != 1)}"
-        subject, verb = f"{self.n_components} directions", "carry"
-        if self.n_components == 1:
-            subject, verb = "1 direction", "carries"
+        columns = counted(int(self.components.any(axis=0).sum()), "column")
+        subject = counted(self.n_components, "direction")
+        verb = "carries" if self.n_components == 1 else "carry"
         amount = f"{self.total_information:.3f} ± {self.total_information_error:.3f} nats"
         ending = "; no further direction adds to that" if self.conserved else ""
         if self.conserved is False:

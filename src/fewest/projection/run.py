@@ -68,7 +68,7 @@ def fit_table(
     raw, problem = inputs.raw, inputs.problem
     blocks = raw.in_blocks(run.executor)
     if remote and remote.n_rows > blocks.n_rows:
-        blocks = remote.in_blocks(inputs.columns, problem.targets, sample_weight)
+        blocks = remote.in_blocks(inputs, sample_weight)
     with one_blas_thread(), run.deadline.ended_by_ctrl_c(allowed=interruptible):
         projection = fit_projection(problem, run)
         if 0 < (rank := len(projection.components)) < (options.n_components or 0):
@@ -86,7 +86,8 @@ def fit_table(
         notes += (f"{cause} ended the search, so there may be more to find.",)
     members = [Member.of(s.model, s.space, problem.targets)] if (s := projection.solution) else []
     members += [projection.linear] if projection.linear else []
-    predictor = Predictor(projection.standardiser, tuple(members), projection.blends)
+    complete: Any = ~np.isnan(problem.raw.X).any(axis=0)
+    predictor = Predictor(projection.standardiser, tuple(members), projection.blends, complete)
     return replace(result, notes=notes), predictor
 
 
@@ -174,14 +175,11 @@ def _target_score(
 ) -> TargetScore:
     """`nats` is the information about this very target, if that is known."""
     if target.classes is not None:
+        most = None if nats is None else fano_accuracy(nats, np.bincount(target.values, weights))
         named = TargetScore(
             name, target.task, target.classes, "accuracy", score.value, score.baseline
         )
-        if nats is None:
-            return named
-        return replace(
-            named, fano_accuracy=fano_accuracy(nats, np.bincount(target.values, weights))
-        )
+        return replace(named, fano_accuracy=most)
     named = TargetScore(name, target.task, None, "r2", score.value, 0.0, score.rmse)
     if nats is None:
         return named
