@@ -31,7 +31,7 @@ NEEDED = ("b0", "b1", "rare")
 def small_samples(monkeypatch):
     monkeypatch.setattr(exact_parts, "_SAMPLE_ROWS", 2000)
     monkeypatch.setattr(exact_parts, "_FIRST_ROWS", 2000)
-    monkeypatch.setattr(project_parts, "_MOST_ROWS", 3000)
+    monkeypatch.setattr(project_parts, "most_rows", lambda n_columns: 3000)
     monkeypatch.setattr(select_parts, "_MOST_ROWS", 4000)
 
 
