@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-arm bench figures
+.PHONY: demo test test-arm docs bench figures
 
 demo: .venv/installed
 	$(BIN)/fewest demo
@@ -20,6 +20,9 @@ test-arm:
 	$(if $(ARM_PYTHON),,$(error Set ARM_PYTHON to a command that runs an ARM Python))
 	PYTHONPATH=src NUMBA_CPU_NAME=$(ARM_CPU) $(ARM_PYTHON) -m pytest -q --noconftest \
 		-p no:cacheprovider -k "not uncompiled" tests/exact/test_kernels.py
+
+docs: .venv/installed-docs
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
 
 # AREAS="exact selection" runs only those.
 bench: .venv/installed-bench
