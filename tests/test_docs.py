@@ -5,9 +5,12 @@ import runpy
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 
 ROOT = Path(__file__).parents[1]
-SNIPPET = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# A text block straight after a snippet is its output.
+SNIPPET = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+DECIMAL = re.compile(r"-?\d+\.\d+(?:e-\d+)?")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -18,14 +21,26 @@ def name(path):
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setattr(pyplot, "show", lambda: None)
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
+
+
+def words_and_figures(text):
+    return DECIMAL.sub("#", text).split(), [float(each) for each in DECIMAL.findall(text)]
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if SNIPPET.search(p.read_text())], ids=name)
-def test_snippets_run(page):
+def test_snippets_run_and_print_what_is_shown(page, capsys):
     namespace = {"__name__": "__main__"}
-    for snippet in SNIPPET.findall(page.read_text()):
+    for snippet, shown in SNIPPET.findall(page.read_text()):
         exec(compile(snippet, str(page), "exec"), namespace)
+        printed = capsys.readouterr().out
+        if shown:
+            words, figures = words_and_figures(shown)
+            # The last digits may differ between machines and versions.
+            assert words_and_figures(printed) == (words, pytest.approx(figures, abs=0.02)), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
@@ -35,6 +50,7 @@ def test_links_lead_to_files(page):
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name)
-def test_examples_run(example, capsys):
+def test_examples_print_and_plot(example, capsys):
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out
+    assert any(ax.has_data() for ax in pyplot.gcf().axes)
