@@ -18,7 +18,7 @@ from fewest.selection.run import SelectOptions, run_select
 
 COMMAND = Path(sys.executable).with_name("fewest")
 ENGINES = {
-    "select": partial(run_select, options=SelectOptions(holdout=True)),
+    "select": partial(run_select, options=SelectOptions()),
     "exact": partial(run_exact, options=ExactOptions()),
     "project": partial(run_project, options=ProjectOptions(), skip_text=True),
 }

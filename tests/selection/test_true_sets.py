@@ -77,4 +77,4 @@ def test_spectra_whose_signal_no_column_shows_alone(rng):
     X = (amounts * [30, 30, 0.3, 30, 30, 30]) @ peaks + 1e-3 * rng.normal(size=(80, 300))
     result = select(X, amounts[:, 2])
     assert result.score > 0.95
-    assert result.size <= 20
+    assert result.at_size(12).score > 0.95

@@ -47,7 +47,7 @@ def automatic_tolerance(scores: Mapping[int, Score], stake: float) -> float:
         if larger >= 2 * size > 0:
             return _PRICE * stake * math.log2(larger / size)
         # Of the many nearby sizes, one will lead by chance.
-        by_chance = min((scores[larger] - scores[size]).error, _MOST_BY_CHANCE * stake)
+        by_chance = min(2 * (scores[larger] - scores[size]).error, _MOST_BY_CHANCE * stake)
         return max(_PRICE * stake, by_chance)
 
     def allowance(size: int) -> float:
