@@ -32,7 +32,7 @@ def test_finds_what_sets_the_hazard(kind):
 
 
 def test_two_columns_are_a_time_and_an_event_and_covariates_can_be_kept():
-    X, y = censored("linear", 1)
+    X, y = censored("linear", 0)
     frame = pd.DataFrame({"months": y.time, "died": y.event.astype(int)})
     assert select(X, frame, task="survival", keep=[7]).columns == (0, 1, 2, 7)
     assert "task='survival'" in str(select(X[:100, :3], frame[:100]))

@@ -35,9 +35,9 @@ def table(rng):
 def test_built_in_models_score_as_cross_val_score_does(table, scoring, model):
     X, y = table
     y = 50 + 10 * y if isinstance(model, Ridge) else np.where(y > 0, "up", "down")
-    if scoring == "average_precision":
-        y = y == "up"
     result = select(X, y, scoring=scoring)
+    if scoring == "average_precision":
+        y = y == pd.Series(y).value_counts().idxmin()
     expected = cross_val_score(model, X[["b", "d"]], y, scoring=scoring).mean()
     assert (result.columns, result.metric) == (("b", "d"), scoring)
     assert result.score == pytest.approx(expected, rel=0.06)

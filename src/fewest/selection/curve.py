@@ -14,7 +14,7 @@ from fewest.selection.models.blend import LINEAR, cross_validate
 from fewest.selection.options import SelectOptions, as_tolerance
 from fewest.selection.path import automatic_tolerance
 from fewest.selection.scoring import Score, Scorer
-from fewest.selection.search import Search
+from fewest.selection.search import FirstStep
 
 _ERROR_LEFT = 4
 _FEW_ROWS = 100  # with which the price halves, since few rows flatter small sets
@@ -109,7 +109,7 @@ class Curve:
         return self.scorer.value([blend.predictions for blend in blends])
 
 
-def trace(found: Search, options: SelectOptions, own: Any) -> tuple[Curve, Curve]:
+def trace(found: FirstStep, options: SelectOptions, own: Any) -> tuple[Curve, Curve]:
     """The curve in the user's terms, and that of the first ranking in the task's own."""
     first, data, run = found.elimination, found.features.data, found.elimination.run
     is_linked = len(found.linked) > 0
@@ -141,7 +141,7 @@ def trace(found: Search, options: SelectOptions, own: Any) -> tuple[Curve, Curve
     return min(curves, key=lambda curve: curve.cost_to_reach(least)), plain
 
 
-def _other_rankings(found: Search, *, has_own: bool) -> Iterator[Elimination]:
+def _other_rankings(found: FirstStep, *, has_own: bool) -> Iterator[Elimination]:
     """The user's model may be linear, and a few dear columns may or may not beat many cheap."""
     first = found.elimination
     starts, run = first.rankings, first.run

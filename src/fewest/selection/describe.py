@@ -19,7 +19,7 @@ from fewest.selection.features import Features
 from fewest.selection.options import Constraints, SelectOptions, as_tolerance
 from fewest.selection.path import Step
 from fewest.selection.result import Column, FateName, SelectionResult, Suspect, Sweep, Variants
-from fewest.selection.search import Search
+from fewest.selection.search import FirstStep
 
 _FALSE_DISCOVERIES = 0.05
 _CLEAR = math.log(1000)  # minus log p
@@ -37,7 +37,7 @@ class Findings:
     whole: Dataset
     identifiers: set[int]
     constraints: Constraints
-    found: Search
+    found: FirstStep
     curve: Curve
     plain: Curve
     remarks: list[str]

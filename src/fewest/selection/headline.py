@@ -52,9 +52,10 @@ def _answer(result: "SelectionResult") -> str:
     elif is_close and worst is not None and worst <= _SURE_LOSS * signal and is_clear:
         said = f"{count} keep{ending} the signal"
     else:
+        unit = "" if metric == "score" else f" in {metric}"
         about = "about " * (result.chosen not in result.path)
         said = (
-            f"{count} score{ending} {about}{figure(result.score)} in held-out {metric}, against "
+            f"{count} score{ending} {about}{figure(result.score)}{unit} on held-out rows, against "
             f"{figure(held_out.all_columns_score)} with all"
         )
         if is_close and worst is not None:
@@ -100,6 +101,6 @@ def _further_notes(result: "SelectionResult") -> Iterator[str]:
         yield set_aside_note(identifiers)
     for suspect in result.suspicious[:_MAX_NAMED]:
         yield (
-            f"{suspect.column!r} alone explains {suspect.score:.0%} of the target's variance; "
+            f"Column {suspect.column!r} alone explains {suspect.score:.0%} of a target's variance; "
             "check that it is not a leak."
         )

@@ -158,6 +158,10 @@ class Scorer:
     def _jackknifed(self, at: int, predicted: Floats, batches: Rows) -> Floats:
         """Any metric has parts this way: from its values with a batch of units left out."""
         target, guesses = self._in_own_terms(at, predicted)
+        if isinstance(self.scoring, str) and target.n_classes == 2 and 1 not in target.labels:
+            # Precision and recall need a positive class, and the rarer is the one of interest.
+            rarer = np.bincount(target.values, minlength=2).argmin()
+            target = Target(target.values, (int(rarer == 0), int(rarer == 1)))
         weights, labels = self.problem.weights[self.problem.tested], target.labels
         model, scorer = _stored_model(target, guesses, self.scoring), scorer_for(self.scoring)
 

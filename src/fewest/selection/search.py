@@ -26,7 +26,7 @@ _RISK = 0.01  # that a test takes noise for signal
 
 
 @dataclass(frozen=True)
-class Search:
+class FirstStep:
     """An elimination that has taken its first step.
 
     Attributes
@@ -63,13 +63,13 @@ class Search:
 
 def search(
     whole: Dataset, constraints: Constraints, identifiers: set[int], models: Models, run: Run
-) -> Search:
+) -> FirstStep:
     """Search a small table whole. The fainter a large one's signal, the larger its sample grows."""
 
     def read(data: Dataset) -> Features:
         return read_features(data, constraints, identifiers, run, linear=models == LINEAR)
 
-    def of_sample(size: float) -> Search:
+    def of_sample(size: float) -> FirstStep:
         data = whole.sample(int(size) if 2 * size <= whole.n_rows else whole.n_rows)
         features = read(data)
         if not data.is_task_given and is_target_coded(features):
@@ -87,10 +87,10 @@ def search(
     return found
 
 
-def _start(features: Features, models: Models, run: Run) -> Search:
+def _start(features: Features, models: Models, run: Run) -> FirstStep:
     problem, none = features.problem, np.zeros(0, np.intp)
     elimination = Elimination.start(problem, features.starts, models, run)
-    found = Search(features, elimination, [], {}, none, none)
+    found = FirstStep(features, elimination, [], {}, none, none)
     if timeline := features.data.timeline:
         found = _without_chance_drift(found, timeline)
         problem = found.features.problem
@@ -112,7 +112,7 @@ def _start(features: Features, models: Models, run: Run) -> Search:
     return replace(found, interactions=interactions, searched=searched)
 
 
-def _without_chance_drift(found: Search, timeline: Timeline) -> Search:
+def _without_chance_drift(found: FirstStep, timeline: Timeline) -> FirstStep:
     """Leave out drifting features that have no link to the target, unless together they do."""
     problem, every = found.features.problem, found.elimination
     linked, unlinked = timeline.drifters(problem.features.values, problem.deviations)
