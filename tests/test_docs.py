@@ -1,5 +1,7 @@
-"""The manual's Python snippets and the examples run as written."""
+"""The manual's Python snippets, the gallery and the docstrings' examples run as written."""
 
+import doctest
+import importlib
 import re
 import runpy
 from pathlib import Path
@@ -12,6 +14,11 @@ ROOT = Path(__file__).parents[1]
 SNIPPET = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
 DECIMAL = re.compile(r"-?\d+\.\d+(?:e-\d+)?")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MODULES_WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+    for path in sorted(ROOT.glob("src/**/*.py"))
+    if b">>> " in path.read_bytes()
+]
 
 
 def name(path):
@@ -54,3 +61,9 @@ def test_examples_print_and_plot(example, capsys):
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out
     assert any(ax.has_data() for ax in pyplot.gcf().axes)
+
+
+@pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)
+def test_docstring_examples_print_what_is_shown(module):
+    outcome = doctest.testmod(importlib.import_module(module), verbose=False)
+    assert outcome.attempted and not outcome.failed

@@ -1,4 +1,12 @@
-"""The tables of Davies and Russell's paper: random Boolean functions, and graphs as tables."""
+"""The tables of Davies and Russell's paper: random Boolean functions, and graphs as tables.
+
+Examples
+--------
+>>> import fewest
+>>> X, y, relevant = fewest.datasets.make_boolean_function()
+>>> fewest.smallest_set(X, y).columns == relevant
+True
+"""
 
 from typing import Any
 

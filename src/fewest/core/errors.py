@@ -11,11 +11,30 @@ _spellings: ContextVar[Mapping[str, str]] = ContextVar("spellings", default=Mapp
 
 
 class InputError(ValueError):
-    """The data or an option cannot be used. The message names the cause and the remedy."""
+    """The data or an option cannot be used. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> try:
+    ...     fewest.smallest_set([[0, 1], [1, 1]], ["a", "b", "c"])
+    ... except fewest.InputError as error:
+    ...     print(error)
+    X has 2 rows but y has 3; give one target per row.
+    """
 
 
 class FewestWarning(UserWarning):
-    """The result is valid but probably not what was hoped for, such as no column at all."""
+    """The result is valid but probably not what was hoped for, such as no column at all.
+
+    Examples
+    --------
+    >>> import warnings, fewest
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     selector = fewest.FocusSelector().fit([[0, 1], [0, 1]], ["a", "b"])
+    >>> caught[0].category is fewest.FewestWarning, selector.result_.columns
+    (True, ())
+    """
 
 
 def suggest_name(name: object, known: Iterable[object]) -> str:

@@ -136,7 +136,14 @@ def _pair(values: list[Any]) -> str:
 
 
 def plot_bounds(result: Any, ax: "Axes | None" = None) -> "Axes":
-    """The size or cost of an exact search's answer, beside its lower bound."""
+    """The size or cost of an exact search's answer, beside its lower bound.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> result = fewest.smallest_set([[0, 0], [0, 1], [1, 1]], ["a", "b", "c"])
+    >>> ax = fewest.plots.plot_bounds(result)
+    """
     stored, ax = stored_and_axes(result, "exact", ax)
     is_priced = stored["cost"] is not None
     bars = [
