@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-arm docs bench figures
+.PHONY: demo test test-oldest test-arm docs bench figures
 
 demo: .venv/installed
 	$(BIN)/fewest demo
@@ -11,7 +12,18 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile
+
+# The tests on the oldest version of each dependency that pyproject.toml allows.
+OLDEST := .venv-oldest/bin
+test-oldest: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python $(OLDEST)/python --resolution lowest-direct \
+		--editable '.[dask,pandas]'
+	$(BIN)/uv pip install --quiet --python $(OLDEST)/python pytest pytest-xdist
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/numba $(ONE_THREAD) \
+		$(OLDEST)/pytest -q -n 2 --dist loadfile
 
 # ARM_PYTHON runs an ARM Python that has the dependencies and pytest, as in
 # ARM_PYTHON="qemu-aarch64 -cpu max -L ROOT ROOT/usr/bin/python3". ARM_CPU has SVE by default.
