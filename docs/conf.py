@@ -24,8 +24,10 @@ default_role = "literal"
 myst_heading_anchors = 3
 
 autosummary_ignore_module_all = False
+autosummary_context = {"public_names": fewest.__all__}  # autosummary misses names that load lazily
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+suppress_warnings = ["ref.ref"]  # inherited docstrings cite labels in scikit-learn's own manual
 
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
@@ -39,6 +41,7 @@ sphinx_gallery_conf = {
 }
 
 LINK_OUT_OF_DOCS = re.compile(r"\[([^\]]+)\]\(\.\./([^)#]+)\)")
+SHAPE = re.compile(r"of shape \([^)]*\)")
 
 
 def link_for_site(link):
@@ -53,5 +56,11 @@ def relink(app, page, source):
     source[0] = LINK_OUT_OF_DOCS.sub(link_for_site, source[0])
 
 
+def escape_shapes(app, what, name, documented, options, lines):
+    """In "of shape (n_features_in_,)", reStructuredText would take the name for a link."""
+    lines[:] = [SHAPE.sub(lambda shape: shape[0].replace("_", r"\_"), line) for line in lines]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", escape_shapes)
     app.connect("source-read", relink)
