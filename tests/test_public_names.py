@@ -11,7 +11,7 @@ API = (Path(__file__).parents[1] / "docs/api.md").read_text()
 
 @pytest.mark.parametrize("name", fewest.__all__)
 def test_every_public_name_loads_and_is_documented(name):
-    assert getattr(fewest, name).__doc__
+    assert ">>> " in getattr(fewest, name).__doc__
     assert f"`{name}" in API
 
 

@@ -38,6 +38,13 @@ def mutual_information(
     y : array-like of shape (n_rows,) or (n_rows, n_targets)
     sample_weight, groups, cv, task, random_state
         As for `PFS`.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    >>> round(fewest.mutual_information(x, x + 1.5 * noise), 1)  # the truth is 0.18
+    0.2
     """
     options = ProjectOptions(cv=cv, task=task, random_state=random_state)
     inputs = read_inputs(_as_columns(X), y, options, sample_weight=sample_weight, groups=groups)
@@ -66,6 +73,12 @@ def fano_accuracy(information: float, class_shares: ArrayLike) -> float:
     -------
     float
         A bound for the true information. From an estimate that falls short, it falls short too.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> round(fewest.fano_accuracy(0.37, [0.5, 0.5]), 2)
+    0.9
     """
     counts = np.asarray(class_shares)
     if (
@@ -91,12 +104,25 @@ def gaussian_equivalent_r2(information: float) -> float:
     """The R² of jointly Gaussian variables that share this many nats: 1 - exp(-2 I).
 
     It is no bound. Signal in the variance raises it and leaves the true R² at zero.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> round(fewest.gaussian_equivalent_r2(0.35), 2)
+    0.5
     """
     return -expm1(-2 * _checked(information))
 
 
 def gaussian_equivalent_rmse(information: float, std: float) -> float:
-    """The RMSE that goes with `gaussian_equivalent_r2`, for a target whose deviation is `std`."""
+    """The RMSE that goes with `gaussian_equivalent_r2`, for a target whose deviation is `std`.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> round(fewest.gaussian_equivalent_rmse(0.35, std=10), 2)
+    7.05
+    """
     if not std >= 0:
         raise InputError(f"std is {std}; give the target's standard deviation.")
     return std * exp(-_checked(information))

@@ -31,6 +31,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     explained_variance_ratio_ : ndarray of shape (n_components_,)
     mean_ : ndarray of shape (n_features_in_,)
         Subtracted by `transform`, as in scikit-learn.
+
+    Examples
+    --------
+    >>> import fewest
+    >>> fewest.PCA().fit([[1, 2.0], [2, 4.1], [3, 5.9], [4, 8.0]]).n_components_
+    1
     """
 
     def __init__(self, energy_loss_frac: float = 0.05) -> None:

@@ -75,6 +75,7 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     Examples
     --------
     >>> import numpy as np
+    >>> from fewest import PFS
     >>> X = np.random.default_rng(0).normal(size=(300, 5))
     >>> PFS().fit_transform(X, (X[:, 0] + X[:, 1]) ** 2).shape
     (300, 1)
@@ -175,6 +176,7 @@ class PFSRegressor(RegressorMixin, _PFSPredictor):
     Examples
     --------
     >>> import numpy as np
+    >>> from fewest import PFSRegressor
     >>> X = np.random.default_rng(0).normal(size=(300, 5))
     >>> model = PFSRegressor().fit(X, (X[:, 0] + X[:, 1]) ** 2)
     >>> model.predict([[1, 1, 0, 0, 0]]).round(1)
@@ -218,6 +220,7 @@ class PFSClassifier(ClassifierMixin, _PFSPredictor):
     Examples
     --------
     >>> import numpy as np
+    >>> from fewest import PFSClassifier
     >>> X = np.random.default_rng(0).normal(size=(300, 5))
     >>> model = PFSClassifier().fit(X, X[:, 0] * X[:, 1] > 0)
     >>> model.predict([[1, 1, 0, 0, 0], [1, -1, 0, 0, 0]])

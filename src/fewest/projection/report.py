@@ -128,7 +128,15 @@ def _directions(stored: Stored) -> Table:
 
 
 def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
-    """The first target against the first direction, or as colour over the first two."""
+    """The first target against the first direction, or as colour over the first two.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> result = fewest.PFS().fit(X, X[:, 0] + X[:, 1] > 0).result_
+    >>> ax = fewest.plots.plot_projection(result)
+    """
     stored, ax = _prepare_directions(result, ax)
     target, names = stored["targets"][0], stored["feature_names"]
     features = np.array(stored["sample"]["features"])
@@ -150,7 +158,15 @@ def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
-    """The first three directions' standardised loadings: a curve along an axis, or the largest."""
+    """The first three directions' standardised loadings: a curve along an axis, or the largest.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> result = fewest.PFS().fit(X, X[:, 0] + X[:, 1] > 0).result_
+    >>> ax = fewest.plots.plot_loadings(result)
+    """
     stored, ax = _prepare_directions(result, ax)
     first = stored["standardised_loadings"][:3]
     if (places := _axis(stored)) is not None:
@@ -188,7 +204,15 @@ def _axis(stored: Stored) -> Any:
 
 
 def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
-    """The first target's held-out predictions against the truth; for classes, their counts."""
+    """The first target's held-out predictions against the truth; for classes, their counts.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> result = fewest.PFS().fit(X, X[:, 0] + X[:, 1] > 0).result_
+    >>> ax = fewest.plots.plot_predictions(result)
+    """
     stored, ax = _prepare_directions(result, ax)
     if not stored["sample"].get("predictions"):
         raise InputError("The result holds no predictions; run the projection again.")
@@ -208,7 +232,15 @@ def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_information(result: Any, ax: Axes | None = None) -> Axes:
-    """The held-out information that each direction adds, and what is left outside them."""
+    """The held-out information that each direction adds, and what is left outside them.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> result = fewest.PFS().fit(X, X[:, 0] + X[:, 1] > 0).result_
+    >>> ax = fewest.plots.plot_information(result)
+    """
     stored, ax = stored_and_axes(result, "project", ax)
     names = list(stored["feature_names"])
     errors = stored["information_errors"]
