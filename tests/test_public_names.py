@@ -15,6 +15,11 @@ def test_every_public_name_loads_and_is_documented(name):
     assert f"`{name}" in API
 
 
+@pytest.mark.parametrize("name", fewest.plots.__all__)
+def test_every_plot_has_an_example(name):
+    assert ">>> " in getattr(fewest.plots, name).__doc__
+
+
 def test_importing_fewest_loads_no_library():
     code = "import sys, fewest; assert not {'numpy', 'sklearn'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -56,7 +56,10 @@ def test_a_stored_index_is_no_column_unless_it_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("values", "cell"),
     [
-        (pd.date_range("2020", periods=1, tz="+05:30"), "2019-12-31T18:30:00.000000+0000"),
+        (
+            pd.date_range("2020", periods=1, tz="+05:30", unit="us"),
+            "2019-12-31T18:30:00.000000+0000",
+        ),
         (pd.period_range("2020-03", periods=1, freq="M"), "2020-03-01"),
         (pd.period_range("1960Q2", periods=1, freq="Q"), "1960-04-01"),
         (pd.interval_range(0, 1), '"(0, 1]"'),

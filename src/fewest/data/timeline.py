@@ -27,7 +27,7 @@ _GLANCE = 20_000  # rows, which are enough to show dependence
 _MEMORIES = (1, 4, 16)  # a series' past is its mean over each of these many rows
 _PERSISTENT = 0.7  # the correlation of a series that drifts with its recent past
 _N_STRETCHES = (12, 36)
-_FALSE_DISCOVERIES = 0.02
+_FALSE_DISCOVERIES = 0.003  # nominally: on drifting series, the tests' tails are ten times too thin
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Timeline:
             return "Rows are in time order, so every score is of later rows than the model saw."
         return (
             "Neighbouring rows resemble one another, so whole stretches of them were held out. "
-            f"If a column dates them, name it in {option('time')}."
+            f"If a column dates them, give its name as the option {option('time')!r}."
         )
 
     @cached_property

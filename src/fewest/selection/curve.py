@@ -17,7 +17,6 @@ from fewest.selection.scoring import Score, Scorer
 from fewest.selection.search import FirstStep
 
 _ERROR_LEFT = 4
-_FEW_ROWS = 100  # with which the price halves, since few rows flatter small sets
 _FEW_SIZES = (1, 2, 3, 4, 6, 8, 10, 16, 32, 64, 256, 1024)  # where each is costly, or moot
 
 
@@ -72,8 +71,9 @@ class Curve:
             # Near a perfect score, what is at stake is the small error that columns may yet halve.
             error = float(best > 0 or self.nothing >= 0) - best
             stake = max(min(stake, _ERROR_LEFT * error), 1e-3 * stake)
-        stake *= data.n_rows / (data.n_rows + _FEW_ROWS)
-        return automatic_tolerance({size: self.scores[size] for size in self.values}, stake)
+        return automatic_tolerance(
+            {size: self.scores[size] for size in self.values}, stake, data.n_rows
+        )
 
     def size_within(self, tolerance: float) -> int:
         best = max(self.values.values())

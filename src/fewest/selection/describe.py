@@ -240,7 +240,7 @@ class Findings:
             names = listed(self._names(sorted(self._drifting)), 8)
             yield (
                 "Left out, also from the score of all columns, what drifts without clearly moving "
-                f"with the target: {names}. {option('keep')} overrides this."
+                f"with the target: {names}. To use one, list it in {option('keep')!r}."
             )
         n_copies = data.n_rows - data.units.max() - 1
         if n_copies and data.groups is None and not (data.timeline or isinstance(data.cv, list)):

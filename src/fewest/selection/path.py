@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from fewest.selection.scoring import Score
 
-_PRICE = 0.015  # the share of the signal that each doubling of the columns must add
-_MOST_BY_CHANCE = 0.04
+# Shares of the signal, which any step up and each doubling of the columns must add.
+_LEAST_GAIN, _PRICE = 0.015, 0.02
+_FEW_ROWS = 50  # with which the price halves, since few rows flatter small sets
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,20 @@ class Step:
     figures: dict[str, float] = field(default_factory=dict)
 
 
-def automatic_tolerance(scores: Mapping[int, Score], stake: float) -> float:
+def automatic_tolerance(scores: Mapping[int, Score], stake: float, n_rows: int) -> float:
     """A tolerance that admits the first size which no larger one beats by enough.
 
     `stake` is the signal, in units of the score.
     """
-    best = max(score.value for score in scores.values())
+    best, most = max(score.value for score in scores.values()), max(scores)
+    price = _PRICE * n_rows / (n_rows + _FEW_ROWS)
 
     def enough(size: int, larger: int) -> float:
-        if larger >= 2 * size > 0:
-            return _PRICE * stake * math.log2(larger / size)
-        # Of the many nearby sizes, one will lead by chance.
-        by_chance = min(2 * (scores[larger] - scores[size]).error, _MOST_BY_CHANCE * stake)
-        return max(_PRICE * stake, by_chance)
+        doublings = math.log2(max(larger, 1) / max(size, 1))
+        # Of the many nearby sizes one will lead by chance, but all the columns are no lucky pick.
+        is_near = 0 < size < larger < min(2 * size, most)
+        by_chance = 2 * (scores[larger] - scores[size]).error if is_near else 0
+        return max(_LEAST_GAIN * stake, price * stake * doublings, by_chance)
 
     def allowance(size: int) -> float:
         """How far below the best this size may score."""

@@ -18,7 +18,15 @@ if TYPE_CHECKING:
 
 
 def plot_path(result: Any, ax: Axes | None = None) -> Axes:
-    """A selection's held-out score by size or cost, with its errors, tolerance and answer."""
+    """A selection's held-out score by size or cost, with its errors, tolerance and answer.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> result = fewest.FewestSelector().fit(X, X[:, 0] + X[:, 1]).result_
+    >>> ax = fewest.plots.plot_path(result)
+    """
     stored, ax = stored_and_axes(result, "select", ax)
     by = "size" if stored.get("cost") is None else "cost"
     path, best = stored["path"], stored["best_score"]
@@ -43,7 +51,15 @@ def plot_path(result: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_contributions(result: Any, ax: Axes | None = None) -> Axes:
-    """The score that a selection loses without each of its columns."""
+    """The score that a selection loses without each of its columns.
+
+    Examples
+    --------
+    >>> import numpy as np, fewest
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> result = fewest.FewestSelector().fit(X, X[:, 0] + X[:, 1]).result_
+    >>> ax = fewest.plots.plot_contributions(result)
+    """
     stored, ax = stored_and_axes(result, "select", ax)
     measured = (fate for fate in stored["fates"] if fate["adds"] is not None)
     kept = sorted(measured, key=lambda fate: -fate["adds"])[:MAX_BARS]

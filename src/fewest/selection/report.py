@@ -81,8 +81,8 @@ def _facts(stored: Stored) -> list[Fact]:
 def _caveats(stored: Stored) -> Iterator[str]:
     held_out = stored["held_out"] or {}
     if stored["columns"] and (interval := held_out.get("loss_interval")):
-        # A loss that is tiny beside the score reads best as nothing.
-        least = 5e-4 * abs(held_out["score"])
+        # A loss that is tiny reads best as nothing.
+        least = 1e-3 * max(abs(held_out["score"]), held_out["score"] > 0)
         loss, low, high = (x if abs(x) > least else 0 for x in (held_out["loss"], *interval))
         yield (
             f"Against all columns, the loss in {stored['metric']} is {figure(loss)} "

@@ -27,7 +27,7 @@ class FewestSelector(SelectOptions, ColumnSelector):
     ----------
     tolerance : float or "auto", default="auto"
         The score that may be given up for fewer columns. With "auto", each doubling of the
-        columns must add 1.5% of what the best set gains over none.
+        columns must add 2% of what the best set gains over none.
     size : int, optional
         Choose exactly this many. A feature group counts as one.
     max_size : int, optional
@@ -73,6 +73,7 @@ class FewestSelector(SelectOptions, ColumnSelector):
     Examples
     --------
     >>> import numpy as np
+    >>> from fewest import FewestSelector
     >>> X = np.random.default_rng(0).normal(size=(500, 20))
     >>> selector = FewestSelector().fit(X, X[:, 3] * X[:, 7] + 3 * X[:, 9])
     >>> selector.result_.columns
