@@ -2,17 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-oldest test-arm docs bench figures
+.PHONY: demo test lint compiled test-oldest test-arm docs bench figures
 
 demo: .venv/installed
 	$(BIN)/fewest demo
 
+# PYTEST=--all-cases also runs every case of the slow sweeps.
 test: .venv/installed-test
+	$(MAKE) --jobs 2 lint compiled
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile $(PYTEST)
+
+lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadfile
+
+# Fills the cache of kernels, which the tests' workers would otherwise each compile.
+compiled: .venv/installed-test
+	$(ONE_THREAD) $(BIN)/fewest demo > /dev/null
 
 # The tests on the oldest version of each dependency that pyproject.toml allows.
 OLDEST := .venv-oldest/bin
@@ -52,5 +60,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[$*]'
 	touch $@

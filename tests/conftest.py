@@ -1,6 +1,22 @@
+from collections import Counter
+
 import pytest
 
 from benchmarks.tables import TABLES
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-cases", action="store_true", help="run every case of the sweeps")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A sweep runs a fifth of its cases by default, to keep the tests under five minutes."""
+    seen = Counter()
+    for item in items:
+        if item.get_closest_marker("sweep") and not config.getoption("--all-cases"):
+            if seen[item.function] % 5:
+                item.add_marker(pytest.mark.skip(reason="a further case; give --all-cases"))
+            seen[item.function] += 1
 
 
 @pytest.fixture(scope="session")

@@ -39,6 +39,7 @@ def odd_table(seed):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.sweep
 def test_odd_tables_through_the_estimators(estimator, seed):
     table = odd_table(seed)
     X = table[:, 1:]
@@ -54,6 +55,7 @@ def test_odd_tables_through_the_estimators(estimator, seed):
 
 @pytest.mark.parametrize("job", ["select", "exact", "project"])
 @pytest.mark.parametrize("seed", range(100, 115))
+@pytest.mark.sweep
 def test_odd_tables_through_the_command(job, seed, tmp_path, capsys):
     table = odd_table(seed)
     table.write_csv(tmp_path / "odd.csv")

@@ -99,6 +99,7 @@ def test_subtrees_run_on_the_workers(client, in_parts, monkeypatch):
 
 
 @pytest.mark.parametrize(("target", "columns"), [("amount", ("x0", "x1")), ("fraud", ("x2", "x3"))])
+@pytest.mark.sweep
 def test_selection_finds_the_same_columns(client, table, folder, target, columns):
     result = fewest.FewestSelector().fit(*measurements(dd.read_parquet(folder), target)).result_
     in_memory = fewest.FewestSelector().fit(*measurements(table, target)).result_

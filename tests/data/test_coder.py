@@ -41,6 +41,7 @@ def random_cells(rng):
 
 
 @pytest.mark.parametrize("seed", range(42))
+@pytest.mark.sweep
 def test_codes_stand_for_the_values_when_learnt_and_later(seed, monkeypatch):
     monkeypatch.setattr("fewest.data.narrow._CELLS_IN_CACHE", 500)
     monkeypatch.setattr("fewest.data.coder._CELLS_PER_BLOCK", 1)

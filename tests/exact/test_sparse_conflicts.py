@@ -41,6 +41,7 @@ def test_every_cheapest_cover(draw_costs, slicing, size):
 
 
 @pytest.mark.parametrize(("size", "priced"), [(2, False), (2, True), (3, False), (3, True)])
+@pytest.mark.sweep
 def test_larger_covers(slicing, size, priced):
     for rng in map(np.random.default_rng, range(8)):
         shapes = [(int(n * rng.uniform(1, 3)), n) for n in rng.integers(8, 120 // size**2 + 8, 3)]

@@ -35,6 +35,7 @@ def surprising_text(rng):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.sweep
 def test_guessing_changes_nothing(load, monkeypatch, seed):
     def outcome(text, separator, missing):
         try:

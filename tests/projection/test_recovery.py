@@ -28,6 +28,7 @@ LIMITS = {
 
 
 @pytest.mark.parametrize("model", LIMITS, ids=lambda model: model.__name__)
+@pytest.mark.sweep
 def test_finds_the_dimension_and_the_subspace(model):
     X, y, truth = suite.draw(model, 1200, 10, SEED)
     result = project(X, y)
@@ -154,6 +155,7 @@ def test_many_classes(n_classes, size, n_columns):
 @pytest.mark.parametrize(
     ("noises", "limit"), [([0.3, 0], None), ([0.3, 0], 1), ([0.1] * 5, None), ([0, 0], None)]
 )
+@pytest.mark.sweep
 def test_no_target_hides_behind_the_ceiling_of_the_information(noises, limit):
     rng, size = np.random.default_rng(SEED), len(noises)
     X = rng.normal(size=(800, 7))

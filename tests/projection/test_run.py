@@ -71,6 +71,7 @@ def test_collinear_constant_and_empty_columns(dtype):
 
 
 @pytest.mark.parametrize("kind", ["cells", "rows", "targets", "gaps"])
+@pytest.mark.sweep
 def test_outliers_and_gaps(kind):
     dirty, y, chance = X.copy(), Y.copy(), np.random.default_rng(0).random(X.shape)
     dirty[chance < 0.004 * (kind == "cells")] = 1e5

@@ -54,6 +54,7 @@ def usual_handler():
 
 @pytest.mark.parametrize("cause", ["Ctrl-C", "The time limit"])
 @pytest.mark.parametrize(("owner", "name", "table", "known"), PHASES.values(), ids=PHASES)
+@pytest.mark.sweep
 def test_every_phase_ends_with_what_it_has(owner, name, table, known, cause, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("fewest.core.run.working_time", lambda: clock[-1])

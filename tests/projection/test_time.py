@@ -14,6 +14,7 @@ def project(X, y, time=None, **options):
 
 
 @pytest.mark.parametrize("kind", SERIES, ids=lambda kind: kind.__name__)
+@pytest.mark.sweep
 def test_unrelated_series_have_no_direction_and_a_real_link_has_one(kind):
     X, y = draw_series(kind, 0)
     unrelated, linked = project(X, y), project(X, 2 * X[:, 3] + y)

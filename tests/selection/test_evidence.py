@@ -56,6 +56,7 @@ def test_flags_a_leak_and_its_copy(slopes, rng):
 
 @pytest.mark.parametrize("n_positive", [2, 3, 5])
 @pytest.mark.parametrize("dtype", [bool, float, str])
+@pytest.mark.sweep
 def test_a_copy_of_a_rare_class_stands_alone_and_is_flagged(slopes, n_positive, dtype):
     X, y = slopes
     rare = y >= np.sort(y)[-n_positive]

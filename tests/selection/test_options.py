@@ -19,6 +19,7 @@ def test_an_excluded_column_gives_way_to_its_copy(slopes):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sweep
 def test_costs_find_the_cheapest_set_that_suffices(seed):
     X, y, costs, cheapest = priced(np.random.default_rng(seed), 1000)
     result = select(X, y, costs=costs)

@@ -33,6 +33,7 @@ def test_the_deviance_of_two_classes_is_the_g_statistic(rate):
 @pytest.mark.parametrize("copies", [1, 4])
 @pytest.mark.parametrize("columns", ["normal", "sparse", "categories"])
 @pytest.mark.parametrize("target", ["normal", "rare", "skewed"])
+@pytest.mark.sweep
 def test_noise_is_no_more_significant_than_it_should_be(target, columns, copies):
     rng, shape = np.random.default_rng(0), (400, 2000)
     y = rng.normal(size=400)

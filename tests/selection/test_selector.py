@@ -18,16 +18,6 @@ from fewest.core.errors import FewestWarning, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewest.core.errors.FewestWarning")
 
-SPLITS_ROWS = dict.fromkeys(
-    (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")),
-    "Folds divide a repeated row differently from a weighted one.",
-)
-
-
-@pytest.fixture(params=range(3))
-def rng(request):
-    return np.random.default_rng(request.param)
-
 
 def example(rng, n_rows=400):
     X = pd.DataFrame(rng.normal(size=(n_rows, 5)), columns=list("abcde"))
@@ -38,8 +28,10 @@ def chosen(X, y, **options):
     return set(FewestSelector(**options).fit(X, y).get_feature_names_out())
 
 
-@checks.parametrize_with_checks([FewestSelector()], expected_failed_checks=lambda _: SPLITS_ROWS)
+@checks.parametrize_with_checks([FewestSelector()])
 def test_scikit_learn_conventions(estimator, check):
+    if "sample_weight_equivalence" in check.func.__name__:
+        pytest.skip("folds divide a repeated row differently from a weighted one")
     check(estimator)
 
 
@@ -165,9 +157,7 @@ def test_in_a_searched_pipeline_with_routed_metadata(frame_type):
         selector = FewestSelector(cv=GroupKFold(3)).set_fit_request(groups=True, sample_weight=True)
         model = LogisticRegression().set_fit_request(sample_weight=False)
         pipeline = make_pipeline(selector, model.set_score_request(sample_weight=True))
-        search = GridSearchCV(
-            pipeline, {"fewestselector__tolerance": ["auto", 0.7]}, cv=2, n_jobs=2
-        )
+        search = GridSearchCV(pipeline, {"fewestselector__tolerance": ["auto", 0.7]}, cv=2)
         search.fit(X, y, groups=groups, sample_weight=np.ones(400))
     best = pickle.loads(pickle.dumps(search.best_estimator_))
     assert search.best_score_ > 0.95

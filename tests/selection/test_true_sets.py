@@ -23,6 +23,7 @@ def test_finds_the_true_set_of_each_task(task):
 
 
 @pytest.mark.parametrize("task", SHAPES)
+@pytest.mark.sweep
 def test_finds_the_true_set_of_other_shapes(task):
     X, y, true_set = draw_shape(task, 0)
     assert set(select(X, y).columns) == true_set
@@ -65,6 +66,7 @@ def test_tasks_survive_pickling(slopes, monkeypatch):
 
 
 @pytest.mark.parametrize(("n_classes", "n_rows"), [(12, 3000), (100, 2000)])
+@pytest.mark.sweep
 def test_finds_the_columns_that_tell_many_classes_apart(rng, n_classes, n_rows):
     X, y = rng.normal(size=(n_rows, 20)), rng.integers(0, n_classes, n_rows)
     X[:, :4] += 1.5 * rng.normal(size=(n_classes, 4))[y]

@@ -22,6 +22,7 @@ SAMPLE_ROWS = 10_000
 _PRECISION = 25  # a sample is large enough once its score is this many standard errors
 _LEAST_WIDTH = 200  # a narrow table is charged for this many columns, since models cost too
 _CHARGE = 2.7  # parameters that tuning the models is worth, as the BIC charges for them
+_FEW_UNITS = 40  # fewer are charged as much, or a perfect fit to a handful would pass
 _RISK = 0.01  # that a test takes noise for signal
 
 
@@ -57,7 +58,9 @@ class FirstStep:
         by_one = bool(tests) and max(tests) > math.log(len(tests) / _RISK)
         score, level = self.skill, 0.999 if self.features.data.timeline else 0.95
         n_units = len(score.parts)
-        by_all = score.is_positive(level) and score.value * n_units > _CHARGE * math.log(n_units)
+        by_all = score.is_positive(level) and score.value * n_units > _CHARGE * math.log(
+            max(n_units, _FEW_UNITS)
+        )
         by_sets = any(len(each.columns) > 1 for each in self.interactions)
         return by_one or by_all or by_sets or len(self.linked) > 0
 
