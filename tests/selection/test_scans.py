@@ -4,6 +4,7 @@ from scipy import stats
 
 from fewest.core.executor import Threads
 from fewest.core.run import Deadline
+from fewest.selection.binning import Binned
 from fewest.selection.scan import parity
 from fewest.selection.scan.interactions import plan_sweep
 from fewest.selection.scan.marginal import marginal_tests
@@ -70,3 +71,9 @@ def test_a_main_effect_does_not_pass_for_an_interaction():
     rng = np.random.default_rng(0)
     X = rng.random((2000, 12)) < np.linspace(0.5, 0.03, 12)
     assert select(X, X[:, 0] + X[:, 1] + rng.normal(size=2000)).found_together == ()
+
+
+def test_every_pair_of_a_short_wide_table_is_swept():
+    rng, shape = np.random.default_rng(0), (20_000, 500)
+    columns = Binned(rng.integers(1, 3, shape, np.uint16), np.empty((0, 0)), np.ones(20_000, bool))
+    assert len(plan_sweep(columns, 2, np.arange(20_000)).columns) == 20_000

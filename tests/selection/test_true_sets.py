@@ -15,6 +15,7 @@ from tests.selection.calls import select
 
 
 @pytest.mark.parametrize("task", suite.TASKS)
+@pytest.mark.sweep
 def test_finds_the_true_set_of_each_task(task):
     X, y, size, allowed = suite.draw(task, 1, suite.TRAINING_ROWS)
     columns = select(X, y).columns

@@ -103,7 +103,9 @@ def plan_sweep(columns: Binned, order: int, ranking: Rows) -> Plan | None:
     share = min(1, columns.n_rows / 1500)
     much, little = _MUCH_WORK * share, _LITTLE_WORK * max(share, columns.n_rows / _BASE_ROWS)
     size = len(ranking)
-    if math.comb(size, order) * n_words > (much if order <= 4 else _LITTLE_WORK):
+    if math.comb(size, order) * n_words > {2: _MUCH_WORK, 3: much, 4: much}.get(
+        order, _LITTLE_WORK
+    ):
         if order > 4:
             return None
         size = min(size, int((math.factorial(order) * little / n_words) ** (1 / order)))
