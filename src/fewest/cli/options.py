@@ -127,6 +127,7 @@ cost = click.option(
 )
 
 validation = combined(
+    click.option("--time", metavar="COLUMN", help="What dates the rows: test on later ones."),
     click.option(
         "--weights", "sample_weight", type=PerRowColumn, metavar="COLUMN", help="The rows' weights."
     ),

@@ -30,7 +30,6 @@ from fewest.cli import options
 @click.option(
     "--keep", metavar="COLUMNS", multiple=True, help="Columns to use that look like identifiers."
 )
-@click.option("--time", metavar="COLUMN", help="What dates the rows: test on later ones.")
 @options.validation
 @options.delivery
 @options.reading

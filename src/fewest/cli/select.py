@@ -26,7 +26,6 @@ from fewest.cli import options
 @click.option(
     "--event", metavar="COLUMN", help="For survival: 1 where the target's time ended in the event."
 )
-@click.option("--time", metavar="COLUMN", help="What dates the rows: test on later ones.")
 @click.option("--held-out/--no-held-out", "holdout", hidden=True)
 @options.validation
 @options.delivery

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.cluster import DaskBlocks
-from fewest.core.errors import InputError
+from fewest.core.errors import InputError, option
 from fewest.data.frames import take_rows
 from fewest.data.sampling import claims_to_be_drawn, draw_by_weight
 from fewest.data.target import Labelled, labelled, target_table, usable_rows
@@ -125,6 +125,11 @@ def check_width(n_columns: int) -> None:
             f"The table has {n_columns:,} columns, and the limit on Dask is {MAX_COLUMNS:,}; "
             "screen the columns on a sample first."
         )
+
+
+def check_time(time: Any) -> None:
+    if not isinstance(time, str | None):
+        raise InputError(f"On Dask, {option('time')} must name a column of X.")
 
 
 def check_cv(cv: Any) -> None:

@@ -21,17 +21,16 @@ Split = tuple[Rows, Rows]
 def make_splits(
     target: Target,
     *,
-    cv: int | None = None,
+    cv: int = 5,
     groups: NDArray[Any] | None = None,
     records: NDArray[Any] | None = None,
-    n_splits: int = 5,
     seed: int = 0,
 ) -> list[Split]:
-    """Deal the rows into `cv` or `n_splits` folds that are alike in the target.
+    """Deal the rows into `cv` folds that are alike in the target.
 
     Rows that share an id in `groups` or in `records` stay together.
     """
-    fold = _deal(target, units_of(len(target.values), groups, records), cv or n_splits, seed)
+    fold = _deal(target, units_of(len(target.values), groups, records), cv, seed)
     return [((fold != k).nonzero()[0], (fold == k).nonzero()[0]) for k in range(fold.max() + 1)]
 
 

@@ -135,7 +135,7 @@ def given_timeline(given: Labelled, target: Target, time: Any, groups: Rows | No
             f"{option('time')} must name a column, or hold a value for each of the "
             f"{given.n_rows_given:,} rows."
         )
-    [column] = table.positions([time], option("time")) if is_named else [0]
+    [column] = table.positions([time], "time") if is_named else [0]
     times = _ranks_in_time(table if is_named else table.take(given.rows), column)
     # Without groups, the k-th row of each moment is taken to continue that of the moment before.
     by_time = np.argsort(times, kind="stable")
@@ -238,7 +238,8 @@ def _test_news(columns: Floats, output: Floats) -> Iterator[Floats]:
     news, levels, before = (x - x @ past @ past.T for x in (output, columns, _past(columns)[0]))
     slopes = (levels * before).sum(axis=1) / (before**2).sum(axis=1).clip(1e-12)
     starts = np.unique(np.arange(_N_PERIODS) * len(news) // _N_PERIODS)
-    for terms in (levels * _tamed(news), _tamed(levels - slopes[:, None] * before) * _tamed(news)):
+    news = _tamed(news)
+    for terms in (levels * news, _tamed(levels - slopes[:, None] * before) * news):
         # Overlapping windows echo one another, which only sums over long stretches show.
         by_period = np.add.reduceat(terms, starts, axis=1).var(axis=1) * len(starts)
         variance = np.maximum((terms**2).sum(axis=1), by_period)

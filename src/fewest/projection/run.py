@@ -54,10 +54,10 @@ def fit_table(
     """
     remote = None
     if is_in_parts(X):
+        from fewest.data.parts import check_time
         from fewest.projection.distributed import RemoteRows
 
-        if time is not None and not isinstance(time, str):
-            raise InputError(f"On Dask, {option('time')} must name a column of X.")
+        check_time(time)
         progress("Drawing a sample")
         remote = RemoteRows(X, y, sample_weight, groups)
         X, y, sample_weight, groups = remote.draw(options)

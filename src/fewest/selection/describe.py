@@ -130,9 +130,8 @@ class Findings:
     def _inputs(self) -> Iterator[Column]:
         features, labels = self._features, self.whole.table.labels
         rankings = self.curve.elimination.rankings[:-1]
-        ranks = np.full(
-            (features.problem.n_blocks + 1, len(rankings)), features.problem.n_blocks + 1
-        )
+        n_blocks = features.problem.n_blocks
+        ranks = np.full((n_blocks, len(rankings)), n_blocks + 1)
         for fold, ranking in enumerate(rankings):
             ranks[ranking, fold] = np.arange(1, len(ranking) + 1)
         block_of = {column: at for at, block in enumerate(features.blocks) for column in block}

@@ -123,11 +123,10 @@ def _on_cluster(
 ) -> SelectionResult:
     """Draw a stratified sample from the workers, and select on that."""
     from fewest.core.cluster import cluster_or_threads
-    from fewest.data.parts import Parts, check_cv
+    from fewest.data.parts import Parts, check_cv, check_time
 
     sample_weight, groups, time = per_row
-    if not isinstance(time, str | None):
-        raise InputError(f"On Dask, {option('time')} must be the name of a column of X.")
+    check_time(time)
     check_cv(options.cv)
     parts = Parts.of(X, y, sample_weight, groups)
     (options.progress or silent)("Drawing a sample")
