@@ -7,9 +7,9 @@ from typing import Any, cast
 import numpy as np
 
 from fewest.core.errors import InputError, option
-from fewest.data.records import copied_records
+from fewest.data.dependence import Dependence
 from fewest.data.sampling import relative_to, seed_of, stratified_sample
-from fewest.data.splits import Rows, Split, make_splits, read_cv, restrict_splits, units_of
+from fewest.data.splits import Rows, Split, read_cv, restrict_splits
 from fewest.data.table import Table
 from fewest.data.target import (
     Labelled,
@@ -20,7 +20,7 @@ from fewest.data.target import (
     group_ids,
     in_given_order,
 )
-from fewest.data.timeline import Timeline, given_timeline, noticed_timeline
+from fewest.data.timeline import Timeline, given_timeline
 from fewest.data.typed import with_finite_extremes, with_text_typed
 from fewest.selection.binning import Floats
 from fewest.selection.options import SelectOptions
@@ -121,33 +121,14 @@ class Dataset:
         return replace(self, targets=(Target(codes, tuple(levels.tolist())),))
 
     @cached_property
-    def records(self) -> Rows | None:
-        """None if most classes are a single record each: held out whole, none could be learnt."""
-        ids, target = copied_records(self.table, self.offered), self.stratum
-        if ids is None or target.n_classes <= 2:
-            return ids
-        one_of_each = np.unique(ids, return_index=True)[1]
-        n_records = np.bincount(target.values[one_of_each], minlength=target.n_classes)
-        return None if np.mean(n_records[target.values] == 1) > 0.5 else ids
-
-    @cached_property
-    def timeline(self) -> Timeline | None:
-        """Groups and copies explain alike neighbours by themselves."""
+    def dependence(self) -> Dependence:
         splits = self.cv if isinstance(self.cv, list) else []
-        if self.given_timeline or (not splits and self.groups is not None):
-            return self.given_timeline
-        noticed = noticed_timeline(self.table, self.offered, self.targets[0], splits)
-        return noticed if noticed and (noticed.is_given or self._are_copies_rare) else None
+        given = self.groups, self.given_timeline, splits
+        return Dependence.of(self.table, self.offered, self.stratum, *given)
 
     @property
-    def _are_copies_rare(self) -> bool:
-        return self.records is None or len(np.unique(self.records)) > 0.9 * self.n_rows
-
-    @cached_property
-    def units(self) -> Rows:
-        if self.timeline and self.groups is None:
-            return self.timeline.periods
-        return units_of(self.n_rows, self.groups, self.records)
+    def timeline(self) -> Timeline | None:
+        return self.dependence.timeline
 
     def splits(self) -> list[Split]:
         if self.cv == []:
@@ -155,10 +136,10 @@ class Dataset:
         if isinstance(self.cv, list):
             return self.cv
         n_splits = self.cv or (3 if self.n_rows >= _AMPLE_ROWS else 5)
-        if self.timeline:
-            return self.timeline.splits(n_splits)
-        seeds = range(self.seed, self.seed + (2 if self.n_rows < _FEW_ROWS and not self.cv else 1))
-        dealt = (make_splits(self.stratum, cv=n_splits, groups=self.units, seed=s) for s in seeds)
+        n_deals = 2 if self.n_rows < _FEW_ROWS and not (self.cv or self.timeline) else 1
+        dealt = (
+            self.dependence.splits(self.stratum, n_splits, self.seed + k) for k in range(n_deals)
+        )
         return [split for splits in dealt for split in splits]
 
     @cached_property

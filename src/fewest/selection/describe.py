@@ -241,7 +241,7 @@ class Findings:
                 "Left out, also from the score of all columns, what drifts without clearly moving "
                 f"with the target: {names}. To use one, list it in {option('keep')!r}."
             )
-        n_copies = data.n_rows - data.units.max() - 1
+        n_copies = data.n_rows - data.dependence.units.max() - 1
         if n_copies and data.groups is None and not (data.timeline or isinstance(data.cv, list)):
             rows = counted(int(n_copies), "row")
             yield f"Kept {rows} in one fold with others that they repeat in many or all columns."

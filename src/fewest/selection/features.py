@@ -72,7 +72,7 @@ def read_features(
     run.progress(f"reading {len(data.offered):,} columns")
     weights = (data.weights / data.weights.mean()).astype(np.float32)
     nothing = _binned(data, []), csr_array((0, 0)), np.zeros(0), np.zeros(0, bool)
-    problem = Problem(*nothing, data.outcomes(), weights, data.splits(), data.units)
+    problem = Problem(*nothing, data.outcomes(), weights, data.splits(), data.dependence.units)
     # Of several copies the first is used, so the named and the cheap ones lead.
     is_named = (constraints.keep | constraints.groups.keys()).__contains__
     columns = sorted(data.offered, key=lambda c: (not is_named(c), constraints.cost_of((c,))))
