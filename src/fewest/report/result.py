@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar
 
 from fewest.io.stored import FORMAT_VERSION, plain
@@ -51,6 +53,22 @@ class Result(ABC):
             "notes": self.notes,
         }
         return plain(shared | self.evidence())
+
+    def write_report(self, path: str | PathLike[str]) -> None:
+        """Save the report as one HTML file, which needs no network to open.
+
+        Examples
+        --------
+        >>> import fewest, pathlib, tempfile
+        >>> path = pathlib.Path(tempfile.mkdtemp(), "why.html")
+        >>> fewest.smallest_set([[0, 0], [0, 1]], ["a", "b"]).write_report(path)
+        >>> path.read_text("utf-8")[:15]
+        '<!doctype html>'
+        """
+        from fewest.report.html import render_page
+
+        page = render_page(self.to_dict(), self.outline())
+        Path(path).write_text(page, encoding="utf-8")
 
     def __str__(self) -> str:
         return "\n".join((self.headline, *self.notes))
