@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+from fewest.core.wording import figure
 from tests.selection.calls import fates, select
 
 
@@ -41,7 +42,8 @@ def test_built_in_models_score_as_cross_val_score_does(table, scoring, model):
     expected = cross_val_score(model, X[["b", "d"]], y, scoring=scoring).mean()
     assert (result.columns, result.metric) == (("b", "d"), scoring)
     assert result.score == pytest.approx(expected, rel=0.06)
-    assert scoring in str(result)
+    assert f": {figure(abs(result.score))} (" in str(result)
+    assert "_" not in str(result)
 
 
 def test_a_metric_for_numbers_takes_counts_as_numbers(table, rng):

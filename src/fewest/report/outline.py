@@ -15,11 +15,12 @@ Stored = dict[str, Any]
 
 
 class Fact(NamedTuple):
-    """A key figure, and what to compare it with."""
+    """A key figure, and what to compare it with. Only a page has room for its `meaning`."""
 
     label: str
     value: str
     beside: str = ""
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Outline:
 
 def render_text(stored: Stored, outline: Outline) -> str:
     """The answer, its key figures, the main evidence and the notes."""
-    blocks = [printable(stored["headline"]), _aligned([list(fact) for fact in outline.facts])]
+    blocks = [printable(stored["headline"]), _aligned([[*fact[:3]] for fact in outline.facts])]
     if outline.summary and outline.summary.rows:
         blocks.insert(1, render_table(outline.summary))
     blocks.append("\n".join(map(printable, filter(None, (outline.footnote, *stored["notes"])))))

@@ -64,9 +64,7 @@ def _family_with(character: str) -> str | None:
         return None
     for font in sorted(fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name)):
         with suppress(OSError, RuntimeError):  # The list may be older than the files.
-            # The last resort has a box for every character.
-            if "Last Resort" not in font.name and get_font(font.fname).get_char_index(
-                ord(character)
-            ):
+            is_real = "Last Resort" not in font.name  # which has a box for every character
+            if is_real and get_font(font.fname).get_char_index(ord(character)):
                 return font.name
     return None

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fewest.core.errors import option, setting
-from fewest.core.wording import counted, listed
+from fewest.core.wording import counted, figure, listed
 from fewest.data.roles import predictive_identifiers
 from fewest.data.target import Labelled
 from fewest.data.timeline import restart_note
@@ -16,6 +16,7 @@ from fewest.selection.curve import Curve
 from fewest.selection.dataset import Dataset
 from fewest.selection.evidence import Trials, suspects
 from fewest.selection.features import Features
+from fewest.selection.metrics import Metric
 from fewest.selection.options import Constraints, SelectOptions, as_tolerance
 from fewest.selection.path import Step
 from fewest.selection.result import Column, FateName, SelectionResult, Suspect, Sweep, Variants
@@ -207,8 +208,8 @@ class Findings:
         features, data = self._features, self._features.data
         if self._is_metric_blind:
             yield (
-                f"There is signal, but by {self.curve.metric} no columns clearly beat none, so the "
-                f"{self.plain.metric} set the size. Another metric may show it."
+                f"There is signal, but by {Metric.of(self.curve.metric).name} no columns clearly "
+                f"beat none, so the {self.plain.metric} set the size. Another metric may show it."
             )
         if len(features.problem.outcomes) > len(data.targets):
             yield "The order of the classes carries signal, so they were scored as numbers too."
@@ -216,8 +217,8 @@ class Findings:
             if n_moved := np.count_nonzero(numbers != data.targets[place].values):
                 yield (
                     f"Limited {counted(int(n_moved), 'extreme value')} of "
-                    f"{self.given.y.labels[place]!r} to between {numbers.min():.4g} and "
-                    f"{numbers.max():.4g}, in the models and in their R² and RMSE."
+                    f"{self.given.y.labels[place]!r} to between {figure(numbers.min())} and "
+                    f"{figure(numbers.max())}, for fitting and for the default score."
                 )
         if [each.n_classes for each in data.targets] == [0, 2] and data.numbers[0].min() >= 0:
             yield f"If these targets are a time and an event, use {setting('task', 'survival')}."

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 from fewest.core.errors import setting
 from fewest.core.wording import figure, listed
 from fewest.data.roles import predictive_warning, set_aside_note
+from fewest.selection.metrics import Metric
 from fewest.selection.path import sufficient
 
 if TYPE_CHECKING:
     from fewest.selection.result import SelectionResult
 
 _FEW_ROWS = 25  # below this, even a perfect predictor may pass no test
-_MAX_NAMED = 8
+_MAX_SUSPECTS = 8
 # A set keeps the signal if it lost at most the first share of it, and surely not the second.
 _SMALL_LOSS, _SURE_LOSS = 0.05, 0.15
 _MANY, _HANDFUL = 25, 10  # columns
@@ -25,10 +26,9 @@ def headline_of(result: "SelectionResult") -> str:
 
 
 def _answer(result: "SelectionResult") -> str:
-    columns, metric = result.columns, result.metric
-    names = listed([name for block in result.ranked[: result.size] for name in block], _MAX_NAMED)
-    if len(columns) <= _MAX_NAMED:
-        names = listed(columns)
+    columns, metric = result.columns, Metric.of(result.metric)
+    best_first = [name for block in result.ranked[: result.size] for name in block]
+    names = listed(columns) if len(columns) <= _HANDFUL else listed(best_first, _HANDFUL // 2)
     if result.given_size is None and not result.within_tolerance:
         needed = sufficient(result.path, result.tolerance).size
         return (
@@ -48,27 +48,31 @@ def _answer(result: "SelectionResult") -> str:
     )
     is_clear = signal > 2 * result.chosen.error
     if signal <= 0:
-        said = f"{count} are linked to the target, but score no better than none in {metric}"
+        said = f"{count} are linked to the target, but score no better than none{_unit(metric)}"
     elif is_close and worst is not None and worst <= _SURE_LOSS * signal and is_clear:
         said = f"{count} keep{ending} the signal"
     else:
-        unit = "" if metric == "score" else f" in {metric}"
         about = "about " * (result.chosen not in result.path)
         said = (
-            f"{count} score{ending} {about}{figure(result.score)}{unit} on held-out rows, against "
-            f"{figure(held_out.all_columns_score)} with all"
+            f"{count} score{ending} {about}{metric.figure(result.score)}{_unit(metric)} on "
+            f"held-out rows, against {metric.figure(held_out.all_columns_score)} with all"
         )
         if is_close and worst is not None:
             said += f", though the loss could be up to {figure(worst)}"
-    return f"{said}: {names}.{_spread(result)}"
+    return f"{said}: {names}.{_spread(result, metric)}"
 
 
-def _spread(result: "SelectionResult") -> str:
+def _unit(metric: Metric) -> str:
+    return "" if metric.name == "score" else f" in {metric.name}"
+
+
+def _spread(result: "SelectionResult", metric: Metric) -> str:
     if result.size < _MANY or result.given_size is not None or result.path[0].size > _HANDFUL:
         return ""
     return (
         f" The signal is spread over many columns: the best {_HANDFUL} would score "
-        f"{figure(result.step(_HANDFUL).score)}, and these {figure(result.score)}."
+        f"{metric.figure(result.step(_HANDFUL).score)}{_unit(metric)}, and these "
+        f"{metric.figure(result.score)}."
     )
 
 
@@ -99,7 +103,7 @@ def _further_notes(result: "SelectionResult") -> Iterator[str]:
         yield f"This size's score is interpolated; {setting('size', result.size)} measures it."
     if identifiers := [each.column for each in result.fates if each.fate == "identifier"]:
         yield set_aside_note(identifiers)
-    for suspect in result.suspicious[:_MAX_NAMED]:
+    for suspect in result.suspicious[:_MAX_SUSPECTS]:
         yield (
             f"Column {suspect.column!r} alone explains {suspect.score:.0%} of a target's variance; "
             "check that it is not a leak."

@@ -4,14 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from fewest.report.plots import (
-    ACCENT,
-    CONTRAST,
-    MAX_BARS,
-    label_axes,
-    name_rows,
-    stored_and_axes,
-)
+from fewest.core.wording import figure
+from fewest.report.plots import ACCENT, CONTRAST, MAX_BARS, label_axes, name_rows, stored_and_axes
+from fewest.selection.metrics import Metric
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,25 +24,29 @@ def plot_path(result: Any, ax: Axes | None = None) -> Axes:
     """
     stored, ax = stored_and_axes(result, "select", ax)
     by = "size" if stored.get("cost") is None else "cost"
-    path, best = stored["path"], stored["best_score"]
-    is_long = path[-1][by] > 20 * min((step[by] for step in path if step[by]), default=1)
-    if len(stored["columns"]) > 2 or (is_long and stored["columns"]):
+    path, (name, sign) = stored["path"], Metric.of(stored["metric"])
+    span = path[-1][by] / min((step[by] for step in path if step[by]), default=1)
+    if len(stored["columns"]) > 2 or (span > 20 and stored["columns"]):
         path = [step for step in path if step["size"]]  # The empty set would flatten the rest.
-    places, scores, errors = ([step[key] for step in path] for key in (by, "score", "error"))
-    ax.axhspan(best - stored["tolerance"], best, color="#bfe0e0", lw=0, label="within tolerance")
+    places, errors = ([step[key] for step in path] for key in (by, "error"))
+    scores, best = [sign * step["score"] for step in path], sign * stored["best_score"]
+    if stored["columns"]:
+        worst = best - sign * stored["tolerance"]
+        ax.axhspan(worst, best, color="#bfe0e0", lw=0, label="near enough to the best")
     ax.errorbar(places, scores, errors, color=ACCENT, marker="o", markersize=4, elinewidth=1)
     size = stored.get("size", len(stored["columns"]))
     ring: dict[str, Any] = {"markersize": 12, "fillstyle": "none", "mew": 2, "color": CONTRAST}
     place = size if by == "size" else stored["cost"]
-    ax.plot(place, stored["score"], "o", label=f"chosen: {size}", **ring)
-    if is_long:
+    ax.plot(place, sign * stored["score"], "o", label=f"chosen: {size:,}", **ring)
+    if span > 20:
         ax.set_xscale("log" if all(places) else "symlog")
+        ax.xaxis.get_major_locator().set_params(subs=(1, 2, 5) if span < 500 else (1,))  # type: ignore[call-arg]
         ax.xaxis.set_major_formatter("{x:,g}")
     else:
         ax.locator_params(axis="x", integer=by == "size", min_n_ticks=1)
     ax.margins(y=0.08)
-    ax.legend(loc="best", frameon=False)
-    return label_axes(ax, "Number of columns" if by == "size" else "Cost", stored["metric"])
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+    return label_axes(ax, "Number of columns" if by == "size" else "Cost", name)
 
 
 def plot_contributions(result: Any, ax: Axes | None = None) -> Axes:
@@ -64,8 +63,8 @@ def plot_contributions(result: Any, ax: Axes | None = None) -> Axes:
     measured = (fate for fate in stored["fates"] if fate["adds"] is not None)
     kept = sorted(measured, key=lambda fate: -fate["adds"])[:MAX_BARS]
     bars = ax.barh(range(len(kept)), [fate["adds"] for fate in kept], 0.6, color=ACCENT)
-    ax.bar_label(bars, fmt="%.3f", padding=3)
-    ax.margins(x=0.2)
+    ax.bar_label(bars, fmt=figure, padding=3)
+    ax.margins(x=0.3)
     ax.locator_params(axis="x", nbins=4)
     name_rows(ax, [fate["column"] for fate in kept])
-    return label_axes(ax, f"{stored['metric']} lost without it")
+    return label_axes(ax, f"Loss in {Metric.of(stored['metric']).name} without it")

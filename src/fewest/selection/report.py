@@ -6,6 +6,7 @@ from typing import Any
 
 from fewest.core.wording import counted, figure, listed
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
+from fewest.selection.metrics import Metric
 from fewest.selection.plots import plot_contributions, plot_path
 
 _MAX_SHOWN = 40  # columns, in a terminal
@@ -19,74 +20,66 @@ _FATES = {
     "no signal": "shows no link to the target by itself",
     "excluded": "excluded by request",
 }
-_METRICS = {
-    "Brier skill": " Brier skill is R² for class probabilities: 0 for a guess, 1 at best.",
-    "C-index": " The C-index is the share of pairs put in the right order: 0.5 for a guess.",
-}
-_FAMILIAR = {"auc": "AUC", "accuracy": "accuracy", "rmse": "RMSE"}
-_SAME = {"roc_auc": "auc", "accuracy": "accuracy"}
 _STABILITY = {
     "stable": "most of these columns are chosen whichever rows are left out",
-    "partly stable": "on other rows, several of these columns give way to others",
-    "unstable": "on other rows mostly other columns are chosen, so read little into the names",
+    "partly stable": "on other rows, some of these columns give way to others",
+    "unstable": "on other rows many of these columns give way, so read little into the names",
 }
 
 
 def outline(stored: Stored) -> Outline:
     """The score-by-size curve, and each column's fate."""
-    metric = stored["metric"]
-    scored = "Each score is of rows that took no part in ranking the columns or in fitting."
+    scored = "Each score is of held-out rows: they took no part in ranking columns or in fitting."
     if "stability" not in stored:  # which came with held-out paths
         scored = "These rows also chose the sets, so the scores may flatter."
     sections = [
-        Section("Score by size", scored + _METRICS.get(metric, ""), plot=plot_path),
-        Section("Every column's fate", _count_fates(stored), _fates(stored)),
+        Section("Score by number of columns", scored, plot=plot_path),
+        Section("Every column", _count_fates(stored), _fates(stored)),
         Section("The search", _search(stored), _path(stored)),
     ]
-    if any(fate["adds"] is not None for fate in stored["fates"]):
-        text = (
-            f"The {metric} that the set loses without each leading column, while the others stay."
-        )
+    if any(_tidy(fate["adds"] or 0, stored) for fate in stored["fates"]):
+        text = "How much worse the score gets without each leading column, while the others stay."
         sections.insert(1, Section("What each column adds", text, plot=plot_contributions))
     return Outline("Selection", _facts(stored), sections, _kept(stored), " ".join(_caveats(stored)))
 
 
 def figures_in_words(stored: Stored) -> list[str]:
     """The lines that `print` puts under the headline."""
-    facts = (f"{label}: {value} ({beside})." for label, value, beside in _facts(stored)[2:])
+    facts = (f"{fact.label}: {fact.value} ({fact.beside})." for fact in _facts(stored)[2:])
     return [*facts, *_caveats(stored)]
 
 
 def _facts(stored: Stored) -> list[Fact]:
-    held_out = stored["held_out"] or {}
     facts = [
         Fact("Columns", f"{len(stored['columns']):,}", f"of {len(stored['fates']):,}"),
         Fact("Rows", f"{stored['rows']:,}", "for " + " and ".join(dict.fromkeys(stored["tasks"]))),
     ]
     if stored.get("cost") is not None:
-        facts.append(
-            Fact(
-                "Cost",
-                f"{stored['cost']:,g}",
-                f"{stored['path'][-1]['cost']:,g} for all distinct columns",
-            )
-        )
-    for key, name in {"score": stored["metric"], **_FAMILIAR}.items():
-        if held_out.get(key) is not None and _SAME.get(stored["metric"]) != key:
-            beside = f"{figure(held_out[f'all_columns_{key}'])} with all columns"
-            facts.append(Fact(f"Held-out {name}", figure(held_out[key]), beside))
-    return facts
+        whole = stored["path"][-1]["cost"]
+        facts.append(Fact("Cost", f"{stored['cost']:,g}", f"{whole:,g} for all distinct columns"))
+    held_out, scores = stored["held_out"] or {}, {}
+    for key in ("accuracy", "auc", "rmse", "score"):
+        if held_out.get(key) is not None:
+            metric = Metric.of(stored["metric"] if key == "score" else key)
+            value, whole = metric.figure(held_out[key]), held_out[f"all_columns_{key}"]
+            beside = f"{metric.figure(whole)} with all columns"
+            scores[metric.name] = Fact(f"Held-out {metric.name}", value, beside, metric.meaning)
+    return [*facts, *scores.values()]
+
+
+def _tidy(difference: float, stored: Stored) -> float:
+    """A difference in the score that is tiny reads best as nothing."""
+    least = 1e-3 * max(abs(stored["score"]), stored["score"] > 0)
+    return difference if abs(difference) > least else 0
 
 
 def _caveats(stored: Stored) -> Iterator[str]:
     held_out = stored["held_out"] or {}
     if stored["columns"] and (interval := held_out.get("loss_interval")):
-        # A loss that is tiny reads best as nothing.
-        least = 1e-3 * max(abs(held_out["score"]), held_out["score"] > 0)
-        loss, low, high = (x if abs(x) > least else 0 for x in (held_out["loss"], *interval))
+        loss, low, high = (figure(_tidy(each, stored)) for each in (held_out["loss"], *interval))
         yield (
-            f"Against all columns, the loss in {stored['metric']} is {figure(loss)} "
-            f"(90% interval: {figure(low)} to {figure(high)})."
+            f"Against all columns, the loss in {Metric.of(stored['metric']).name} is {loss} "
+            f"(90% interval: {low} to {high})."
         )
     if stability := stored.get("stability"):
         yield f"The set is {stability}: {_STABILITY[stability]}."
@@ -126,22 +119,27 @@ def _q_value(fate: dict[str, Any]) -> str:
 
 def _count_fates(stored: Stored) -> str:
     counts = Counter(fate["fate"] for fate in _by_importance(stored))
-    return ", ".join(f"{count:,} {fate}" for fate, count in counts.items()) + "."
+    return (
+        ", ".join(f"{count:,} {fate}" for fate, count in counts.items())
+        + ". Each fold chooses again on part of the rows. A small q-value says that the column's "
+        "own link to the target is unlikely to be chance."
+    )
 
 
 def _fates(stored: Stored) -> Table:
     def why(fate: dict[str, Any]) -> str:
         if fate["fate"] == "stand-in":
-            return f"scores {figure(fate.get('score'))} in place of {fate['stands_in_for']}"
+            score = Metric.of(stored["metric"]).figure(fate.get("score"))
+            return f"scores {score} in place of {fate['stands_in_for']}"
         if fate["adds"] is not None:
-            return f"adds {figure(fate['adds'])}"
+            return f"adds {figure(_tidy(fate['adds'], stored))}"
         return _FATES[fate["fate"]]
 
     rows = [
         (fate["column"], fate["fate"], _frequency(fate), _q_value(fate), why(fate))
         for fate in _by_importance(stored)
     ]
-    header = ("Column", "Fate", "Chosen in folds", "q-value", "Why")
+    header = ("Column", "Outcome", "Chosen in folds", "q-value", "Why")
     return Table(header, rows, marked=range(len(stored["columns"])))
 
 
@@ -159,7 +157,7 @@ def _search(stored: Stored) -> str:
 
 
 def _path(stored: Stored) -> Table:
-    path = stored["path"]
-    rows = [(s["size"], figure(s["score"], s["error"]), listed(s["columns"], 30)) for s in path]
+    path, metric = stored["path"], Metric.of(stored["metric"])
+    rows = [(s["size"], metric.figure(s["score"], s["error"]), listed(s["columns"])) for s in path]
     chosen = [at for at, step in enumerate(path) if step["columns"] == stored["columns"]]
-    return Table(("Size", stored["metric"], "Columns"), rows, marked=chosen)
+    return Table(("Size", metric.name, "Columns"), rows, marked=chosen)

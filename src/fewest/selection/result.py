@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any, ClassVar, Literal
 
 from fewest.core.errors import InputError, option
@@ -17,7 +18,7 @@ from fewest.selection.report import figures_in_words, outline
 FateName = Literal[
     "kept", "stand-in", "redundant", "no signal", "drifting", "identifier", "constant", "excluded"
 ]
-_STABLE, _PARTLY_STABLE = 0.8, 0.5  # mean frequencies of the chosen columns
+_STABILITY = {"stable": 0.8, "partly stable": 0.5, "unstable": -math.inf}
 
 
 @dataclass(frozen=True)
@@ -275,23 +276,18 @@ class SelectionResult(Result):
 
     @property
     def stability(self) -> str | None:
-        """ "stable", "partly stable" or "unstable", by the chosen columns' mean frequency."""
-        forced = self.path[0].columns
-        shares = [
-            each.frequency
-            for each in self.fates
-            if each.fate == "kept" and each.column not in forced
-        ]
-        if not shares or max(len(each.fold_ranks) for each in self.inputs) < 2:
+        """One of "stable", "partly stable" and "unstable"; None if the folds had no choice.
+
+        It goes by how far the chosen columns' mean frequency is above that of a random choice.
+        """
+        forced, least = self.path[0].columns, self.path[0].size
+        free = [each for each in self.fates if each.fate == "kept" and each.column not in forced]
+        n_folds = max(len(each.fold_ranks) for each in self.inputs)
+        if not free or self.size == len(self.ranked) or n_folds < 2:
             return None
-        mean = sum(shares) / len(shares)
-        return (
-            "stable"
-            if mean >= _STABLE
-            else "partly stable"
-            if mean >= _PARTLY_STABLE
-            else "unstable"
-        )
+        by_chance = (self.size - least) / (len(self.ranked) - least)
+        lead = (fmean(each.frequency for each in free) - by_chance) / (1 - by_chance)
+        return next(word for word, floor in _STABILITY.items() if lead >= floor)
 
     @property
     def stand_ins(self) -> dict[Hashable, Hashable]:

@@ -132,7 +132,7 @@ class Scorer:
         weights = self.problem.weights[self.problem.tested].astype(np.float64)
         if target.classes is None:
             scale = float(np.abs(target.values).max()) or 1.0
-            errors = self.data.numbers[0][self.problem.tested] / scale - guesses / scale
+            errors = target.values / scale - guesses / scale
             return {"rmse": scale * math.sqrt(np.average(errors**2, weights=weights))}
         is_right = guesses.argmax(axis=1) == target.values
         figures = {"accuracy": float(np.average(is_right, weights=weights))}
