@@ -59,8 +59,9 @@ class Page(HTMLParser):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("job", ["select", "exact", "project"])
-def test_a_page_is_self_contained_and_names_stay_text(results, job):
-    page = Page(render_page(results[job].to_dict(), results[job].outline()))
+def test_a_page_is_self_contained_and_names_stay_text(results, job, tmp_path):
+    results[job].write_report(tmp_path / "why.html")
+    page = Page((tmp_path / "why.html").read_text("utf-8"))
     assert results[job].headline.replace("\x1b", r"\x1b") in page.texts
     assert set(SHOWN) <= set(page.texts)
     assert page.tags.isdisjoint({"b", "script", "link"})

@@ -11,7 +11,7 @@ from fewest.selection import features
 from tests.selection.calls import fates, select
 
 
-def test_an_identifier_counts_only_by_its_gaps(rng):
+def test_an_identifier_counts_only_by_its_missing_values(rng):
     y = np.arange(500) < 200
     X = pd.DataFrame({"row": np.arange(500), "noise": rng.normal(size=500)})
     assert fates(select(X, y))["row"] == "identifier"

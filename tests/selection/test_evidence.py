@@ -138,3 +138,22 @@ def test_only_a_column_with_no_evidence_of_its_own_is_said_to_have_no_signal(rng
     related, noise = np.split(np.array(select(X, y, size=3).fates), [60])
     assert all(each.q_value < 0.01 and each.fate != "no signal" for each in related)
     assert sum(each.fate != "no signal" for each in noise) <= 6
+
+
+def test_a_leak_is_judged_by_the_weights(rng):
+    y = np.arange(400) < 200
+    X = np.column_stack([y | (np.arange(400) >= 397), rng.normal(size=400)])
+    assert [each.column for each in select(X, y).suspicious] == [0]
+    assert select(X, y, sample_weight=np.where(y, 0.01, 1)).suspicious == ()
+
+
+def test_the_rmse_is_of_the_target_as_given(slopes):
+    X, y = slopes[0][:400], np.append(2000, slopes[1][1:400])
+    assert select(X, y).held_out.rmse == pytest.approx(2000 / 400**0.5, rel=0.01)
+
+
+def test_a_set_is_not_stable_merely_by_being_most_of_the_table(rng):
+    result = select(rng.normal(size=(100, 12)), rng.normal(size=100), size=11)
+    assert min(result.frequencies[column] for column in result.columns) > 0.2
+    assert result.stability != "stable"
+    assert result.at_size(12).stability is None

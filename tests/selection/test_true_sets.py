@@ -81,3 +81,11 @@ def test_spectra_whose_signal_no_column_shows_alone(rng):
     result = select(X, amounts[:, 2])
     assert result.score > 0.95
     assert result.at_size(12).score > 0.95
+
+
+def test_a_wide_table_of_few_rows_is_not_padded_with_lucky_columns():
+    sizes = []
+    for rng in map(np.random.default_rng, range(5)):
+        X = rng.normal(size=(60, 200))
+        sizes.append(select(X, X[:, :2] @ [1, 0.7] + rng.normal(0, 0.8, 60)).size)
+    assert 1 <= np.median(sizes) <= 4

@@ -121,7 +121,7 @@ def _exact_copies(survey: list[_Column], n_rows: int) -> Ids | None:
     ids, sizes = ties.ids, np.bincount(ties.ids)
     most_rows = max(_COMMON_ROWS, _COMMON_SHARE * n_rows)
     if _are_measured(ids, survey):
-        # Only a row or two far commoner than the rest, such as filled-in gaps, are no records.
+        # Only a row or two far commoner than the rest, such as filled-in blanks, are no records.
         chance, most_rows = 0.0, max(most_rows, 2 * np.sort(sizes)[-_SEVERAL:][0])
     else:
         chance = _chance(ids, telling)

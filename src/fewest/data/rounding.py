@@ -25,7 +25,7 @@ def unrounded(coded: Coded) -> Coded:
         is_same = (np.diff(_at_fewest_decimals(levels)) == 0) | _are_close(levels)
     if not is_same.any():
         return coded
-    is_first = np.r_[True, ~is_same, True]  # the last stands for gaps
+    is_first = np.r_[True, ~is_same, True]  # the last stands for missing values
     return Coded((is_first.cumsum() - 1)[coded.codes], levels[is_first[:-1]])
 
 

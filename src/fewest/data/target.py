@@ -10,6 +10,7 @@ from narwhals.dependencies import is_into_series, is_pandas_series, is_polars_se
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError, option
+from fewest.core.wording import counted
 from fewest.data.frames import as_frame
 from fewest.data.pandas_table import PandasTable
 from fewest.data.roles import MAX_CLASS_LEVELS, are_whole
@@ -119,8 +120,7 @@ def matching_targets(table: Table, y: Any) -> Table:
 
 def unlabelled_notes(n_unlabelled: int) -> tuple[str, ...]:
     """The sentence, if one is due, that counts the rows with no target."""
-    rows = "row" if n_unlabelled == 1 else "rows"
-    return (f"Left out {n_unlabelled:,} {rows} with no target.",) if n_unlabelled else ()
+    return (f"Left out {counted(n_unlabelled, 'row')} with no target.",) if n_unlabelled else ()
 
 
 def as_targets(y: Table, task: Task = "auto") -> tuple[Target, ...]:
@@ -161,10 +161,7 @@ def target_table(y: Any) -> Table:
 
 def rows_without_target(y: Table) -> NDArray[np.bool_]:
     """The rows in which any target is missing."""
-    gaps = np.zeros(y.n_rows, dtype=bool)
-    for column in range(y.n_columns):
-        gaps |= y.values(column).missing
-    return gaps
+    return np.any([y.values(column).missing for column in range(y.n_columns)], axis=0)
 
 
 def _as_target(y: Table, column: int, task: Task) -> Target:

@@ -123,7 +123,7 @@ class Findings:
                 self._names(self._features.columns_of(blocks)),
                 score.value,
                 score.error,
-                score.loss_interval(everything),
+                score.loss_interval(everything, self._features.data.n_rows),
                 float(costs[blocks].sum()),
                 figures,
             )

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewest.core.run import Deadline, Run
 from fewest.data.splits import Rows, Split
 from fewest.selection.binning import Floats
 from fewest.selection.models.blend import Blend, Fits, Models, cross_validate, fit_fold
 from fewest.selection.problem import Problem
+from fewest.selection.scoring import skill
 
 SIZES = (*range(1, 13), 14, 16, 20, 25, 32, 45, 64, 100, 160, 256, 512, 1024, 4096)
 MAX_REFITTED = 16  # blocks, of which each is left out in turn where costs matter
@@ -105,31 +107,29 @@ class Elimination:
         # The folds' rows are the whole's own, so their importances can steady its ranking.
         self.shares[size] = (self.importances[-1] + self.importances[:-1].mean(axis=0)) / 2
         # An interaction needs all its blocks, so each gets all its importance.
-        gains = np.vstack([self.importances[:-1], self.shares[size]]) @ problem.needs
-        sets = [ranking[:size] for ranking in self.rankings]
-        worths = [each[blocks] for each, blocks in zip(gains, sets, strict=True)]
+        worths = np.vstack([self.importances[:-1], self.shares[size]]) @ problem.needs
         if self.by_cost and size <= MAX_REFITTED and not self.run.deadline.expired:
-            pooled = self._worth_by_refitting(size)
-            worths = [each[blocks] for each, blocks in zip(pooled, sets, strict=True)]
+            worths = self._worth_by_refitting(size, worths)
         elif self.by_cost:
-            worths = [
-                each / np.sqrt(problem.relative_costs[b])
-                for each, b in zip(worths, sets, strict=True)
-            ]
-        for blocks, worth in zip(sets, worths, strict=True):
-            blocks[:] = blocks[np.lexsort((-worth, ~problem.is_kept[blocks]))]
+            worths = worths / np.sqrt(problem.relative_costs)
+        for ranking, worth in zip(self.rankings, worths, strict=True):
+            blocks = ranking[:size]
+            blocks[:] = blocks[np.lexsort((-worth[blocks], ~problem.is_kept[blocks]))]
 
-    def _worth_by_refitting(self, size: int) -> Floats:
+    def _worth_by_refitting(self, size: int, shares: Floats) -> Floats:
         """For each ranking, the error that each block saves for its cost in the other splits.
 
         Importances cannot tell that one block could do another's work. Of the blocks that are not
         needed, the dearest is worth least.
         """
         problem = self.problem
-        task = partial(_rises_in_error, problem, [each.leading for each in self.blends[size]])
-        own = np.array(
-            self.run.executor.map(task, zip(self.sets(size), problem.splits, strict=True))
-        )
+        # A block saves no more than its share of what the models explain, so most need no refit.
+        explained = skill(problem, self.predictions(size)).value
+        may_be_needed = shares.max(axis=0) * explained > _NEGLIGIBLE * (1 - explained)
+        models = [each.leading for each in self.blends[size]]
+        task = partial(_rises_in_error, problem, models, may_be_needed)
+        folds = zip(self.sets(size), problem.splits, strict=True)
+        own = np.array(self.run.executor.map(task, folds))
         total = own.sum(axis=0)
         rises, squares, errors = np.swapaxes([*(total - own * (len(own) > 1)), total], 0, 1)
         is_needed = rises > 2 * np.sqrt(squares.clip(0)) + _NEGLIGIBLE * errors
@@ -137,7 +137,9 @@ class Elimination:
         return np.where(is_needed, rises / errors.clip(1e-12) / costs, -costs)
 
 
-def _rises_in_error(problem: Problem, models: list[Models], fold: tuple[Rows, Split]) -> Floats:
+def _rises_in_error(
+    problem: Problem, models: list[Models], is_tried: NDArray[np.bool_], fold: tuple[Rows, Split]
+) -> Floats:
     """For each block left out: the test rows' summed rises in error, their squares, the error."""
     blocks, (train, test) = fold
 
@@ -152,7 +154,7 @@ def _rises_in_error(problem: Problem, models: list[Models], fold: tuple[Rows, Sp
         return total
 
     sums, whole = np.zeros((3, problem.n_blocks)), errors(blocks)
-    for block in blocks if len(blocks) > 1 else ():
+    for block in blocks[is_tried[blocks]] if len(blocks) > 1 else ():
         rises = errors(blocks[blocks != block]) - whole
         sums[:, block] = rises.sum(), rises @ rises, whole.sum()
     return sums

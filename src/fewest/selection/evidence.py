@@ -1,34 +1,24 @@
 """What each chosen column adds, which columns can stand in for it, and which look like leaks."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fewest.core.run import Run
 from fewest.data.splits import Rows
-from fewest.selection.binning import Binned, Floats, sums_by
+from fewest.selection.binning import Binned, Floats
 from fewest.selection.curve import Curve
 from fewest.selection.problem import Problem
-from fewest.selection.scoring import skills
 
 # Each trial takes a cross-validation, and in a large set no one block adds much.
 _SMALL_SET, _LEADING, _MAX_TRIED = 12, 5, 12
 _ALIKE = 0.5  # the share of a column's variation that another must recover, to be worth a trial
-_SUSPICIOUS = 0.9  # the score of a column by itself
-_MAX_SUSPECTS, _N_PROBES = 10, 3
+_SUSPICIOUS = 0.9  # the share of a target's variation that a column explains by itself
+_N_PROBES = 3
 
 
-@dataclass(frozen=True)
-class Trials:
-    """The chosen set without each block, and with others in its place.
-
-    Attributes
-    ----------
-    adds : dict
-        For the leading blocks, the score lost without each.
-    stand_ins : dict
-        For each block that can serve, the block that it replaces and the score lost by that.
-    """
+class Trials(NamedTuple):
+    """By block: the score lost without it, and the block that it can replace with that loss."""
 
     adds: dict[int, float]
     stand_ins: dict[int, tuple[int, float]]
@@ -81,45 +71,26 @@ def _lookalikes(problem: Problem, blocks: list[int], others: Rows) -> list[tuple
 
 
 def _share_recovered(columns: Binned, column: int) -> Floats:
-    """The share of `column`'s variation that each column's bins recover, beyond chance."""
+    """The share of `column`'s variation that each column recovers."""
     probes = (columns.quantiles[column] - 0.5)[None]
     if not columns.ordered[column]:
         probes = np.random.default_rng(0).normal(size=(_N_PROBES, probes.shape[1]))
-    recovered, total = np.zeros(len(columns)), 1e-9
-    for probe in probes[:, columns.codes[column]]:
-        centred = probe - probe.mean()
-        recovered += (columns.sums(centred) ** 2 / columns.counts.clip(1)).sum(axis=1)
-        total += centred @ centred
-    spare_rows = columns.n_rows - columns.n_levels
-    lost = (1 - recovered / total) * (columns.n_rows - 1) / spare_rows.clip(1)
-    return np.where(2 * spare_rows > columns.n_rows, 1 - lost, 0)
+    return _adjusted_r2(columns, probes[:, columns.codes[column]], np.ones(columns.n_rows))
 
 
 def suspects(problem: Problem) -> dict[int, float]:
-    """The features whose bins alone predict some target almost perfectly, with that score."""
-    columns, weights, found = problem.features, problem.weights, {}
-    totals, rows = columns.sums(weights).clip(1e-9), np.arange(len(weights))
-    for place, outcome in enumerate(problem.outcomes):
-        centred = outcome.values - outcome.mean(weights, rows)
-        explained = sum((columns.sums(row * weights) ** 2 / totals).sum(axis=1) for row in centred)
-        # The fit to the bins' own rows is quick, and rules out all but a few.
-        likeliest = np.argsort(-explained, kind="stable")[:_MAX_SUSPECTS]
-        least = _SUSPICIOUS * ((centred**2).sum(axis=0) @ weights)
-        for feature in likeliest[np.asarray(explained)[likeliest] > least].tolist():
-            predictions = [*problem.baselines]
-            predictions[place] = _bin_means(problem, feature, place)
-            if (score := skills(problem, predictions)[place].value) >= _SUSPICIOUS:
-                found[feature] = score
-    return found
+    """The features that alone explain nearly all of some target, with that share."""
+    columns, weights = problem.features, problem.weights
+    shares = np.max([_adjusted_r2(columns, each.values, weights) for each in problem.outcomes], 0)
+    return {int(at): float(shares[at]) for at in np.flatnonzero(shares >= _SUSPICIOUS)}
 
 
-def _bin_means(problem: Problem, feature: int, place: int) -> Floats:
-    """Predict each tested row by the training rows in its bin."""
-    codes, weights = problem.features.codes[feature].astype(np.intp), problem.weights
-    outcome, n_bins, folds = problem.outcomes[place], codes.max() + 1, []
-    for train, test in problem.splits:
-        totals = sums_by(codes[train], weights[train], n_bins)
-        sums = [sums_by(codes[train], (row * weights)[train], n_bins) for row in outcome.values]
-        means = (sums + 1e-6 * outcome.mean(weights, train)) / (totals + 1e-6)
-        folds.append(means[:, codes[test]])
-    return np.hstack(folds)
+def _adjusted_r2(columns: Binned, outputs: Floats, weights: Floats) -> Floats:
+    """Of the outputs' means within each column's bins; 0 where most rows have a bin alone."""
+    centred = outputs - np.average(outputs, axis=1, weights=weights, keepdims=True)
+    squares = sum(columns.sums(each * weights) ** 2 for each in centred)
+    explained = (squares / columns.sums(weights).clip(1e-9)).sum(axis=1)
+    left = 1 - explained / ((centred**2).sum(axis=0) @ weights + 1e-9)
+    spare_rows = columns.n_rows - columns.n_levels
+    adjusted = 1 - left * (columns.n_rows - 1) / spare_rows.clip(1)
+    return np.where(2 * spare_rows > columns.n_rows, adjusted.clip(max=1), 0)

@@ -4,11 +4,10 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from fewest.selection.scoring import Score
+from fewest.selection.scoring import Score, flattery
 
 # Shares of the signal, which any step up and each doubling of the columns must add.
 _LEAST_GAIN, _PRICE = 0.015, 0.02
-_FEW_ROWS = 50  # with which the price halves, since few rows flatter small sets
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def automatic_tolerance(scores: Mapping[int, Score], stake: float, n_rows: int) 
     `stake` is the signal, in units of the score.
     """
     best, most = max(score.value for score in scores.values()), max(scores)
-    price = _PRICE * n_rows / (n_rows + _FEW_ROWS)
+    price = _PRICE / flattery(n_rows)
 
     def enough(size: int, larger: int) -> float:
         doublings = math.log2(max(larger, 1) / max(size, 1))

@@ -20,6 +20,7 @@ from fewest.selection.dataset import Dataset
 from fewest.selection.problem import Problem
 
 _N_BATCHES = 10
+_FEW_ROWS = 50
 # Folds share their training rows, so a score varies more than its test rows alone show.
 _SHARED_TRAINING = 1.5
 
@@ -44,7 +45,7 @@ class Score:
         """A paired difference, in which the luck that both share cancels."""
         return Score(self.parts - other.parts)
 
-    def loss_interval(self, everything: "Score") -> tuple[float, float] | None:
+    def loss_interval(self, everything: "Score", n_rows: int) -> tuple[float, float] | None:
         """Holds, nine times in ten, what the set chosen on all the rows loses to all the columns.
 
         That set is not the folds', so it varies as a score does. And a gain over all the columns
@@ -54,7 +55,7 @@ class Score:
             return (0.0, 0.0) if self is everything else None
         loss = everything - self
         margin = math.hypot(_SHARED_TRAINING * loss._margin(0.95), self.error)
-        return loss.value - margin, max(loss.value, 0) + margin
+        return loss.value - margin, max(loss.value, 0) + margin * flattery(n_rows)
 
     def is_positive(self, level: float) -> bool:
         return len(self.parts) > 1 and self.value > max(1e-9, self._margin(level))
@@ -63,19 +64,22 @@ class Score:
         return float(stdtrit(len(self.parts) - 1, level)) * self.error
 
 
+def flattery(n_rows: int) -> float:
+    """How much more than their errors suggest few rows favour a small set, from 1 up.
+
+    The size is picked on the same folds, and more rows would help all the columns most.
+    """
+    return 1 + _FEW_ROWS / n_rows
+
+
 def skill(problem: Problem, predictions: Sequence[Floats]) -> Score:
     """The share of squared error removed: R², or for classes the Brier skill. Targets average."""
-    return Score(np.mean([each.parts for each in skills(problem, predictions)], axis=0))
-
-
-def skills(problem: Problem, predictions: Sequence[Floats]) -> list[Score]:
-    """For each outcome."""
-    scores, weights = [], problem.weights[problem.tested]
+    parts, weights = [], problem.weights[problem.tested]
     for outcome, *guesses in zip(problem.outcomes, predictions, problem.baselines, strict=True):
         truth = outcome.values[:, problem.tested]
         left, whole = (((truth - each) ** 2).sum(axis=0) * weights for each in guesses)
-        scores.append(_ratio(problem, whole - left, whole))
-    return scores
+        parts.append(_ratio(problem, whole - left, whole).parts)
+    return Score(np.mean(parts, axis=0))
 
 
 def _ratio(problem: Problem, above: Floats, below: Floats, spread: float = 1) -> Score:

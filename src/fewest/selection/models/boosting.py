@@ -15,6 +15,7 @@ from fewest.selection.models.rounds import Ensemble, add_trees
 from fewest.selection.problem import Outcome, Problem
 
 _CHECKPOINTS = (4, 8, 14, 22, 32, 45, 64, 90)  # the numbers of trees that are settings
+_MAX_DRAWN = 1500  # features that one tree sees
 _SETTLED = 0.01  # a fit ends once a checkpoint gains less than this share of its error
 
 
@@ -79,7 +80,7 @@ def _contrasts(n_outputs: int) -> Floats:
 @lru_cache(32)
 def _draws(n_features: int) -> NDArray[np.uint32]:
     """For each tree, the features that it sees. Drawing spreads the gain over more of them."""
-    rng, n_drawn = np.random.default_rng(0), min(n_features, 12 + n_features // 4)
+    rng, n_drawn = np.random.default_rng(0), min(n_features, 12 + n_features // 4, _MAX_DRAWN)
     draws = [rng.choice(n_features, n_drawn, replace=False) for _ in range(_CHECKPOINTS[-1])]
     return np.sort(draws).astype(np.uint32)
 

@@ -43,6 +43,8 @@ class LeastSquares:
         Each term's feature, numbered from 0 and ascending.
     n_plain : int
         The terms that come before those of interactions.
+    is_wide : bool
+        Whether the whole table has many terms for its rows, so that some lead by luck.
     """
 
     train: Floats
@@ -51,6 +53,7 @@ class LeastSquares:
     owners: Rows
     n_features: int
     n_plain: int
+    is_wide: bool
 
     @staticmethod
     def of(problem: Problem, features: Rows, split: Split) -> "LeastSquares":
@@ -68,7 +71,8 @@ class LeastSquares:
         train *= roots
         test -= means
         n_plain = int(np.count_nonzero(owners < len(problem.features) - problem.n_cells))
-        return LeastSquares(train, test, roots, places[owners], len(features), n_plain)
+        is_wide = 4 * len(is_used) >= len(roots)
+        return LeastSquares(train, test, roots, places[owners], len(features), n_plain, is_wide)
 
     def ridge(self, centred: Floats) -> Fit:
         """A feature's importance is the rise in penalised error if it is dropped."""
@@ -122,7 +126,7 @@ class LeastSquares:
     def stepwise(self, centred: Floats) -> Fit | None:
         """It finds a few terms among more than the rows can weigh; otherwise ridge does as well."""
         train, n_rows = self.train, len(self.roots)
-        if 4 * len(train) < n_rows:
+        if not self.is_wide:
             return None
         products, norms = train @ (centred * self.roots).T, np.einsum("tr,tr->t", train, train)
         least = 1e-7 * norms + 1e-9
