@@ -10,6 +10,7 @@ import pytest
 from benchmarks import tables as public
 from benchmarks.suites import selection as suite
 from benchmarks.suites.selection_shapes import SHAPES, draw_shape
+from benchmarks.suites.selection_terms import regression
 from fewest.selection import run as job
 from tests.selection.calls import select
 
@@ -84,8 +85,5 @@ def test_spectra_whose_signal_no_column_shows_alone(rng):
 
 
 def test_a_wide_table_of_few_rows_is_not_padded_with_lucky_columns():
-    sizes = []
-    for rng in map(np.random.default_rng, range(5)):
-        X = rng.normal(size=(60, 200))
-        sizes.append(select(X, X[:, :2] @ [1, 0.7] + rng.normal(0, 0.8, 60)).size)
-    assert 1 <= np.median(sizes) <= 4
+    draws = (regression(np.random.default_rng(seed), 60, 300, 5) for seed in range(7))
+    assert 1 <= np.median([select(X, y).size for X, y in draws]) <= 7
