@@ -11,7 +11,7 @@ from fewest.io.reader import read_table
 MANY = [str(number) for number in range(300)]
 
 
-def test_lines_are_counted_past_titles_gaps_and_line_breaks(load):
+def test_lines_are_counted_past_titles_blank_lines_and_line_breaks(load):
     rows = "".join(f"r,{number}\n" for number in MANY)
     with pytest.raises(InputError, match="'oops' on line 307"):
         load(f'Title\n\nw,x\n"two\nlines",1\n\n{rows}r,oops\n')
@@ -27,7 +27,7 @@ def test_lines_are_counted_past_titles_gaps_and_line_breaks(load):
         ("a,b\n" + '"1,1",2\n' * 500 + '"3,3"\n', "line 502 has 1"),
         ("a,b\n" + "1,2\n" * 500 + '3,"open\n4,5\n', "quotes on line 502"),
         ("a,b\n" + '"1\n\n1",2\n' + "3,4\n" * 200 + "5\n", "line 205 has 1"),
-        ("a,b,a\n1,2,3\n", "2 columns 'a'"),
+        ("a,b,a\n1,2,3\n", "several columns 'a'"),
         ("a,b\n", "no rows"),
         ("a,b\n,\n\n", "no rows"),
         ("", "empty"),

@@ -17,7 +17,11 @@ def test_workbook_keeps_small_numbers_beside_text_and_names_rows(tmp_path):
         book.add_worksheet("twice").write_row(0, 0, ["x", "x"])
     with pytest.warns(FewestWarning, match="--sheet"):
         assert read_table(tmp_path / "t.xlsx")["x"].to_list() == [1.25e-12, None, 1 / 3]
-    for sheet, message in [("stray", "row 24"), ("twice", "2 columns 'x'"), ("no", "'stray'")]:
+    for sheet, message in [
+        ("stray", "row 24"),
+        ("twice", "several columns 'x'"),
+        ("no", "'stray'"),
+    ]:
         with pytest.raises(InputError, match=message):
             read_table(tmp_path / "t.xlsx", sheet=sheet)
 

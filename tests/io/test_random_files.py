@@ -38,7 +38,7 @@ def test_no_cell_moves_and_no_short_row_passes(tmp_path, seed):
         rows = [["key", *rows[0]], *(["k", *row] for row in rows[1:])]
         options = ReadOptions(types=dict.fromkeys(rows[0], "text"))
         path.write_bytes(as_text(rows, separator).encode())
-        written = load_table(path, options).cells.as_written(rows[0])
+        written = load_table(path, options).cells.columns.values()
         cells = [[(cell or "").strip() for cell in row] for row in zip(*written, strict=True)]
         assert cells == [[cell.strip() for cell in row] for row in rows[1:]]
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,24 +12,27 @@ from fewest.core.errors import InputError
 from fewest.core.wording import counted
 from fewest.io.apply import reduced_columns
 from fewest.io.cells import ReadOptions
-from fewest.io.reader import TableFile, load_table, open_large_table
+from fewest.io.reader import Choice, TableFile, load_table, open_parquet, stays_on_disk
 from fewest.io.writer import check_destination, replacing, table_format, write_pieces, write_table
 from fewest.report.outline import Outline
 
 
 def read(
-    file: str,
-    options: ReadOptions,
-    choose: Callable[[list[str]], Iterable[str]] = list,
-    *,
-    for_cluster: bool = False,
+    file: str, options: ReadOptions, choose: Choice = list, *, for_cluster: bool = False
 ) -> TableFile:
     """Read a file, or only open one that is too large or is for a cluster, and say how."""
     with showing_progress("Reading"):
-        table = open_large_table(file, options, choose, any_size=for_cluster)
-        if for_cluster and table is None:
+        if stays_on_disk(file, any_size=for_cluster):
+            if options.types or options.merge_case or options.missing is not None:
+                raise InputError(
+                    "A table on a cluster is used as stored; leave out --type, --missing and "
+                    "--merge-case."
+                )
+            table = open_parquet(Path(file), options, choose)
+        elif for_cluster:
             raise InputError(f"--scheduler needs Parquet, a file or a folder, and {file!r} is not.")
-        table = table or load_table(file, options, choose)
+        else:
+            table = load_table(file, options, choose)
     n_rows = table.frame.height + sum(piece.n_rows for piece in table.pieces)
     types = ", ".join(f"{n:,} {kind}" for kind, n in Counter(table.types.values()).most_common())
     rows, columns = counted(n_rows, "row"), counted(table.frame.width, "column")

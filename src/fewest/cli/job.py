@@ -18,7 +18,7 @@ from fewest.cli.status import tell
 from fewest.core.errors import InputError, option
 from fewest.core.executor import executor_for
 from fewest.io.apply import what_was_read
-from fewest.io.cells import ReadOptions
+from fewest.io.cells import ReadOptions, columns_of, frame_of
 from fewest.io.layout import find_column
 from fewest.io.parquet import Piece
 from fewest.io.reader import TableFile, staying_text
@@ -126,7 +126,7 @@ def _features(frame: pl.DataFrame, taken: set[str]) -> pl.DataFrame:
     for column in frame:
         if column.dtype.is_nested():
             raise InputError(f"Column {column.name!r} holds lists or records; --exclude it.")
-    X = pl.DataFrame([staying_text(column) for column in frame if column.name not in taken])
+    X = frame_of({n: staying_text(c) for n, c in columns_of(frame).items() if n not in taken})
     if not X.width:
         raise InputError("No column is left beside the target; check --exclude and --separator.")
     return X

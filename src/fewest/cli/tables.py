@@ -40,15 +40,16 @@ def columns(file: str, **reading: Any) -> None:
     """Show how each column of a file is read."""
     from fewest.cli.files import read
     from fewest.cli.status import tell
-    from fewest.io.cells import ReadOptions, distinct_values, type_of
+    from fewest.io.cells import ReadOptions, columns_of, type_of
     from fewest.report.outline import Table, render_table
 
     table = read(file, ReadOptions(**reading))
     frame = table.pieces[0].read(table.header) if table.pieces else table.frame
     if table.pieces:
         tell(f"The counts are those of the first {frame.height:,} rows.")
-    rows, columns = [], frame.get_columns()
-    for column, values in zip(columns, distinct_values(columns, in_order=True), strict=True):
+    rows = []
+    for name, column in columns_of(frame).items():
+        values = column.drop_nulls().unique(maintain_order=True)
         examples = ", ".join(map(str, values.head(3).to_list()))
-        rows.append((column.name, type_of(column), len(values), column.null_count(), examples))
+        rows.append((name, type_of(column), len(values), column.null_count(), examples))
     print(render_table(Table(("Column", "Type", "Distinct", "Missing", "First values"), rows)))

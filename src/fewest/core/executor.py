@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
@@ -38,7 +39,9 @@ class Threads:
             return [task(item) for item in items]
         pool = ThreadPoolExecutor(self.n_workers)
         try:
-            return list(pool.map(task, items))
+            # A copy of the context lets a task's messages name options as the caller does.
+            context = copy_context()
+            return list(pool.map(lambda item: context.copy().run(task, item), items))
         finally:
             pool.shutdown(cancel_futures=True)
 

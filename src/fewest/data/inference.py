@@ -6,8 +6,9 @@ decide whether the type stands. Files and frames share this.
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 import polars as pl
 
@@ -15,11 +16,16 @@ from fewest.core.errors import InputError, setting
 from fewest.data.spellings import (
     CLOCK,
     CURRENCY,
+    cast_numbers,
     date_format,
     find_style,
     parse_dates,
     parse_times,
 )
+
+Spelling = dict[str, Any]
+"""How a column writes its values: its `decimal` mark, `date_order` and `unit`, and as `percent`
+what it reads for 100%. A key is absent or empty where the column does not show it."""
 
 # What programs write for a missing value.
 ALWAYS_MISSING = frozenset(
@@ -40,6 +46,7 @@ _LAST_LIKELY_YEAR = 2039
 _SURE_SHARE, _SURE_LEVELS = 0.9, 10
 _SYMBOL = f"(%|{CURRENCY})"
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+_PLAIN_LINES = re.compile(r"(?:-?[0-9]++(?:[.,][0-9]++)?(?:[eE][-+]?[0-9]+)?\n)++")
 
 
 class DoubtError(InputError):
@@ -55,9 +62,7 @@ class Typed:
     """A column's values, or None if it is text, and how its cells were spelt."""
 
     values: pl.Series | None
-    decimal: str | None = None  # If any cell has a point or a comma.
-    date_order: str | None = None  # If any cell needs one.
-    unit: str = ""  # Such as "%", "$" or "kg".
+    spelling: Spelling = field(default_factory=dict)
     doubts: Sequence[DoubtError] = ()  # Those that do not stop the reading.
 
 
@@ -66,19 +71,28 @@ class TextColumn:
     """Cells of text, and what is known of them beforehand."""
 
     name: str
-    cells: pl.Series
+    cells: pl.Series  # with no name
     place: Callable[[int], str]  # A row's position -> where the user finds it, as "line 12".
     missing: Collection[str] = MISSING_AMONG_VALUES
     forced: str | None = None  # The type that the user or the file gave it.
     decimal: str = "."  # For cells that read either way; see `doubtful_number`.
     date_order: str | None = None  # Likewise.
 
-    def typed(self, sample: tuple[str, ...]) -> Typed:
-        """Read the cells, given some distinct ones without padding or missing values."""
+    def typed(self) -> Typed:
+        """Read the cells."""
+        sample = sample_of(self.cells, self.missing)
+        if self.forced in (None, "number") and (plain := self._plain_numbers(sample)):
+            return plain
         kind = self.forced or propose_type(sample)
         if kind == "text":
             return Typed(None)
-        bare = self.cells.alias("").str.strip_chars()
+        if kind == "boolean" and sample:
+            # One spelling of each value needs only two comparisons.
+            case = next((c for c in (str.lower, str.upper) if c(sample[0]) == sample[0]), str.title)
+            is_true = self.cells == case("true")
+            if (is_true | (self.cells == case("false"))).all():
+                return Typed(is_true)
+        bare = self.cells.str.strip_chars()
         is_missing = bare.is_in(list(self.missing))
         filled = bare.set(is_missing, None) if is_missing.any() else bare
         if kind == "number":
@@ -93,6 +107,28 @@ class TextColumn:
         if typed.values is None or typed.values.count() == filled.count():
             return typed
         return self._despite_strays(typed, filled, kind)
+
+    def _plain_numbers(self, sample: Sequence[str]) -> Typed | None:
+        """Bare digits and a decimal mark need only a cast. Patterns cost ten times as much."""
+        lines, cells = "\n".join(sample) + "\n", self.cells
+        decimal = "," if "," in lines else "."
+        marked = (cell for cell in sample if decimal in cell)
+        if not _PLAIN_LINES.fullmatch(lines) or (
+            decimal != self.decimal and all(re.match(_EITHER_MARK, cell) for cell in marked)
+        ):
+            return None
+        if str(cells.min()) < "!":  # Padding sorts first.
+            cells = cells.str.strip_chars()
+        numbers = cast_numbers(cells, decimal, self.missing)
+        if numbers is None or _are_codes(cells, numbers):
+            return None
+        # Where all cells have as many decimals, no two are one number.
+        may_merge = "0\n" in lines and len({len(c.partition(decimal)[2]) for c in sample}) > 1
+        doubts = self._trailing_zeros(cells, decimal) if may_merge and not self.forced else []
+        has_mark = decimal in lines or (
+            numbers.dtype.is_float() and cells.str.contains("[.]").any()
+        )
+        return Typed(numbers, {"decimal": has_mark and decimal}, doubts)
 
     def _numbers(self, filled: pl.Series, sample: Sequence[str]) -> Typed:
         style = find_style(sample, self.decimal)
@@ -110,7 +146,8 @@ class TextColumn:
             doubts = self._trailing_zeros(filled, style.decimal)
         has_mark = filled.filter(values.is_not_null()).str.contains("[.,]").any()
         unit = style.unit or min(re.findall(_SYMBOL, "".join(sample)), default="")
-        return Typed(values, style.decimal if has_mark else None, None, unit, doubts)
+        spelling = {"decimal": has_mark and style.decimal, "unit": unit}
+        return Typed(values, spelling | {"percent": 100 * (unit == "%")}, doubts)
 
     def _check_units(self, filled: pl.Series) -> None:
         if not filled.str.contains(_SYMBOL).any():
@@ -149,7 +186,7 @@ class TextColumn:
                 f"In column {self.name!r}, two-digit years are read as late as {years.max()!s}"
             )
             doubts.append(DoubtError(problem, "write four digits if they lie in the last century"))
-        return Typed(dates, date_order=order, doubts=doubts)
+        return Typed(dates, {"date_order": order}, doubts)
 
     def _in_best_order(self, filled: pl.Series) -> tuple[str, pl.Series, list[DoubtError]]:
         """Of the orders that read the most cells, the one that was given, or else the only one."""
@@ -218,10 +255,10 @@ def sample_of(cells: pl.Series, missing: Collection[str]) -> tuple[str, ...]:
 
     step = len(cells) // _SAMPLE_ROWS + 1
     # A query costs as much as listing a thousand cells, and wide tables have many short columns.
-    spread = cells.to_list()[::step] if step < 20 else cells.alias("")[::step].to_list()
+    spread = cells.to_list()[::step] if step < 20 else cells.gather_every(step).to_list()
     if sample := values(spread):
         return sample
-    return values(cells.alias("").unique(maintain_order=True).head(_SAMPLE_ROWS).to_list())
+    return values(cells.unique(maintain_order=True).head(_SAMPLE_ROWS).to_list())
 
 
 @lru_cache(1024)  # The columns of a wide table tend to share their values.
@@ -243,14 +280,17 @@ def doubtful_number(cells: pl.Series) -> str | None:
     first = (cell or "" for cell in cells.head(_SAMPLE_ROWS).to_list())
     if any(re.search(r"\d[.,]\d", cell) and not re.match(_EITHER_MARK, cell) for cell in first):
         return None
-    marked = cells.alias("").filter(cells.alias("").str.contains(r"[.,]\d"))
+    marked = cells.filter(cells.str.contains(r"[.,]\d"))
     return marked[0].strip() if len(marked) and marked.str.contains(_EITHER_MARK).all() else None
 
 
 def _are_codes(cells: pl.Series, numbers: pl.Series) -> bool:
     """Whether digits are labels that numbers would merge: 007, or 20 digits on end."""
-    if numbers.dtype == pl.Float64:
+    ends: tuple[Any, Any] = numbers.min() or 0, numbers.max() or 0
+    if numbers.dtype == pl.Float64 and max(map(abs, ends)) >= 2**53:
         too_long = cells.filter(numbers.abs() >= 2**53)
-        if len(too_long) and too_long.str.contains(r"^[-+]?[0-9]+$").all():
+        if too_long.str.contains(r"^[-+]?[0-9]+$").all():
             return True
-    return bool(cells.str.contains(r"^\+?0[0-9]+$").any())
+    # Comparing is far quicker than a pattern, and ":" follows "9".
+    may_be = str(cells.min()) < "+1" or str(cells.filter(cells >= "00").min()) < "0:"
+    return may_be and bool(cells.str.contains(r"^\+?0[0-9]+$").any())

@@ -1,8 +1,9 @@
 """Numbers, dates and times as people write them: 1.234,5 or (12) or 31 Jan 2024 or 08:15."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -72,16 +73,6 @@ class NumberStyle:
 
     def parse(self, cells: pl.Series) -> pl.Series:
         """Numbers, with null for what is not one. Whole numbers stay exact."""
-        if not self.unit:
-            # Bare digits and a decimal mark need no pattern, which costs ten times as much.
-            swapped = cells if self.decimal == "." else cells.str.replace(",", ".", literal=True)
-            if self.decimal == "." or not cells.str.contains(".", literal=True).any():
-                numbers = _cast(swapped)
-                if numbers.null_count() == cells.null_count():
-                    return numbers
-        return _cast(self._as_plain(cells))
-
-    def _as_plain(self, cells: pl.Series) -> pl.Series:
         cell = pl.first()
         bare = cell.str.strip_suffix(self.unit).str.replace_all("\u2212", "-", literal=True)
         digits = (
@@ -99,15 +90,27 @@ class NumberStyle:
             .when(cell.str.contains(r"(?i)^[-+]?inf(inity)?$"))
             .then(cell)
         )
-        return cells.to_frame().select(plain).to_series()
+        texts = cells.to_frame().select(plain).to_series()
+        whole = texts.cast(pl.Int64, strict=False)
+        return whole if whole.count() == texts.count() else texts.cast(pl.Float64, strict=False)
 
 
-def _cast(plain: pl.Series) -> pl.Series:
-    for part in (plain.head(100), plain):
-        whole = part.cast(pl.Int64, strict=False)
-        if whole.null_count() > part.null_count():
-            return plain.cast(pl.Float64, strict=False)
-    return whole
+def cast_numbers(cells: pl.Series, decimal: str, missing: Collection[str]) -> pl.Series | None:
+    """The numbers, if every cell is missing or has just digits, a sign and this decimal mark."""
+    if decimal == ",":
+        if cells.str.contains(".", literal=True).any():
+            return None
+        cells = cells.str.replace(",", ".", literal=True)
+    # The first cells most often show a fraction, which spares trying all as whole numbers.
+    has_fraction = any("." in cell for cell in cells.head(_SAMPLE).to_list() if cell)
+    for dtype in (pl.Int64, pl.Float64)[has_fraction:]:
+        numbers = cells.cast(dtype, strict=False)
+        numbers = numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
+        if numbers.count() == cells.count():
+            return numbers
+        if cells.filter(numbers.is_null()).is_in(list(missing)).all():
+            return numbers
+    return None
 
 
 def find_style(sample: Sequence[str], decimal: str) -> NumberStyle:

@@ -107,17 +107,16 @@ def _may_spell_values(glance: Values) -> bool:
 def _parsed(table: Table, column: int) -> "pl.Series | None":
     import polars as pl
 
-    from fewest.data.inference import DoubtError, TextColumn, doubtful_number, sample_of
+    from fewest.data.inference import DoubtError, TextColumn, doubtful_number
 
     values, name = table.stored(column), str(table.labels[column])
     places = values.spread(np.arange(len(values.stored)), len(values.stored))
     cells = pl.Series([*map(str, values.stored), None], dtype=pl.String).gather(places)
-    text = TextColumn(name, cells, lambda row: f"row {row}")
     try:
-        typed = text.typed(sample_of(cells, text.missing))
+        typed = TextColumn(name, cells, lambda row: f"row {row}").typed()
         for doubt in typed.doubts:
             raise doubt
-        if typed.decimal and "," in (cell := doubtful_number(cells) or ""):
+        if typed.spelling.get("decimal") and "," in (cell := doubtful_number(cells) or ""):
             raise DoubtError(f"In column {name!r}, {cell!r} may hold decimals or thousands")
     except DoubtError as doubt:
         remedy = "convert it first, or make it categorical if that is right"

@@ -11,7 +11,7 @@ import polars as pl
 
 from fewest.core.errors import InputError, setting
 from fewest.core.wording import counted, listed
-from fewest.io.cells import ReadOptions, type_of
+from fewest.io.cells import ReadOptions, columns_of, type_of
 from fewest.io.layout import find_column, folded
 from fewest.io.reader import TableFile
 from fewest.io.stored import FORMAT_VERSION
@@ -54,14 +54,14 @@ def what_was_read(stored: dict[str, Any], table: TableFile, options: ReadOptions
     of_file = {"decimal": options.decimal or (min(marks) if len(marks) == 1 else None)}
     of_file["date_order"] = options.date_order
     forced = {find_column(name, table.header, ""): kind for name, kind in options.types.items()}
-    by_name, names = {column.name: column for column in table.frame}, _used_names(stored)
+    by_name, names = columns_of(table.frame), _used_names(stored)
     spellings = {
         name: {key: value for key, value in of_file.items() if value}
         | table.spellings.get(name, {})
         | ({"type": forced[name]} if name in forced else {})
         for name in names
     }
-    seen = {name: _summary(by_name[name].alias("")) for name in names if name in by_name}
+    seen = {name: _summary(by_name[name]) for name in names if name in by_name}
     return {"missing": options.missing, "spellings": spellings, "seen": seen}
 
 
@@ -84,10 +84,10 @@ def options_of_fit(stored: dict[str, Any], given: ReadOptions, *, retype: bool) 
 
 def changes_since_fit(stored: dict[str, Any], frame: pl.DataFrame) -> Iterator[str]:
     """A sentence for each column that is plainly not what it was."""
-    about, by_name = stored.get("input", {}), {column.name: column for column in frame}
+    about, by_name = stored.get("input", {}), columns_of(frame)
     n_fitted = stored.get("rows", 0)
     for name in _used_names(stored) if frame.height else ():
-        cells = by_name[find_column(name, by_name, "The result")].alias("").drop_nulls()
+        cells = by_name[find_column(name, by_name, "The result")].drop_nulls()
         seen, was = about.get("seen", {}).get(name, {}), about.get("types", {}).get(name)
         if cells.is_empty():
             yield f"Column {name!r} is empty."

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.data.spellings import NumberStyle, parse_dates
+from fewest.data.spellings import NumberStyle, cast_numbers, parse_dates
 from fewest.io.cells import Cells, ReadOptions
 from fewest.io.layout import name_columns
 
@@ -59,7 +59,7 @@ def read_arff(text: bytes, options: ReadOptions) -> Cells:
             notes = (f"The rows' weights are left out, unless an option names {_WEIGHT!r}.",)
         names.pop()
     named = name_columns(names, columns)
-    declared = {column.name for column in named if column.dtype == pl.String}
+    declared = {name for name, column in named.items() if column.dtype == pl.String}
     return Cells(named, lambda row: f"line {line_numbers[row]}", notes, declared=declared)
 
 
@@ -80,7 +80,8 @@ def _dense(line: str, zeros: list[str]) -> str:
 
 def _as_declared(cells: pl.Series, kind: str, form: list[str]) -> pl.Series:
     if kind in ("numeric", "real", "integer"):
-        return NumberStyle().parse(cells)
+        plain = cast_numbers(cells, ".", ())
+        return NumberStyle().parse(cells) if plain is None else plain
     if kind != "date" or not form:
         return parse_dates(cells, "ymd") if kind == "date" else cells
 

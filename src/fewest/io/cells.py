@@ -3,15 +3,11 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import polars as pl
 
 from fewest.core.errors import InputError, option
-
-Spelling = dict[str, Any]
-"""How a column writes its values: its `decimal` mark, `date_order` and `unit`, and as `percent`
-what it reads for 100%. A key is absent where the column does not show it."""
+from fewest.data.inference import Spelling
 
 # Text that a spreadsheet would run. "-3", "+44 20" and "@ada" are harmless and stay as they are.
 FORMULA = r"'*(?:=.|[-+@].*[(|!&]|[-+]\d+[-+*/^][\w$]|[-+]\$?[A-Za-z]{1,3}\$?\d)"
@@ -56,25 +52,29 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Cells:
-    """Named columns, as text or in the types that their format gave them."""
+    """Columns, as text or in the types that their format gave them.
 
-    columns: list[pl.Series]
+    The series themselves have no names, since polars takes some, such as "^a$", for patterns.
+    """
+
+    columns: dict[str, pl.Series]
     place: Callable[[int], str]  # A row's position -> where the user finds it, as "line 12".
     notes: tuple[str, ...] = ()
     separator: str | None = None
-    spellings: Mapping[str, Spelling] = field(default_factory=dict)  # Of the columns with a type.
+    spellings: Mapping[str, Spelling] = field(default_factory=dict)
     declared: Collection[str] = ()  # The columns that the file itself says are text.
     respelt: Mapping[str, pl.Series] = field(default_factory=dict)  # Clearer cells to type from.
     blank_lines: Collection[int] = ()  # The rows that are not even empty cells.
-    # Gives back the text of columns that were typed while they were parsed.
-    reparse: Callable[[list[str]], list[pl.Series]] | None = None
 
-    def as_written(self, names: Sequence[str]) -> list[pl.Series]:
-        """These columns as the file has them."""
-        found = {column.name: column for column in self.columns}
-        if self.reparse and (typed := [name for name in names if found[name].dtype != pl.String]):
-            found |= zip(typed, self.reparse(typed), strict=True)
-        return [found[name] for name in names]
+
+def columns_of(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    """A frame's columns as `Cells` holds them."""
+    return {column.name: column.alias("") for column in frame}
+
+
+def frame_of(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
+    """The reverse. polars takes far longer over a dictionary than over a list."""
+    return pl.DataFrame([column.alias(name) for name, column in columns.items()])
 
 
 def type_of(column: pl.Series) -> str:
@@ -84,30 +84,6 @@ def type_of(column: pl.Series) -> str:
     if column.dtype.is_temporal():
         return "time" if column.dtype in (pl.Time, pl.Duration) else "date"
     return "boolean" if column.dtype == pl.Boolean else "text"
-
-
-def distinct_values(columns: Sequence[pl.Series], *, in_order: bool = False) -> list[pl.Series]:
-    """Each column's distinct values, in one query that shares the columns among the cores."""
-    frame = pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)])
-    lists = frame.select(pl.all().unique(maintain_order=in_order).implode()).get_columns()
-    found = (column[0] for column in lists)
-    return [values.drop_nulls() if values.has_nulls() else values for values in found]
-
-
-def is_blank(column: pl.Series) -> pl.Series:
-    """Which cells are missing or hold only padding."""
-    # polars takes some names, such as "^a$", for patterns.
-    cells = column.alias("")
-    if cells.dtype == pl.String:
-        return (cells.str.strip_chars() == "").fill_null(True)
-    return cells.is_null()
-
-
-def whole_if_possible(floats: pl.Series) -> pl.Series:
-    """Integers, if the floats have no fractions and are exact."""
-    values = floats.drop_nulls().to_numpy()
-    is_whole = (values == values.round()) & (abs(values) < 2**53)
-    return floats.cast(pl.Int64) if is_whole.all() else floats
 
 
 def guarded(text: str) -> str:

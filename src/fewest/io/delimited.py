@@ -1,39 +1,49 @@
-"""CSV, TSV and their kin.
+"""CSV, TSV and their kin, as cells of text.
 
-polars parses a well-formed file. It names no line in its errors, so a file that it rejects or may
-have padded goes through the slower `csv` module.
+polars parses a well-formed file. It names no line in its errors, so a file that it rejects or has
+padded goes through the slower `csv` module.
 """
 
 import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import clevercsv
 import polars as pl
 
 from fewest.core.errors import InputError, option
+from fewest.core.memory import require_memory
 from fewest.io.cells import Cells, ReadOptions, unguarded
 from fewest.io.layout import (
     CLOSING_ROWS,
     HEAD_ROWS,
-    column_names,
     find_header,
-    header_notes,
     is_comment,
     name_columns,
 )
-from fewest.io.quick_parse import Text, parse_quickly
 
 _HEAD_BYTES, _SNIFF_BYTES = 2**18, 2**12
 _HEAD_CELLS, _BATCH_CELLS = 50_000, 2**20
+_CELL_BYTES = 24  # as text and as a number
 _QUOTED = re.compile(rb'(?<![^,;\t|\n])(?:"[^"]*")+')
 
 
+@dataclass(frozen=True)
+class _Text:
+    """A text, and where its table is."""
+
+    content: bytes
+    separator: str
+    header: list[str]
+    lines_above: int  # Lines before the first row of data.
+
+
 def read_delimited(content: bytes, options: ReadOptions) -> Cells:
-    """Split UTF-8 text into cells. Plain numbers are parsed on the way."""
+    """Split UTF-8 text into cells."""
     if re.match(rb"[^\r\n]*\r[^\n]", content):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if content.endswith((b"\n\n", b"\n\r\n")):
@@ -41,29 +51,19 @@ def read_delimited(content: bytes, options: ReadOptions) -> Cells:
     limit, blank_lines = csv.field_size_limit(2**31 - 1), list[int]()
     try:
         text, notes = _find_table(content, options)
-        columns, decimal = parse_quickly(text, options)
-        columns = columns or _parse_carefully(text, blank_lines)
+        columns = _parse_quickly(text) or _parse_carefully(text, blank_lines)
     finally:
         csv.field_size_limit(limit)
 
     def place(row: int) -> str:
-        texts = (column.alias("") for column in columns if column.dtype == pl.String)
-        breaks = sum(cells.head(row).str.count_matches("\n").sum() for cells in texts)
+        breaks = sum(cells.head(row).str.count_matches("\n").sum() for cells in columns)
         return f"line {text.lines_above + row + 1 + int(breaks)}"
 
-    def reparse(names: list[str]) -> list[pl.Series]:
-        everyone = enumerate(column_names(text.header))
-        places = {name: at for at, name in everyone if columns[at].dtype != pl.String}
-        found = text.scan([pl.String] * len(columns)).select(pl.nth([places[n] for n in names]))
-        return [column.alias(name) for column, name in zip(found.collect(), names, strict=True)]
-
     named = name_columns(text.header, columns)
-    spellings = {column.name: {"decimal": decimal} for column in named if column.dtype.is_float()}
-    cells = Cells(named, place, notes, text.separator, spellings)
-    return replace(cells, blank_lines=blank_lines, reparse=reparse)
+    return Cells(named, place, notes, text.separator, blank_lines=blank_lines)
 
 
-def _find_table(content: bytes, options: ReadOptions) -> tuple[Text, tuple[str, ...]]:
+def _find_table(content: bytes, options: ReadOptions) -> tuple[_Text, tuple[str, ...]]:
     """Where the options say it is, or else where the first rows show it."""
     separator = options.separator or _find_separator(content)
     ends, rows, n_cells = [], [], 0
@@ -74,17 +74,12 @@ def _find_table(content: bytes, options: ReadOptions) -> tuple[Text, tuple[str, 
         below = len(rows) - (options.header_row or 0)
         if below >= HEAD_ROWS or (below > 8 and n_cells > _HEAD_CELLS):
             break
-    at = find_header(rows)
+    at, notes = find_header(rows, options.header_row)
+    if at < 0:
+        return _Text(content, separator, [""] * len(next(filter(None, rows))), 0), notes
     if "\0" in "".join(rows[at]):
         raise InputError(f"The header is not text; check the suffix and {option('encoding')}.")
-    if options.header_row == 0:
-        return Text(content, separator, [""] * len(rows[at]), 0, rows), ()
-    if options.header_row is not None:
-        at = options.header_row - 1
-        if at >= len(rows) or not rows[at]:
-            raise InputError(f"Row {options.header_row} is empty; check {option('header_row')}.")
-    text = Text(content, separator, list(map(unguarded, rows[at])), ends[at], rows[at + 1 :])
-    return text, () if options.header_row else header_notes(rows, at)
+    return _Text(content, separator, list(map(unguarded, rows[at])), ends[at]), notes
 
 
 def _find_separator(content: bytes) -> str:
@@ -95,11 +90,37 @@ def _find_separator(content: bytes) -> str:
     starts = (re.sub(rb"[^,;\t|\r\n]{99,}", b"x", line)[:_SNIFF_BYTES] for line in lines)
     texts = [line.decode(errors="ignore").rstrip("\r\n") + "\n" for line in starts]
     sample = "".join(text for text in texts if not is_comment(text)).replace("\0", "")
-    in_two_lines = [mark for mark in ",;\t|" if sum(mark in text for text in texts) > 1]
-    if len(in_two_lines) == 1 and all(in_two_lines[0] in text for text in texts):
-        return in_two_lines[0]
-    dialect = clevercsv.Detector().detect(sample, delimiters=in_two_lines or ",;\t|")
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
     return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _parse_quickly(text: _Text) -> list[pl.Series]:
+    """The columns, or none if polars cannot be trusted with them."""
+    content, separator, width = text.content, text.separator, len(text.header)
+    start = sum(map(len, islice(io.BytesIO(content), text.lines_above)))
+    n_cells = content.count(separator.encode(), start, start + _HEAD_BYTES) * len(content)
+    require_memory(_CELL_BYTES * n_cells / _HEAD_BYTES, "convert the file to Parquet")
+    if content.find(f'{separator} "'.encode(), start, start + _HEAD_BYTES) >= 0:
+        return []
+    schema = {str(at): pl.String for at in range(width)}
+    try:
+        frame = pl.read_csv(
+            content,
+            has_header=False,
+            skip_lines=text.lines_above,
+            separator=separator,
+            schema=schema,
+        )
+    except pl.exceptions.PolarsError:
+        return []
+    # polars pads a short row in silence, which leaves the text too few separators.
+    if frame.to_series(-1).has_nulls():
+        n_separators = content.count(separator.encode(), start)
+        if b'"' in content:
+            n_separators -= int(pl.concat(frame).str.count_matches(separator, literal=True).sum())
+        if n_separators != (width - 1) * frame.height:
+            return []
+    return frame.get_columns()
 
 
 def _records(content: bytes, separator: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
@@ -118,7 +139,7 @@ def _records(content: bytes, separator: str, skip: int = 0) -> Iterator[tuple[in
         ) from error
 
 
-def _parse_carefully(text: Text, blank_lines: list[int]) -> list[pl.Series]:
+def _parse_carefully(text: _Text, blank_lines: list[int]) -> list[pl.Series]:
     width = len(text.header)
     schema = {str(at): pl.String for at in range(width)}
     rows = _full_rows(text, blank_lines)
@@ -128,12 +149,13 @@ def _parse_carefully(text: Text, blank_lines: list[int]) -> list[pl.Series]:
     return pl.concat(batches).select(pl.all().replace("", None)).get_columns()
 
 
-def _full_rows(text: Text, blank_lines: list[int]) -> Iterator[list[str]]:
+def _full_rows(text: _Text, blank_lines: list[int]) -> Iterator[list[str]]:
     width = len(text.header)
     n_named = max((at + 1 for at, name in enumerate(text.header) if name.strip()), default=width)
     # Some programs end every row, or only the header, with one more separator.
-    usual = next((len(row) for row in text.first_rows if any(row)), width)
-    for at, (line, row) in enumerate(_records(text.content, text.separator, text.lines_above)):
+    records = partial(_records, text.content, text.separator, text.lines_above)
+    usual = next((len(row) for _, row in records() if any(row)), width)
+    for at, (line, row) in enumerate(records()):
         if len(row) == width:
             yield row
         elif not any(map(str.strip, row)):
@@ -152,7 +174,7 @@ def _full_rows(text: Text, blank_lines: list[int]) -> Iterator[list[str]]:
             )
 
 
-def _remarks(text: Text, line: int, rows: list[list[str]]) -> list[str]:
+def _remarks(text: _Text, line: int, rows: list[list[str]]) -> list[str]:
     """These rows and those below `line` as lone cells, if all are words of another width."""
     rows += (row for _, row in islice(_records(text.content, text.separator, line), CLOSING_ROWS))
     are_words = all(

@@ -1,164 +1,116 @@
 """Workbooks."""
 
 import io
-import logging
 import warnings
-from datetime import date
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import dropwhile
 from typing import Any
 
-import fastexcel
 import openpyxl
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fewest.core.errors import InputError, option
 from fewest.core.memory import fits_in_memory
-from fewest.io.cells import Cells, ReadOptions, whole_if_possible
-from fewest.io.layout import HEAD_ROWS, column_names, find_header, header_notes, name_columns
+from fewest.io.cells import Cells, ReadOptions
+from fewest.io.layout import HEAD_ROWS, column_names, find_header, name_columns
 from fewest.io.source import Source
 
-_CELL_BYTES = 32  # fastexcel holds a sheet's whole rectangle, however empty
-# fastexcel renames repeated and missing headers; this mark, which no cell holds, undoes that.
-_RENAMED = "\x1f"
-
-# It would otherwise log a line for each empty column.
-logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
+_CELL_BYTES = 80  # A sheet is held as a whole rectangle, however empty.
+_STYLED_ROWS = 20
 
 
 def read_excel(source: Source, options: ReadOptions) -> Cells:
     """The cells of the chosen sheet, or of the first one that holds a table."""
     content = source.content()
     try:
-        book = fastexcel.read_excel(content)
-        has_styles = source.path.suffix.lower() in (".xlsx", ".xlsm")
-        return _read_book(book, _styled_sheets(content) if has_styles else {}, options)
-    except fastexcel.FastExcelError as error:
+        with warnings.catch_warnings(action="ignore"):  # They concern what is not read here.
+            styled = _styled_sheets(content)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            name, rows = _choose_sheet(book, styled, options.sheet)
+    except CalamineError as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"The workbook cannot be read ({reason}); save it again.") from error
+    stored = list(dropwhile(lambda cells: all(c == "" for c in cells), zip(*rows, strict=True)))
+    n_head = max(options.header_row or 0, HEAD_ROWS)
+    head = [list(map(_spelt, row[-len(stored) :])) for row in rows[:n_head]]
+    at, notes = find_header(head, options.header_row)
+    if options.sheet is None and len(book.sheet_names) > 1:
+        notes += (f"Sheet {name!r} is read; {option('sheet')} chooses among {book.sheet_names}.",)
+
+    header = head[at] if at >= 0 else [""] * len(stored)
+    columns, names = [_as_column(cells[at + 1 :]) for cells in stored], column_names(header)
+    respelt = {
+        name: pl.Series(map(_without_point, cells[at + 1 :]), dtype=pl.String)
+        for name, cells, column in zip(names, stored, columns, strict=True)
+        if column.dtype == pl.String and float in map(type, cells)
+    }
+    percents, width = {}, len(rows[0])
+    area = at + 2, at + _STYLED_ROWS, width - len(stored) + 1, width
+    below = styled[name].iter_rows(*area) if name in styled else ()
+    for name, column, cells in zip(names, columns, zip(*below, strict=True), strict=False):
+        if any(cell.value is not None and cell.number_format.endswith("%") for cell in cells):
+            percents[name] = {"percent": 1}
+        if not column.count() and any(cell.data_type == "f" for cell in cells):
+            remedy = "open the workbook and save it"
+            notes += (f"Column {name!r} holds formulas with no values; {remedy}.",)
+    named = name_columns(header, columns)
+    return Cells(named, lambda row: f"row {at + row + 2}", notes, None, percents, (), respelt)
 
 
 def _styled_sheets(content: bytes) -> dict[str, Any]:
     """openpyxl is too slow for the cells, but sees the sizes, formats and formulas."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
-    except Exception:  # It fails in many ways on books whose cells fastexcel reads well.
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
+    except Exception:  # It fails in many ways, and on the other formats.
         return {}
     return {sheet.title: sheet for sheet in book.worksheets}
 
 
-def _read_book(book: fastexcel.ExcelReader, styled: dict[str, Any], options: ReadOptions) -> Cells:
-    sheet = _choose_sheet(book, styled, options.sheet)
-    name, header, notes = sheet.name, _header(sheet), list[str]()
-    if options.sheet is None and len(book.sheet_names) > 1:
-        notes += [f"Sheet {name!r} is read; {option('sheet')} chooses among {book.sheet_names}."]
-
-    # Every load parses the whole sheet again, so a full first row is taken as the header at once.
-    at: int | None = 0
-    if options.header_row is not None or not all(header):
-        n_rows = options.header_row or HEAD_ROWS
-        head = _load(book, name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        rows = head.head(n_rows).fill_null("").rows()
-        at = find_header(rows) if options.header_row is None else options.header_row - 1
-        notes += header_notes(rows, at) if options.header_row is None else ()
-        spelt = rows[at] if 0 <= at < len(rows) else [""] * head.width
-        header, at = [cell.removesuffix(" 00:00:00") for cell in spelt], None if at < 0 else at
-        sheet = _load(book, name, header_row=at)
-    if not sheet.width:
-        raise InputError(f"Sheet {name!r} holds no table; check it and {option('header_row')}.")
-
-    def place(row: int) -> str:
-        n_rows = _load(book, name, header_row=None, skip_rows=0).height
-        return f"row {n_rows - sheet.height + row + 1}"
-
-    columns, names = list(map(_plainest, sheet.to_polars())), column_names(header)
-    respelt = {names[c]: cells for c, cells in _mend_mixed(columns, book, name, at).items()}
-    percents, formulas = _formats(styled.get(name), sheet, at or 0)
-    notes += (
-        f"Column {names[c]!r} holds formulas with no values; open the workbook and save it."
-        for c in formulas
-        if not columns[c].count()
-    )
-    spellings = {names[c]: {"percent": 1} for c in percents}
-    return Cells(name_columns(header, columns), place, tuple(notes), None, spellings, (), respelt)
-
-
-def _load(book: fastexcel.ExcelReader, name: str, **how: Any) -> fastexcel.ExcelSheet:
-    return book.load_sheet(
-        name,
-        schema_sample_rows=None,
-        duplicate_column_separator=_RENAMED,
-        unnamed_column_prefix=_RENAMED,
-        **how,
-    )
-
-
-def _header(sheet: fastexcel.ExcelSheet) -> list[str]:
-    return [column.name.partition(_RENAMED)[0] for column in sheet.selected_columns]
-
-
 def _choose_sheet(
-    book: fastexcel.ExcelReader, styled: dict[str, Any], wanted: str | None
-) -> fastexcel.ExcelSheet:
+    book: CalamineWorkbook, styled: dict[str, Any], wanted: str | None
+) -> tuple[str, list[list[Any]]]:
     if wanted is not None and wanted not in book.sheet_names:
         raise InputError(f"There is no sheet {wanted!r}; choose among {book.sheet_names}.")
-    for name in book.sheet_names if wanted is None else [wanted]:
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    # If none holds a table, the first is read after all.
+    for name in [*visible, book.sheet_names[0]] if wanted is None else [wanted]:
         size = styled.get(name)
         if size and not fits_in_memory(_CELL_BYTES * (size.max_row or 0) * (size.max_column or 0)):
             raise InputError(
                 f"Sheet {name!r} spans {size.calculate_dimension()}, too much for memory; delete "
                 "any stray cells beyond the table."
             )
-        sheet = _load(book, name)
-        if wanted or (sheet.width > 1 and sheet.height > 1 and sheet.visible == "visible"):
-            return sheet
-    return _load(book, book.sheet_names[0])
+        sheet = book.get_sheet_by_name(name)
+        if sheet.width > 1 and sheet.height > 2:
+            break
+    return name, sheet.to_python(skip_empty_area=False) if sheet.height else []
 
 
-def _formats(
-    styled: Any, sheet: fastexcel.ExcelSheet, header_row: int
-) -> tuple[set[int], set[int]]:
-    """The columns whose first rows show percentages, and those that have formulas there."""
-    places = {column.absolute_index + 1: at for at, column in enumerate(sheet.selected_columns)}
-    rows = styled.iter_rows(min_row=header_row + 2, max_row=header_row + 20) if styled else ()
-    cells = [c for row in rows for c in row if c.value is not None and c.column in places]
-    percents = {places[cell.column] for cell in cells if cell.number_format.endswith("%")}
-    return percents, {places[cell.column] for cell in cells if cell.data_type == "f"}
+def _as_column(cells: Sequence[Any]) -> pl.Series:
+    """In the type that the cells share, or else as text."""
+    values = [None if cell == "" else cell for cell in cells]
+    types = set(map(type, values)) - {type(None)}
+    if types and types <= {int, float}:  # A workbook stores whole numbers as floats.
+        floats = pl.Series(values, dtype=pl.Float64)
+        is_whole = (floats == floats.round()) & (floats.abs() < 2**53)
+        return floats.cast(pl.Int64) if is_whole.all() else floats
+    if types in ({bool}, {date}, {datetime}, {time}, {timedelta}):
+        return pl.Series(values)
+    return pl.Series([_spelt(cell) or None for cell in cells], dtype=pl.String)
 
 
-def _mend_mixed(
-    columns: list[pl.Series], book: fastexcel.ExcelReader, name: str, header_row: int | None
-) -> dict[int, pl.Series]:
-    """fastexcel turns numbers beside text into text of nine decimals, so restore their digits.
-
-    Returns those columns with 1.234 as 1234e-3, which no decimal mark can change.
-    """
-    texts = (at for at, column in enumerate(columns) if column.dtype == pl.String)
-    mixed = [at for at in texts if columns[at].cast(pl.Float64, strict=False).is_finite().any()]
-    if not mixed:
-        return {}
-    numbers, flags = (
-        _load(book, name, header_row=header_row, dtypes=dtype).to_polars()
-        for dtype in ("float", "boolean")  # Only a stored number is read as a boolean.
-    )
-    respelt = {}
-    for at in mixed:
-        exact = numbers.to_series(at).alias("").cast(pl.String).str.strip_suffix(".0")
-        is_stored = flags.to_series(at).alias("").is_not_null() & columns[at].str.contains(r"^-?\d")
-        columns[at] = exact.zip_with(is_stored.fill_null(False), columns[at])
-        decimals = exact.str.extract(r"\.(\d+)$").str.len_bytes().cast(pl.String)
-        bare = exact.str.replace(".", "", literal=True) + "e-" + decimals
-        respelt[at] = bare.zip_with(is_stored & bare.is_not_null(), columns[at])
-    return respelt
+def _spelt(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _plainest(column: pl.Series) -> pl.Series:
-    """A workbook stores whole numbers as floats, days as midnights, and times on day 0."""
-    cells = column.alias("")
-    if cells.dtype == pl.Float64:
-        return whole_if_possible(cells.fill_nan(None))
-    if cells.dtype == pl.Datetime:
-        if (cells.dt.date() == date(1899, 12, 31)).all():
-            return cells.dt.time()
-        at_midnight = (cells == cells.dt.truncate("1d")).all()
-        return cells.cast(pl.Date if at_midnight else pl.Datetime("us"))
-    return cells
+def _without_point(cell: Any) -> str | None:
+    """A stored number such as 1.234 as 1234e-3, which no decimal mark can change."""
+    if not isinstance(cell, float) or "." not in _spelt(cell):
+        return _spelt(cell) or None
+    exponent = int((number := Decimal(repr(cell))).as_tuple().exponent)
+    return f"{number.scaleb(-exponent)}e{exponent}"

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -11,21 +10,29 @@ from statistics import median_high
 import polars as pl
 
 from fewest.core.errors import InputError, option, setting, suggest_name
-from fewest.io.cells import Cells, is_blank
+from fewest.io.cells import Cells
 
 HEAD_ROWS, CLOSING_ROWS = 100, 10
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 
 
-def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The position of the header among a sheet's first rows, below any titles."""
+def find_header(rows: Sequence[Sequence[str]], given: int | None) -> tuple[int, tuple[str, ...]]:
+    """The header's position among a sheet's first rows, or -1 for none, and any note on it."""
+    if not any(map(_count_filled, rows)):
+        raise InputError("The file is empty; it needs a header and rows of data.")
+    if given is None:
+        return (at := _below_titles(rows)), _header_notes(rows, at)
+    if given > len(rows) or (given and not rows[given - 1]):
+        raise InputError(f"Row {given} is empty; check {option('header_row')}.")
+    return given - 1, ()
+
+
+def _below_titles(rows: Sequence[Sequence[str]]) -> int:
     filled = [_count_filled(row) for row in rows]
     n_comments = len(list(takewhile(lambda row: is_comment("".join(row[:1])), rows)))
-    if n_comments and (n_comments == len(rows) or any(map(_is_number, rows[n_comments]))):
+    if n_comments and (not any(filled[n_comments:]) or any(map(_is_number, rows[n_comments]))):
         n_comments -= 1  # NumPy writes its header as a comment.
     filled[:n_comments] = [0] * n_comments
-    if not any(filled):
-        raise InputError("The file is empty; it needs a header and rows of data.")
     usual = median_high(count for count in filled if count)
     first_full = next(at for at, count in enumerate(filled) if count >= usual)
     # A header may leave a few columns unnamed, but no empty row parts it from the data.
@@ -49,7 +56,7 @@ def _count_filled(row: Sequence[str]) -> int:
     return sum(filled) + (filled[:2] == [False, True])
 
 
-def header_notes(rows: Sequence[Sequence[str]], at: int) -> tuple[str, ...]:
+def _header_notes(rows: Sequence[Sequence[str]], at: int) -> tuple[str, ...]:
     """A note if text was skipped above the header, or if it may be no header."""
     chosen, named = f"Row {at + 1} is read as the header", [c for c in rows[at] if c.strip()]
     remedy = f"{option('header_row')} chooses another."
@@ -69,19 +76,17 @@ def column_names(header: Sequence[str]) -> list[str]:
     return [name or f"column_{number}" for number, name in enumerate(names, start=1)]
 
 
-def name_columns(header: Sequence[str], columns: Sequence[pl.Series]) -> list[pl.Series]:
+def name_columns(header: Sequence[str], columns: Sequence[pl.Series]) -> dict[str, pl.Series]:
     """Give columns the header's names, dropping those with neither name nor values."""
-    named = [
-        column.alias(name)
-        for cell, name, column in zip(header, column_names(header), columns, strict=True)
-        if cell.strip() or not is_blank(column).all()
-    ]
-    for name, count in Counter(column.name for column in named).items():
-        if count > 1:
+    named: dict[str, pl.Series] = {}
+    for cell, name, column in zip(header, column_names(header), columns, strict=True):
+        if name in named:
             raise InputError(
-                f"The header names {count} columns {name!r}; give each its own name, or point "
+                f"The header names several columns {name!r}; give each its own name, or point "
                 f"to the right header with {option('header_row')} (0 for none)."
             )
+        if cell.strip() or not _is_blank(column).all():
+            named[name] = column.alias("")
     return named
 
 
@@ -103,38 +108,39 @@ def folded(name: str) -> str:
 
 def without_non_data_rows(cells: Cells, *, keep_empty: bool) -> Cells:
     """Drop closing lines, such as totals or a source, and empty rows."""
-    empty, n_rows = empty_rows(cells.columns), len(cells.columns[0])
+    columns = list(cells.columns.values())
+    empty, n_rows = _empty_rows(columns), len(columns[0])
     if len(empty) == n_rows and not (keep_empty and n_rows):
         raise InputError("The file has no rows of data below its header.")
     dropped, notes = set(cells.blank_lines if keep_empty else empty), cells.notes
-    if (end := _end_of_data(cells.columns, empty)) < n_rows:
+    if (end := _end_of_data(columns, empty)) < n_rows:
         first = min(set(range(end, n_rows)) - empty)
         notes += (f"The totals or remarks from {cells.place(first)} on are left out.",)
         dropped.update(range(end, n_rows))
     if not dropped:
         return cells
     is_kept = pl.repeat(True, n_rows, eager=True).scatter(sorted(dropped), False)
-
-    def at_kept(columns: list[pl.Series]) -> list[pl.Series]:
-        return pl.DataFrame(columns).filter(is_kept).get_columns()
-
     return replace(
         cells,
-        columns=at_kept(cells.columns),
+        columns={name: column.filter(is_kept) for name, column in cells.columns.items()},
         respelt={name: column.filter(is_kept) for name, column in cells.respelt.items()},
-        reparse=cells.reparse and (lambda names: at_kept(cells.as_written(names))),
         place=lambda row: cells.place(is_kept.arg_true()[row]),
         notes=notes,
     )
 
 
-def empty_rows(columns: Sequence[pl.Series]) -> set[int]:
-    """The positions of the rows in which every cell is blank."""
-    rows = is_blank(columns[0]).arg_true()
+def _is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return (cells.str.strip_chars() == "").fill_null(True)
+    return cells.is_null()
+
+
+def _empty_rows(columns: Sequence[pl.Series]) -> set[int]:
+    rows = _is_blank(columns[0]).arg_true()
     for column in columns[1:]:
         if rows.is_empty():
             break
-        rows = rows.filter(is_blank(column.alias("").gather(rows)))
+        rows = rows.filter(_is_blank(column.gather(rows)))
     return set(rows)
 
 
@@ -160,4 +166,4 @@ def _end_of_data(columns: Sequence[pl.Series], empty: set[int]) -> int:
 def _is_unlike_data(columns: Sequence[pl.Series], first: pl.Series, row: int) -> bool:
     """Whether no other row opens with the same word, or shares a label with this one."""
     labels = (c for c in columns if c.dtype == pl.String and str(c[row] or "").isalpha())
-    return all((column.alias("") == column[row]).sum() == 1 for column in (first, *labels))
+    return all((column == column[row]).sum() == 1 for column in (first, *labels))

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
 
 from fewest.core.errors import InputError
+from fewest.io.cells import columns_of, frame_of
 
 _PIECE_CELLS = 20_000_000
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -37,46 +39,45 @@ class Piece:
             rows = _scan(self.path).slice(self.first, self.n_rows).with_columns(**added)
             # By position, since polars takes some names for patterns.
             places = {name: place for place, name in enumerate(rows.collect_schema())}
-            frame = rows.select(pl.nth([places[name] for name in columns])).collect()
-            return pl.DataFrame([_in_type(column, self.schema[column.name]) for column in frame])
+            found = columns_of(rows.select(pl.nth([places[name] for name in columns])).collect())
+            return frame_of({name: found[name].cast(self.schema[name]) for name in columns})
 
 
-@dataclass(frozen=True)
-class Parquet:
-    """What the files' footers say. No row has been read."""
+def pieces_of(path: Path) -> tuple[Piece, ...]:
+    """From the footers of a file, or of a folder's files. All the pieces share one schema."""
+    files = _files_in(path) if path.is_dir() else [path]
+    schema: dict[str, pl.DataType] = {}
+    pieces = list[Piece]()
+    in_paths = [dict(_path_columns(file.relative_to(path))) for file in files]
+    texts = {k for each in in_paths for k, v in each.items() if v and not _WHOLE.fullmatch(v)}
+    for file, in_path in zip(files, in_paths, strict=True):
+        with _readable(file):
+            stored = dict(_scan(file).collect_schema())
+            n_rows = _scan(file).select(pl.len()).collect().item()
+        added = {name: value for name, value in in_path.items() if name not in stored}
+        types = stored | {name: pl.String() if name in texts else pl.Int64() for name in added}
+        schema |= _merged(schema or types, types, file)
+        step = max(1, _PIECE_CELLS // max(1, len(stored)))
+        starts = range(0, n_rows, step)
+        pieces += (Piece(file, at, min(step, n_rows - at), added, schema) for at in starts)
+    if not pieces:
+        raise InputError("The file has no rows of data.")
+    return tuple(pieces)
 
-    schema: dict[str, pl.DataType]
-    pieces: tuple[Piece, ...]
-    index: list[str]  # The columns in which pandas or Dask stored a frame's index.
 
-    @classmethod
-    def at(cls, path: Path) -> "Parquet":
-        files = _files_in(path) if path.is_dir() else [path]
-        schema: dict[str, pl.DataType] = {}
-        pieces = list[Piece]()
-        in_paths = [dict(_path_columns(file.relative_to(path))) for file in files]
-        texts = {k for each in in_paths for k, v in each.items() if v and not _WHOLE.fullmatch(v)}
-        for file, in_path in zip(files, in_paths, strict=True):
-            with _readable(file):
-                stored = dict(_scan(file).collect_schema())
-                n_rows = _scan(file).select(pl.len()).collect().item()
-            added = {name: value for name, value in in_path.items() if name not in stored}
-            types = stored | {name: pl.String() if name in texts else pl.Int64() for name in added}
-            schema |= _merged(schema or types, types, file)
-            step = max(1, _PIECE_CELLS // max(1, len(stored)))
-            starts = range(0, n_rows, step)
-            pieces += (Piece(file, at, min(step, n_rows - at), added, schema) for at in starts)
-        if not pieces:
-            raise InputError("The file has no rows of data.")
-        about = json.loads(pl.read_parquet_metadata(files[0]).get("pandas", "{}"))
-        index = [name for name in about.get("index_columns", ()) if isinstance(name, str)]
-        return cls(schema, tuple(pieces), index)
+def n_bytes(pieces: Sequence[Piece]) -> int:
+    """About what a table takes in memory, where jobs widen small numbers."""
+    row = sum(24 if dtype == pl.String else 8 for dtype in pieces[0].schema.values())
+    return row * sum(piece.n_rows for piece in pieces)
 
-    @property
-    def n_bytes(self) -> int:
-        """About what the table takes in memory, where jobs widen small numbers."""
-        row = sum(24 if dtype == pl.String else 8 for dtype in self.schema.values())
-        return row * sum(piece.n_rows for piece in self.pieces)
+
+def stored_index(file: Path) -> list[str]:
+    """The columns in which pandas or Dask stored a frame's index."""
+    return [name for name in _from_pandas(file, "index_columns") if isinstance(name, str)]
+
+
+def _from_pandas(file: Path, key: str) -> list[Any]:
+    return json.loads(pl.read_parquet_metadata(file).get("pandas", "{}")).get(key, [])
 
 
 def _scan(path: Path) -> pl.LazyFrame:
@@ -84,30 +85,24 @@ def _scan(path: Path) -> pl.LazyFrame:
     if re.search(rb"[-+]\d\d:\d\d\0", arrow):  # Without this, polars panics at a zone like +05:30.
         os.environ["POLARS_IGNORE_TIMEZONE_PARSE_ERROR"] = "1"
     rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    plain = {name: _plain(at, t) for at, (name, t) in enumerate(rows.collect_schema().items())}
+    in_pandas = {c.get("field_name"): c.get("numpy_type") for c in _from_pandas(path, "columns")}
+    types = enumerate(rows.collect_schema().items())
+    plain = {name: _plain(pl.nth(at), t, in_pandas.get(name) or "") for at, (name, t) in types}
     return rows.with_columns(each.alias(name) for name, each in plain.items() if each is not None)
 
 
-def _plain(place: int, dtype: pl.DataType) -> pl.Expr | None:
+def _plain(column: pl.Expr, dtype: pl.DataType, in_pandas: str) -> pl.Expr | None:
     """A column in a type that any job and any format can take, if it is not in one."""
     if isinstance(dtype, pl.Datetime) and (dtype.time_zone or " ")[0] in "+-":
-        return pl.nth(place).dt.convert_time_zone("UTC")
-    if not isinstance(dtype, pl.BaseExtension):
-        return None
-    stored, name = pl.nth(place).ext.storage(), dtype.ext_name()
-    about = json.loads(dtype.ext_metadata() or "{}") if name.startswith("pandas.") else {}
-    if unit := _PERIODS.get(about.get("freq", "")):
+        return column.dt.convert_time_zone("UTC")
+    stored = column.ext.storage() if hasattr(dtype, "ext_name") else column
+    if in_pandas.startswith("period[") and (unit := _PERIODS.get(in_pandas[7:-1])):
         epoch = pl.datetime(1970, 1, 1) if unit in ("h", "m") else pl.date(1970, 1, 1)
         return epoch.dt.offset_by(stored.cast(pl.String) + unit)
-    if name == "pandas.interval":
+    if closed := re.fullmatch(r"interval\[.*, (\w+)\]", in_pandas):
         form = {"right": "({}, {}]", "left": "[{}, {})", "both": "[{}, {}]", "neither": "({}, {})"}
-        ends = stored.struct.field("left"), stored.struct.field("right")
-        return pl.format(form[about["closed"]], *ends)
-    return stored
-
-
-def _in_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
-    return column if column.dtype == dtype else column.alias("").cast(dtype).alias(column.name)
+        return pl.format(form[closed[1]], stored.struct.field("left"), stored.struct.field("right"))
+    return None if stored is column else stored
 
 
 def _files_in(folder: Path) -> list[Path]:

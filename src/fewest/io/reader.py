@@ -8,13 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
-from fewest.core.errors import FewestWarning, InputError, option
+from fewest.core.errors import FewestWarning, option
 from fewest.core.memory import fits_in_memory, require_memory
-from fewest.data.inference import MISSING_AMONG_VALUES, propose_type, sample_of
-from fewest.io.cells import Cells, ReadOptions, Spelling, type_of
+from fewest.data.inference import MISSING_AMONG_VALUES, Spelling, propose_type, sample_of
+from fewest.io.cells import Cells, ReadOptions, columns_of, frame_of, type_of
 from fewest.io.column_types import with_types
 from fewest.io.layout import find_column, folded, without_non_data_rows
-from fewest.io.parquet import Parquet, Piece
+from fewest.io.parquet import Piece, n_bytes, pieces_of, stored_index
 from fewest.io.source import Source
 
 Choice = Callable[[list[str]], Iterable[str]]
@@ -125,25 +125,23 @@ def read_table(
     return table.frame
 
 
-def load_table(
-    path: str | PathLike[str],
-    options: ReadOptions,
-    choose: Choice = list,
-) -> TableFile:
+def load_table(path: str | PathLike[str], options: ReadOptions, choose: Choice = list) -> TableFile:
     """Read the columns that `choose` picks from the header, keeping the notes for the caller."""
     source = Source.at(path)
     if source.format == "parquet":
-        parquet = Parquet.at(source.path)
-        require_memory(parquet.n_bytes, "give it to the fewest command, or read it with Dask")
-        header, notes = _without(parquet.index, list(parquet.schema), options)
-        chosen = list(choose(header))
-        columns = pl.concat([piece.read(chosen) for piece in parquet.pieces]).get_columns()
-        cells = Cells(columns, lambda row: f"row {row + 1}", notes)
+        unread = open_parquet(source.path, options, choose)
+        require_memory(
+            n_bytes(unread.pieces), "give it to the fewest command, or read it with Dask"
+        )
+        header, frame = (
+            unread.header,
+            pl.concat(p.read(unread.frame.columns) for p in unread.pieces),
+        )
+        cells = Cells(columns_of(frame), lambda row: f"row {row + 1}", unread.notes)
     else:
         cells = _read_cells(source, options)
-        by_name = {column.name: column for column in cells.columns}
-        header = list(by_name)
-        cells = replace(cells, columns=[by_name[name] for name in choose(header)])
+        header = list(cells.columns)
+        cells = replace(cells, columns={name: cells.columns[name] for name in choose(header)})
 
     known = dict.fromkeys(header)
     options = replace(
@@ -154,31 +152,26 @@ def load_table(
         fitted={find_column(n, known, "The result"): each for n, each in options.fitted.items()},
     )
     typed = with_types(cells, options)
-    stated = {*cells.declared, *options.types}
-    frame = pl.DataFrame([staying_text(c) if c.name in stated else c for c in typed.columns])
+    for name in {*cells.declared, *options.types}.intersection(typed.columns):
+        typed.columns[name] = staying_text(typed.columns[name])
     about = source.path.name, source.format, header
-    return TableFile(*about, frame, typed.notes, typed.spellings, cells)
+    return TableFile(*about, frame_of(typed.columns), typed.notes, typed.spellings, cells)
 
 
-def open_large_table(
-    path: str | PathLike[str],
-    options: ReadOptions,
-    choose: Choice = list,
-    *,
-    any_size: bool = False,
-) -> TableFile | None:
-    """Parquet that a job could not hold in memory, as stored and unread; else None."""
-    if not stays_on_disk(path, any_size=any_size):
-        return None
-    location = Path(path).expanduser().absolute()
-    parquet = Parquet.at(location)
-    if options.types or options.merge_case or options.missing is not None:
-        raise InputError(
-            "A table on a cluster is used as stored; leave out --type, --missing and --merge-case."
-        )
-    header, notes = _without(parquet.index, list(parquet.schema), options)
-    frame = pl.DataFrame(schema={name: parquet.schema[name] for name in choose(header)})
-    return TableFile(location.name, "parquet", header, frame, notes, pieces=parquet.pieces)
+def open_parquet(path: Path, options: ReadOptions, choose: Choice) -> TableFile:
+    """Parquet as it is stored, with no row read, and without an index that no option names."""
+    pieces = pieces_of(path.expanduser().absolute())
+    schema = pieces[0].schema
+    wanted = set(map(folded, (*options.wanted, *options.types, *options.labels)))
+    unused = [name for name in stored_index(pieces[0].path) if folded(name) not in wanted]
+    notes = tuple(
+        f"Column {name!r} is left out as a stored index, unless {option('types')} names it."
+        for name in unused
+        if not name.startswith("__")
+    )
+    header = [name for name in schema if name not in unused]
+    frame = pl.DataFrame(schema={name: schema[name] for name in choose(header)})
+    return TableFile(path.absolute().name, "parquet", header, frame, notes, pieces=pieces)
 
 
 def stays_on_disk(path: str | PathLike[str], *, any_size: bool = False) -> bool:
@@ -186,7 +179,7 @@ def stays_on_disk(path: str | PathLike[str], *, any_size: bool = False) -> bool:
     location = Path(path).expanduser()
     if not location.exists() or Source(location).format != "parquet":
         return False
-    return any_size or not fits_in_memory(_COPIES_IN_A_JOB * Parquet.at(location).n_bytes)
+    return any_size or not fits_in_memory(_COPIES_IN_A_JOB * n_bytes(pieces_of(location)))
 
 
 def _read_cells(source: Source, options: ReadOptions) -> Cells:
@@ -208,25 +201,11 @@ def _read_cells(source: Source, options: ReadOptions) -> Cells:
     return replace(cells, notes=notes + cells.notes)
 
 
-def _without(
-    index: list[str], header: list[str], options: ReadOptions
-) -> tuple[list[str], tuple[str, ...]]:
-    """A header without the columns of a stored index that no option names, and a note."""
-    wanted = set(map(folded, (*options.wanted, *options.types, *options.labels)))
-    unused = [name for name in index if folded(name) not in wanted]
-    notes = tuple(
-        f"Column {name!r} is left out as a stored index, unless {option('types')} names it."
-        for name in unused
-        if not name.startswith("__")
-    )
-    return [name for name in header if name not in unused], notes
-
-
-def staying_text(column: pl.Series) -> pl.Series:
+def staying_text(cells: pl.Series) -> pl.Series:
     """Jobs read a frame's text as the numbers or dates that it spells, but not its categories."""
-    if column.dtype != pl.String or propose_type(sample_of(column, MISSING_AMONG_VALUES)) == "text":
-        return column
-    return column.alias("").cast(pl.Categorical).alias(column.name)
+    if cells.dtype != pl.String or propose_type(sample_of(cells, MISSING_AMONG_VALUES)) == "text":
+        return cells
+    return cells.cast(pl.Categorical)
 
 
 def _listed(names: Iterable[str]) -> tuple[str, ...]:

@@ -20,15 +20,14 @@ from typing import IO, Any
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.io.cells import FORMULA, guarded
+from fewest.io.cells import FORMULA, columns_of, guarded
 from fewest.io.reader import TableFile
 
-_PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
-    # The higher levels take many times as long for a few percent. gzip would also store the time
-    # and the draft's name.
-    ".gz": lambda stream: gzip.GzipFile("", "wb", 4, stream, mtime=0),
-    ".bz2": partial(bz2.BZ2File, mode="wb"),
-    ".xz": partial(lzma.LZMAFile, mode="wb", preset=1),
+# The higher levels take many times as long for a few percent.
+_PACKERS: dict[str, Callable[[Any], Any]] = {
+    ".gz": partial(gzip.compress, compresslevel=4, mtime=0),
+    ".bz2": bz2.compress,
+    ".xz": partial(lzma.compress, preset=1),
 }
 _TEXT = (".csv", ".tsv", ".txt")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -92,23 +91,21 @@ def write_table(
 ) -> None:
     """Write columns of `table`, given by name, and new ones. A stream gets CSV."""
     suffix = table_format(destination) if isinstance(destination, Path) else ".csv"
-    frame = _gather(table, columns, to_text=suffix in _TEXT)
+    gathered = dict(_gather(table, columns, to_text=suffix in _TEXT))
+    # Written by polars, a closed pipe or a full disk would be an error like any other.
+    content = io.BytesIO()
+    if suffix == ".parquet":
+        pl.DataFrame(gathered).write_parquet(content)
+    elif suffix == ".xlsx":
+        _write_workbook(gathered, content)
+    else:
+        _write_text(gathered, content, suffix, table)
     if not isinstance(destination, Path):
-        # Written by polars, a closed pipe would be an error like any other.
-        text = io.BytesIO()
-        _write_text(frame, text, suffix, table)
-        destination.write(text.getbuffer())
+        destination.write(content.getbuffer())
         return
+    pack = _PACKERS.get(destination.suffix.lower(), memoryview)
     with replacing(destination) as stream:
-        if suffix == ".parquet":
-            frame.write_parquet(stream)
-        elif suffix == ".xlsx":
-            stream.write(_as_workbook(frame))
-        elif pack := _PACKERS.get(destination.suffix.lower()):
-            with pack(stream) as packed:
-                _write_text(frame, packed, suffix, table)
-        else:
-            _write_text(frame, stream, suffix, table)
+        stream.write(pack(content.getbuffer()))
 
 
 def write_pieces(
@@ -128,53 +125,58 @@ def write_pieces(
         pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(stream)
 
 
-def _gather(table: TableFile, columns: Sequence[str | pl.Series], *, to_text: bool) -> pl.DataFrame:
+def _gather(
+    table: TableFile, columns: Sequence[str | pl.Series], *, to_text: bool
+) -> Iterator[tuple[str, pl.Series]]:
     """Text copies text. Typed formats take the numbers and dates read, but never tidied words."""
     assert table.cells
-    found = {name: table.frame.get_column(name) for name in columns if isinstance(name, str)}
-    texts = {column.name for column in table.cells.columns if column.dtype == pl.String}
-    copied = [name for name, column in found.items() if name in texts and _is_text(column)]
-    if to_text and table.format == "delimited":
+    typed, is_copy = columns_of(table.frame), to_text and table.format == "delimited"
+    for name in columns:
+        if not isinstance(name, str):
+            yield name.name, name
+            continue
+        cells, values = table.cells.columns[name], typed[name]
         # Without a semicolon or a second column, 1,125 would read back as a thousand.
-        copied = [
-            n for n in found if len(columns) > 1 or table.spellings.get(n, {}).get("decimal") != ","
-        ]
-    for name, cells in zip(copied, table.cells.as_written(copied), strict=True):
-        is_missing = found[name].alias("").is_null()
-        found[name] = cells if to_text else cells.alias("").set(is_missing, None).alias(name)
-    return pl.DataFrame([found[c] if isinstance(c, str) else c for c in columns])
+        if is_copy and (len(columns) > 1 or table.spellings[name].get("decimal") != ","):
+            yield name, cells
+        elif cells.dtype == pl.String and _is_text(values):
+            yield name, cells if to_text else cells.set(values.is_null(), None)
+        else:
+            yield name, values
 
 
-def _write_text(frame: pl.DataFrame, stream: IO[bytes], suffix: str, table: TableFile) -> None:
+def _write_text(
+    columns: dict[str, pl.Series], stream: IO[bytes], suffix: str, table: TableFile
+) -> None:
     # The separator may be what shows that commas in the copied cells are decimal marks.
-    had_semicolons = table.cells and table.cells.separator == ";" and frame.width > 1
+    is_lone = len(columns) == 1
+    had_semicolons = table.cells and table.cells.separator == ";" and not is_lone
     separator = "\t" if suffix == ".tsv" else ";" if had_semicolons else ","
-    columns = []
-    for column in frame:
-        cells = _printable(column)
+    printed = {}
+    for name, column in columns.items():
+        cells = _printable(name, column)
         if _is_text(cells) and table.format != "delimited":
             cells = cells.cast(pl.String).str.replace(f"^({FORMULA})", "'$1")
-        columns.append(cells.alias(guarded(column.name)))
+        printed[guarded(name)] = cells
     # Bare, a lone missing cell would be an empty line, and a;b could pass for two cells.
-    texts = [c.alias("").cast(pl.String) for c in columns if _is_text(c) and frame.width == 1]
-    others = "[,;|\t]".replace(separator, "") if frame.width > 1 else "[,;|\t]"
-    may_split = any(each.str.contains(others).any() for each in [pl.Series(frame.columns), *texts])
+    texts = [cells.cast(pl.String) for cells in printed.values() if is_lone and _is_text(cells)]
+    others = "[,;|\t]".replace("" if is_lone else separator, "")
+    may_split = any(each.str.contains(others).any() for each in [pl.Series(list(columns)), *texts])
     marks = {each.get("decimal") for each in table.spellings.values()}
-    pl.DataFrame(columns).write_csv(
+    pl.DataFrame(printed).write_csv(
         stream,
         separator=separator,
         decimal_comma=separator == ";" and "." not in marks,
-        null_value='""' if frame.width == 1 else "",
+        null_value='""' if is_lone else "",
         time_format="%H:%M:%S%.f",
         quote_style="non_numeric" if may_split else "necessary",
     )
 
 
-def _printable(column: pl.Series) -> pl.Series:
-    """A column without its name, in a type that text and sheets can hold."""
-    cells = column.alias("")
+def _printable(name: str, cells: pl.Series) -> pl.Series:
+    """A column in a type that text and sheets can hold."""
     if cells.dtype.is_nested():
-        raise InputError(f"Column {column.name!r} holds lists or records; write .parquet instead.")
+        raise InputError(f"Column {name!r} holds lists or records; write .parquet instead.")
     if cells.dtype == pl.Duration:
         days = (nanoseconds := cells.dt.total_nanoseconds()) // _DAY
         clock = (nanoseconds - days * _DAY).cast(pl.Time).dt.to_string("%H:%M:%S%.f")
@@ -186,29 +188,28 @@ def _is_text(column: pl.Series) -> bool:
     return column.dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
-def _as_workbook(frame: pl.DataFrame) -> bytes:
+def _write_workbook(columns: dict[str, pl.Series], stream: IO[bytes]) -> None:
     import xlsxwriter
 
+    frame = pl.DataFrame(columns)
     if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         raise InputError(
             f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and the table "
             f"has {frame.height:,} and {frame.width:,}; write .parquet or .csv instead."
         )
     # Not a context manager, which would go on to pack the book after Ctrl-C.
-    packed = io.BytesIO()
-    book = xlsxwriter.Workbook(packed, {"nan_inf_to_errors": True, "in_memory": True})
+    book = xlsxwriter.Workbook(stream, {"nan_inf_to_errors": True, "in_memory": True})
     sheet = book.add_worksheet()
     # Left alone, `write` would turn some strings into formulas and links.
     sheet.add_write_handler(str, lambda page, *cell: page.write_string(*cell))
     sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
-    for at, column in enumerate(frame):
-        cells = _for_sheet(_printable(column))
+    for at, (name, column) in enumerate(columns.items()):
+        cells = _for_sheet(_printable(name, column))
         if cells.dtype == pl.String and (cells.str.len_chars() > _CELL_CHARACTERS).any():
-            raise InputError(f"{column.name!r} is too long for a sheet's cells; write .csv.")
+            raise InputError(f"{name!r} is too long for a sheet's cells; write .csv.")
         style = _SHEET_STYLES.get(cells.dtype.base_type())
         sheet.write_column(1, at, cells, style and book.add_format({"num_format": style}))
     book.close()
-    return packed.getvalue()
 
 
 def _for_sheet(cells: pl.Series) -> pl.Series:
