@@ -41,7 +41,8 @@ def running_job(first_step: str, *, compiles: bool = True) -> Iterator[Progress]
         # The headline says all that these warnings do.
         stack.enter_context(warnings.catch_warnings(action="ignore", category=FewestWarning))
         if compiles:
-            stack.enter_context(compilation.observed(_explain_compiling))
+            compilation.observers.append(_explain_compiling)
+            stack.callback(compilation.observers.pop)
             stack.enter_context(on_ctrl_c(partial(_quit_if_compiling, stack.close)))
         yield progress
 

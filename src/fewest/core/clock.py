@@ -1,7 +1,6 @@
 """The time spent compiling, kept apart from Numba so that jobs without kernels never load it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -13,6 +12,7 @@ class _Compilation:
     seconds: float = 0.0
     since: float = 0.0
     depth: int = 0
+    # Called whenever a kernel has to be compiled rather than loaded from the cache.
     observers: list[Callable[[], None]] = field(default_factory=list)
 
     @property
@@ -30,15 +30,6 @@ class _Compilation:
         self.depth -= 1
         if not self.is_running:
             self.seconds += monotonic() - self.since
-
-    @contextmanager
-    def observed(self, notify: Callable[[], None]) -> Iterator[None]:
-        """Call `notify` whenever a kernel has to be compiled rather than loaded from the cache."""
-        self.observers.append(notify)
-        try:
-            yield
-        finally:
-            self.observers.remove(notify)
 
 
 compilation = _Compilation()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import call
 from typing import Any, Generic, TypeVar
 
 import dask
@@ -39,11 +40,9 @@ class DaskBlocks(Generic[Item]):
 
     def derive(self, task: Callable[..., Answer], *others: Iterable[Any]) -> "DaskBlocks[Answer]":
         """Blocks of `task(block, *other)`, with one of each of `others` for each block."""
-        step = dask.delayed(_identity)(partial(task))  # one copy in the graph, however large
+        step = dask.delayed(partial(task), traverse=False)  # one copy in the graph, however large
         each = zip(self.blocks, *others, strict=True)
-        return DaskBlocks(
-            [dask.delayed(_call)(step, *arguments) for arguments in each], self.n_rows
-        )
+        return DaskBlocks([dask.delayed(call)(step, *arguments) for arguments in each], self.n_rows)
 
     def held(self) -> "DaskBlocks[Item]":
         """The same blocks, kept on the workers for later passes."""
@@ -132,14 +131,6 @@ def connected(address: str | None, n_workers: int) -> Iterator[None]:
 async def _greet(address: str) -> None:
     async with rpc(address) as scheduler:
         await scheduler.identity()
-
-
-def _identity(task: Answer) -> Answer:
-    return task
-
-
-def _call(function: Callable[..., Answer], *arguments: Any) -> Answer:
-    return function(*arguments)
 
 
 def _timed(task: Callable[[Item], Answer], items: list[Item]) -> list[tuple[Answer, float]]:

@@ -1,5 +1,6 @@
 """What the estimators share: remembering their inputs, and handing back chosen columns."""
 
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from inspect import unwrap
@@ -9,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.errors import InputError
+from fewest.core.wording import listed
 from fewest.data.frames import (
     column_names,
     is_in_parts,
@@ -19,7 +21,7 @@ from fewest.data.frames import (
     schema_rows,
     select_columns,
 )
-from fewest.data.table import ArrayTable, Table, as_array, as_table, is_sparse
+from fewest.data.table import Table, as_array, as_table, is_sparse
 
 Transformer = TypeVar("Transformer")
 
@@ -27,25 +29,38 @@ Transformer = TypeVar("Transformer")
 def checked_table(estimator: Any, X: Any, *, reset: bool) -> Table:
     """View X as a table, and either remember its columns or compare them with those of `fit`."""
     table = as_table(X)
-    shaped = table.array if isinstance(table, ArrayTable) and not table.named else X
-    _check_columns(estimator, shaped, list(table.labels) if table.named else None, reset=reset)
+    names = list(table.labels) if table.named else None
+    if not reset:
+        _check_columns(estimator, names, table.n_columns)
+        return table
+    estimator.n_features_in_, estimator._fitted_names = table.n_columns, names
+    vars(estimator).pop("feature_names_in_", None)
+    if names and all(isinstance(name, str) for name in names):
+        estimator.feature_names_in_ = np.array(names, dtype=object)
     return table
 
 
-def _check_columns(estimator: Any, X: Any, names: list[Any] | None, *, reset: bool) -> None:
-    # scikit-learn's check costs more than a small prediction, so it sees only what has changed.
-    if not reset and (names, X.shape[1]) == (estimator._fitted_names, estimator.n_features_in_):
-        return
-    validate_data(estimator, X, skip_check_array=True, reset=reset)
-    # It compares only names that are text, and would let reordered numbers through.
-    if reset:
-        estimator._fitted_names = names
-    elif None not in (names, estimator._fitted_names) and names != estimator._fitted_names:
-        raise InputError("The columns differ from those given to fit; pass them in that order.")
+def _check_columns(estimator: Any, names: list[Any] | None, n_columns: int) -> None:
+    """In scikit-learn's words. Its own check is slow, and misses the names of some frames."""
+    fitted, owner = estimator._fitted_names, type(estimator).__name__
+    if names is not None and fitted is not None and names != fitted:
+        changed = sorted(map(repr, set(names) ^ set(fitted)))
+        cause = f"they differ in {listed(changed, 5)}" if changed else "their order differs"
+        raise InputError(
+            f"The feature names should match those that were passed during fit, but {cause}."
+        )
+    if n_columns != estimator.n_features_in_:
+        raise InputError(
+            f"X has {n_columns} features, but {owner} is expecting {estimator.n_features_in_} "
+            "features as input."
+        )
+    if names is None and hasattr(estimator, "feature_names_in_"):
+        problem = f"X does not have valid feature names, but {owner} was fitted with feature names"
+        warnings.warn(problem, stacklevel=4)
 
 
 def with_raw_input(tags: Any) -> Any:
-    """Mark an estimator as one that needs y and takes gaps, text and sparse matrices."""
+    """Mark an estimator as one that needs y and takes missing values, text and sparse matrices."""
     tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
     tags.target_tags.required = True
     return tags
@@ -86,7 +101,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             X = as_array(X)
             if X.ndim != 2:
                 raise InputError("X is not a table. Reshape your data to rows by columns.")
-        _check_columns(self, schema_rows(X), names, reset=False)
+        _check_columns(self, names, X.shape[1] if names is None else len(names))
         chosen = select_columns(X, positions)
         if self._fitted_names is None and names is not None:
             return rename_columns(chosen, self.get_feature_names_out().tolist())

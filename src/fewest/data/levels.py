@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 Kind = Literal["number", "date", "boolean", "text"]
 
-_FIRST_ROWS = 1024  # which most often show every level
-_MAX_LEVELS_COMPARED, _ROWS_PER_COMPARISON = 64, 256
+_ROWS_PER_COMPARISON = 256
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ def code_values(values: NDArray[Any]) -> Coded:
         return coded
     missing = values != values
     if not missing.any():
-        return _code_by_sorting(values)
+        levels, codes = np.unique(values, return_inverse=True)
+        return Coded(codes, levels)
     present = code_values(values[~missing])
     codes = np.full(len(missing), len(present.levels), dtype=np.intp)
     codes[~missing] = present.codes
@@ -90,19 +90,6 @@ def _code_by_counting(values: NDArray[Any]) -> Coded | None:
     if low:
         whole -= int(low)
     used = np.zeros(int(high - low) + 1, dtype=bool)
-    used[whole[:_FIRST_ROWS]] = True
-    if np.count_nonzero(used) < len(used):
-        used[whole] = True
+    used[whole] = True
     levels = (used.nonzero()[0] + int(low)).astype(values.dtype)
     return Coded(whole if len(levels) == len(used) else (used.cumsum() - 1).take(whole), levels)
-
-
-def _code_by_sorting(values: NDArray[Any]) -> Coded:
-    ordered = np.sort(values)
-    starts = starts_of_runs(ordered)
-    levels = ordered[starts]
-    if len(levels) <= min(_MAX_LEVELS_COMPARED, len(values) // _ROWS_PER_COMPARISON):
-        return Coded(count_exceeded(values, levels[:-1]).astype(np.intp), levels)
-    codes = np.empty(len(values), dtype=np.intp)
-    codes[values.argsort()] = starts.cumsum() - 1
-    return Coded(codes, levels)

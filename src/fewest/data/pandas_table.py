@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.data.frames import column_names
-from fewest.data.levels import Kind
+from fewest.data.levels import Kind, code_values
 from fewest.data.table import MAX_CELLS_COPIED, ArrayTable, Table
-from fewest.data.values import KINDS, Values, presorted
+from fewest.data.values import KINDS, Values
 
 
 def view_pandas(frame: Any) -> Table:
@@ -61,7 +61,6 @@ class PandasTable(Table):
         dtype = array.dtype
         if dtype.type is str:
             places, words = array.factorize()
-            places, words = presorted(places, words, type(words).argsort)
             return Values("text", np.asarray(words, dtype=object), places)
         if dtype.kind in "biumM" and not isinstance(self._dtypes[column], np.dtype):
             # Without its zone, a time is in UTC.
@@ -70,8 +69,10 @@ class PandasTable(Table):
             missing = np.asarray(array.isna())
             return Values.with_missing(array[~missing].to_numpy(plain), missing)
         if hasattr(array, "categories"):
-            look_up = array.categories.to_numpy(object).take
-            return Values.of_categories(array.codes, look_up, is_ranked=bool(array.ordered))
+            coded = code_values(array.codes)
+            used = coded.levels[coded.levels >= 0]
+            places = coded.codes - (len(used) < len(coded.levels))
+            return Values("text", array.categories.to_numpy(object)[used], places, array.ordered)
         if hasattr(array, "to_timestamp"):  # a period counts as its beginning
             array = array.to_timestamp()
             dtype = array.dtype

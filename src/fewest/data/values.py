@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -17,7 +17,6 @@ from fewest.data.levels import Coded, Kind, code_distinct_objects, code_values
 
 KINDS: dict[str, Kind] = {"b": "boolean", "M": "date", **dict.fromkeys("iufm", "number")}
 """By the kind of a NumPy or pandas dtype."""
-_FEW_WORDS = 1000
 _KINDS_OF_OBJECTS: dict[Kind, Any] = {"boolean": (bool, np.bool_), "number": (Real, Decimal)}
 _DATES = (datetime.date, np.datetime64)
 _DURATIONS = (datetime.timedelta, datetime.time, np.timedelta64)
@@ -55,17 +54,6 @@ class Values:
         """From numbers whose type has no missing value, which floats could not all hold."""
         places = _places_around(missing) if len(present) < len(missing) else None
         return Values(KINDS[present.dtype.kind], present, places)
-
-    @staticmethod
-    def of_categories(
-        keys: NDArray[Any], look_up: Callable[[Any], Any], *, is_ranked: bool
-    ) -> "Values":
-        """From whole numbers, -1 if missing, and a way to get the categories of some of them."""
-        coded = code_values(keys)
-        used, places = coded.levels, coded.codes
-        if len(used) and used[0] < 0:
-            used, places = used[1:], places - 1
-        return Values("text", np.fromiter(look_up(used), object, len(used)), places, is_ranked)
 
     def spread(self, each: NDArray[Any], if_missing: Any) -> NDArray[Any]:
         """Turn an answer for each stored value into one for each row."""
@@ -127,15 +115,6 @@ class Values:
         if measures.dtype.kind in "iu" and measures.dtype.itemsize == 8 and len(measures):
             return self.spread(_as_floats((measures - measures.min()).view(np.uint64)), np.nan)
         return self.numbers()
-
-
-def presorted(keys: NDArray[Any], words: Any, argsort: Callable[[Any], Any]) -> tuple[Any, Any]:
-    """Let a frame library order many words, which leaves Python's slower sort nothing to do."""
-    if len(words) <= _FEW_WORDS:
-        return keys, words
-    order, ranks = np.asarray(argsort(words)), np.full(len(words) + 1, -1)
-    ranks[order] = np.arange(len(order))
-    return ranks.take(keys), words[order]
 
 
 def _places_around(missing: NDArray[np.bool_]) -> NDArray[np.intp]:
