@@ -31,9 +31,10 @@ def listed(names: Sequence[object], most: int = 12) -> str:
 
 
 def figure(value: float | None, error: float | None = None) -> str:
-    """A measurement to three decimals, or three digits if it is very large or small."""
+    """A measurement to three decimals, fewer from 10 up, or three digits if very large or small."""
     if value is None:
         return "n/a"
     size = max(abs(value), error or 0)
-    form = ".3f" if value == 0 or 0.001 <= size < 1000 else ",.0f" if 1 < size < 1e12 else ".3g"
+    decimals = 3 - (size >= 10) - (size >= 100) - (size >= 1000)
+    form = f",.{decimals}f" if value == 0 or 0.001 <= size < 1e12 else ".3g"
     return f"{value:z{form}}" + ("" if error is None else f" ± {error:{form}}")
