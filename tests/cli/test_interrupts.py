@@ -44,13 +44,13 @@ def press(*_, **__):
 @pytest.mark.parametrize(
     ("during", "options"),
     [
-        ("polars.scan_csv", "-o out.csv"),
+        ("polars.read_csv", "-o out.csv"),
         ("polars.DataFrame.write_csv", "-o out.csv.gz"),
         ("polars.DataFrame.write_parquet", "-o out.parquet"),
         ("xlsxwriter.Workbook.close", "-o out.xlsx"),
         ("matplotlib.figure.Figure.savefig", "--report out.html"),
         ("os.fsync", "--report out.html"),
-        ("fewest.cli.sets._lines", "--list minimal"),
+        ("sys.stdout.writelines", "--list minimal"),
     ],
 )
 def test_outside_a_search_it_ends_the_command(fewest, logic, monkeypatch, during, options):
@@ -64,12 +64,12 @@ def test_it_is_not_lost_in_a_destructor(fewest, logic, monkeypatch):
     class Doomed:
         __del__ = press
 
-    def read_slowly(*_):
+    def read_slowly(*_, **__):
         Doomed()
         for _ in range(1000):
             time.sleep(0.01)
 
-    monkeypatch.setattr("fewest.cli.files.load_table", read_slowly)
+    monkeypatch.setattr("polars.read_csv", read_slowly)
     assert fewest("columns logic.csv").status == 130
 
 

@@ -13,7 +13,6 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fewest.core.errors import InputError
-from fewest.core.wording import listed
 from fewest.data.frames import (
     column_names,
     is_in_parts,
@@ -44,10 +43,11 @@ def _check_columns(estimator: Any, names: list[Any] | None, n_columns: int) -> N
     """In scikit-learn's words. Its own check is slow, and misses the names of some frames."""
     fitted, owner = estimator._fitted_names, type(estimator).__name__
     if names is not None and fitted is not None and names != fitted:
-        changed = sorted(map(repr, set(names) ^ set(fitted)))
-        cause = f"they differ in {listed(changed, 5)}" if changed else "their order differs"
+        unseen = _listing("unseen at fit time", set(names) - set(fitted))
+        absent = _listing("seen at fit time, yet now missing", set(fitted) - set(names))
         raise InputError(
-            f"The feature names should match those that were passed during fit, but {cause}."
+            "The feature names should match those that were passed during fit.\n"
+            + (unseen + absent or "Feature names must be in the same order as they were in fit.\n")
         )
     if n_columns != estimator.n_features_in_:
         raise InputError(
@@ -57,6 +57,11 @@ def _check_columns(estimator: Any, names: list[Any] | None, n_columns: int) -> N
     if names is None and hasattr(estimator, "feature_names_in_"):
         problem = f"X does not have valid feature names, but {owner} was fitted with feature names"
         warnings.warn(problem, stacklevel=4)
+
+
+def _listing(how: str, names: set[Any]) -> str:
+    lines = [f"- {name}\n" for name in sorted(map(str, names))[:5]] + ["- ...\n"] * (len(names) > 5)
+    return f"Feature names {how}:\n{''.join(lines)}" if names else ""
 
 
 def with_raw_input(tags: Any) -> Any:
