@@ -84,6 +84,8 @@ def test_spectra_whose_signal_no_column_shows_alone(rng):
     assert result.at_size(12).score > 0.95
 
 
-def test_a_wide_table_of_few_rows_is_not_padded_with_lucky_columns():
-    draws = (regression(np.random.default_rng(seed), 60, 300, 5) for seed in range(7))
-    assert 1 <= np.median([select(X, y).size for X, y in draws]) <= 7
+def test_in_a_wide_table_no_size_gains_by_getting_another_model():
+    """Twelve columns are a quarter of a fold's rows, and most of them lead by luck."""
+    draws = (regression(np.random.default_rng(seed), 60, 300, 5) for seed in range(3))
+    results = [select(X, y) for X, y in draws]
+    assert np.mean([each.step(12).score - each.step(11).score for each in results]) < 0.02
