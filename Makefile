@@ -24,8 +24,7 @@ compiled: .venv/installed-test
 
 # The tests on the oldest version of each dependency that pyproject.toml allows.
 OLDEST := .venv-oldest/bin
-test-oldest: | $(BIN)/python
-	$(BIN)/python -m pip install --quiet uv
+test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python $(OLDEST)/python --resolution lowest-direct \
 		--editable '.[dask,pandas]'
@@ -48,17 +47,21 @@ docs: .venv/installed-docs
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.runner $(AREAS)
 
-figures: .venv/installed
+figures: .venv/installed-pandas
 	$(BIN)/python -m benchmarks.paper_figures
 	$(BIN)/python -m benchmarks.plot
+	$(BIN)/python -m benchmarks.readme_figure
 
-$(BIN)/python:
+# uv is far quicker than pip, partly as it leaves bytecode to be written on first import.
+unexport PYTHONDONTWRITEBYTECODE
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
 
-.venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+.venv/installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
 	touch $@
 
-.venv/installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+.venv/installed-%: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[$*]'
 	touch $@

@@ -56,7 +56,7 @@ COLUMNS = [
 def odd_table(rng):
     n_rows, width = rng.choice([1, 2, 150]), rng.integers(1, 5)
     names = rng.permutation([*MARKUP, *(word(rng) for _ in MARKUP)])[:width].tolist()
-    columns = {name: COLUMNS[rng.integers(len(COLUMNS))](rng, n_rows) for name in names}
+    columns = {name: pl.Series(COLUMNS[rng.integers(len(COLUMNS))](rng, n_rows)) for name in names}
     frame = pl.DataFrame(columns)
     # A row with no value at all is no row of data.
     has_values = any(not column.has_nulls() for column in frame)

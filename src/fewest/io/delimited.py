@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-import clevercsv
 import polars as pl
 
 from fewest.core.errors import InputError, option
@@ -90,6 +89,10 @@ def _find_separator(content: bytes) -> str:
     starts = (re.sub(rb"[^,;\t|\r\n]{99,}", b"x", line)[:_SNIFF_BYTES] for line in lines)
     texts = [line.decode(errors="ignore").rstrip("\r\n") + "\n" for line in starts]
     sample = "".join(text for text in texts if not is_comment(text)).replace("\0", "")
+    if not set(";\t|").intersection(sample):
+        return ","
+    import clevercsv  # which takes longer to load than most files do to read
+
     dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
@@ -100,7 +103,7 @@ def _parse_quickly(text: _Text) -> list[pl.Series]:
     start = sum(map(len, islice(io.BytesIO(content), text.lines_above)))
     n_cells = content.count(separator.encode(), start, start + _HEAD_BYTES) * len(content)
     require_memory(_CELL_BYTES * n_cells / _HEAD_BYTES, "convert the file to Parquet")
-    if content.find(f'{separator} "'.encode(), start, start + _HEAD_BYTES) >= 0:
+    if start == len(content) or f'{separator} "'.encode() in content[start : start + _HEAD_BYTES]:
         return []
     schema = {str(at): pl.String for at in range(width)}
     try:

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -84,9 +85,10 @@ def _scan(path: Path) -> pl.LazyFrame:
     arrow = base64.b64decode(pl.read_parquet_metadata(path).get("ARROW:schema", ""))
     if re.search(rb"[-+]\d\d:\d\d\0", arrow):  # Without this, polars panics at a zone like +05:30.
         os.environ["POLARS_IGNORE_TIMEZONE_PARSE_ERROR"] = "1"
-    rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    with warnings.catch_warnings(action="ignore"):  # of logical types, which `_plain` handles
+        rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        types = enumerate(rows.collect_schema().items())
     in_pandas = {c.get("field_name"): c.get("numpy_type") for c in _from_pandas(path, "columns")}
-    types = enumerate(rows.collect_schema().items())
     plain = {name: _plain(pl.nth(at), t, in_pandas.get(name) or "") for at, (name, t) in types}
     return rows.with_columns(each.alias(name) for name, each in plain.items() if each is not None)
 
@@ -95,7 +97,7 @@ def _plain(column: pl.Expr, dtype: pl.DataType, in_pandas: str) -> pl.Expr | Non
     """A column in a type that any job and any format can take, if it is not in one."""
     if isinstance(dtype, pl.Datetime) and (dtype.time_zone or " ")[0] in "+-":
         return column.dt.convert_time_zone("UTC")
-    stored = column.ext.storage() if hasattr(dtype, "ext_name") else column
+    stored = column.ext.storage() if isinstance(dtype, pl.BaseExtension) else column
     if in_pandas.startswith("period[") and (unit := _PERIODS.get(in_pandas[7:-1])):
         epoch = pl.datetime(1970, 1, 1) if unit in ("h", "m") else pl.date(1970, 1, 1)
         return epoch.dt.offset_by(stored.cast(pl.String) + unit)
