@@ -1,4 +1,4 @@
-"""Text: which values stay apart, and which are gaps."""
+"""Text: which values stay apart, and which are missing."""
 
 import polars as pl
 import pytest
@@ -48,9 +48,10 @@ def test_declared_text_stays_text_in_a_job(load):
 def test_missing_replaces_the_usual_spellings(column):
     assert column(["a", "NA", "?", ""], missing=["?"])[0] == ["a", "NA", None, None]
     assert column(["1", "-999"], missing=["-999"])[0] == [1, None]
+    assert column(["1,5", "-99,9"], ";", missing=["-99,9"])[0] == [1.5, None]
 
 
-def test_a_word_that_may_be_a_gap_is_pointed_out_where_it_matters(column):
+def test_a_word_that_may_be_missing_is_pointed_out_where_it_matters(column):
     assert column(["a", "?"]) == (["a", "?"], "")
     assert "'?' is read as a value" in column(["a", "?"], labels=["x"])[1]
     assert "'None' is read as a value" in column(["a", "None", "NA"])[1]

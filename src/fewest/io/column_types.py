@@ -61,11 +61,8 @@ def _need_decimal_commas(
     An option settles it, or the fit's file, or else the separator and the other columns if these
     agree.
     """
-    marks = {
-        column: column.spelling["decimal"] for column in columns if "decimal" in column.spelling
-    }
-    doubts = {column: doubtful_number(column.cells) for column in marks}
-    shown = {mark for column, mark in marks.items() if not doubts[column]}
+    doubts = {c: doubtful_number(c.cells) for c in columns if "decimal" in c.spelling}
+    shown = {column.spelling["decimal"] for column, cell in doubts.items() if cell is None}
     for column, cell in doubts.items():
         if cell is None:
             continue
@@ -96,10 +93,8 @@ class _Column:
 
     def __init__(self, name: str, file: Cells, options: ReadOptions, decimal: str = ".") -> None:
         self.name, self.options, self.notes = name, options, list[str]()
-        self.fitted, self.spelling = (
-            options.fitted.get(name, {}),
-            dict(file.spellings.get(name, {})),
-        )
+        self.fitted = options.fitted.get(name, {})
+        self.spelling = dict(file.spellings.get(name, {}))
         self.values, forced = file.columns[name], options.types.get(name)
         if forced and forced != type_of(self.values):
             self.values = self.values.cast(pl.String)
@@ -118,10 +113,9 @@ class _Column:
         name, options = self.name, self.options
         order = options.date_order or self.fitted.get("date_order")
         missing, forced = options.missing_or(MISSING_AMONG_VALUES), options.types.get(name)
+        text = TextColumn(name, self.cells, file.place, missing, forced, decimal, order)
         try:
-            typed = TextColumn(
-                name, self.cells, file.place, missing, forced, decimal, order
-            ).typed()
+            typed = text.typed()
         except DoubtError:
             if options.is_copied(name):
                 return
@@ -135,7 +129,8 @@ class _Column:
         """Drop numbers that stand for a missing value, and take the fit's scale of percentages."""
         for text in self.options.missing or ():
             with suppress(ValueError):
-                self.values = self.values.set(self.values.eq_missing(float(text)), None)
+                number = float(text.replace(self.spelling.get("decimal", "."), "."))
+                self.values = self.values.set(self.values.eq_missing(number), None)
         then, now = self.fitted.get("percent"), self.spelling.get("percent")
         was, unit = self.fitted.get("unit"), self.spelling.get("unit")
         if then and now and then != now:

@@ -130,13 +130,9 @@ def load_table(path: str | PathLike[str], options: ReadOptions, choose: Choice =
     source = Source.at(path)
     if source.format == "parquet":
         unread = open_parquet(source.path, options, choose)
-        require_memory(
-            n_bytes(unread.pieces), "give it to the fewest command, or read it with Dask"
-        )
-        header, frame = (
-            unread.header,
-            pl.concat(p.read(unread.frame.columns) for p in unread.pieces),
-        )
+        header, pieces = unread.header, unread.pieces
+        require_memory(n_bytes(pieces), "give it to the fewest command, or read it with Dask")
+        frame = pl.concat(piece.read(unread.frame.columns) for piece in pieces)
         cells = Cells(columns_of(frame), lambda row: f"row {row + 1}", unread.notes)
     else:
         cells = _read_cells(source, options)
