@@ -99,3 +99,13 @@ def test_commands_import_only_what_they_use(logic, tmp_path, line, unneeded):
     loaded = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()[-1].split()
     assert "fewest.cli" in loaded
     assert set(unneeded.split()).isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("job", ["select", "exact", "project"])
+def test_names_that_polars_takes_for_patterns_are_names(fewest, noisy, job):
+    text = noisy[:150].write_csv().replace("a,b,c,d,e,colour,y", "a,^a.*$,c,*,e,^c$,^y$", 1)
+    Path("odd.csv").write_text(text)
+    run = fewest(f"{job} odd.csv -t ^y$ --exclude a,c,e --json -o out.parquet")
+    assert {"^a.*$", "*"} <= set(run.json["columns"])
+    Path("result.json").write_text(run.out)
+    assert fewest("apply result.json odd.csv").out.splitlines()[0].endswith(",^y$")

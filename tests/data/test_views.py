@@ -37,7 +37,7 @@ FRAMES = {
 
 @pytest.mark.parametrize("frame", FRAMES)
 @pytest.mark.parametrize("name", COLUMNS)
-def test_every_kind_is_coded_in_order_with_gaps_last(frame, name):
+def test_every_kind_is_coded_in_order_with_missing_values_last(frame, name):
     values, kind = COLUMNS[name]
     table = as_table(FRAMES[frame]({name: values, "other": list("wxyz")}))
     assert table.kind(0) == table.values(0).kind == kind

@@ -61,3 +61,17 @@ def test_a_stray_cell_far_away_is_refused(tmp_path):
 def test_a_number_can_stand_for_a_missing_value(tmp_path):
     path = saved(tmp_path, ["a", "b"], [-999, 2], [3, 4])
     assert read_table(path, missing=["-999"])["a"].to_list() == [None, 3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ([True, 1, 0], [1, 1, 0]),
+        ([True, "n/a", False], [True, None, False]),
+        ([1.5, "#DIV/0!", 2], [1.5, None, 2]),
+        ([date(2024, 1, 2), "13/02/2024", "?"], [date(2024, 1, 2), date(2024, 2, 13), None]),
+    ],
+)
+def test_cells_of_several_types_become_one(tmp_path, cells, values):
+    path = saved(tmp_path, ["x", "y"], *([cell, "a"] for cell in cells))
+    assert read_table(path)["x"].to_list() == values

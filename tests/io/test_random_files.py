@@ -31,6 +31,7 @@ def as_text(rows, separator):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sweep
 def test_no_cell_moves_and_no_short_row_passes(tmp_path, seed):
     rng, path = random.Random(seed), tmp_path / "t.csv"
     for _ in range(60):
@@ -50,6 +51,7 @@ def test_no_cell_moves_and_no_short_row_passes(tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sweep
 def test_damaged_files_never_crash(tmp_path, seed):
     rng, path, n_read = random.Random(seed), tmp_path / "t.csv", 0
     for _ in range(80):

@@ -16,15 +16,15 @@ _UNIT = re.compile(
 )
 
 # Each spelling of a day, with its format. {0} and {1} stand for day and month in either order, and
-# {2} to {4} for those and a year of two digits.
+# {2} to {4} for those and a year of two digits. Beside %B, a plain %d can make polars 1 panic.
 _DAYS = {
     r"\d{4}(?P<mark>[-/.])\d\d?(?P=mark)\d\d?": "%Y{mark}%m{mark}%d",
     r"\d\d?(?P<mark>[-/.])\d\d?(?P=mark)\d{4}": "{0}{mark}{1}{mark}%Y",
     r"\d\d(?P<mark>[-.])\d\d(?P=mark)\d\d": "{2}{mark}{3}{mark}{4}",
     r"\d\d?/\d\d?/\d\d": "{2}/{3}/{4}",
-    r"\d\d?(?P<mark>[- /]?)[A-Za-z]{3,9}(?P=mark)\d{4}": "%d{mark}%B{mark}%Y",
-    r"\d\d?(?P<mark>[- /]?)[A-Za-z]{3,9}(?P=mark)\d\d": "%d{mark}%B{mark}%y",
-    r"[A-Za-z]{3,9} \d\d?(?P<mark>,?) \d{4}": "%B %d{mark} %Y",
+    r"\d\d?(?P<mark>[- /]?)[A-Za-z]{3,9}(?P=mark)\d{4}": "%-d{mark}%B{mark}%Y",
+    r"\d\d?(?P<mark>[- /]?)[A-Za-z]{3,9}(?P=mark)\d\d": "%-d{mark}%B{mark}%y",
+    r"[A-Za-z]{3,9} \d\d?(?P<mark>,?) \d{4}": "%B %-d{mark} %Y",
 }
 _TIME = (
     r"(?:(?P<before>T|,? )\d\d?:\d\d(?P<seconds>:\d\d(?P<fraction>\.\d+)?)?"
@@ -158,6 +158,8 @@ def _parse(cells: pl.Series, order: str, unit: Literal["us", "ns"]) -> pl.Series
     while forms := _formats(unread.head(_SAMPLE), order) - tried:
         for form in sorted(forms):
             read = cells.str.to_datetime(form, time_unit=unit, strict=False, cache=False)
+            if (read.dt.year() < 100).any():  # %Y takes the 24 of 31/01/24 for the year 24.
+                read = read.set(~cells.str.contains(r"\d{4}").fill_null(True), None)
             times = times.fill_null(read.dt.replace_time_zone(None))
         tried |= forms
         unread = cells.filter(times.is_null()).drop_nulls()

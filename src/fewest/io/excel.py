@@ -93,12 +93,12 @@ def _as_column(cells: Sequence[Any]) -> pl.Series:
     """In the type that the cells share, or else as text."""
     values = [None if cell == "" else cell for cell in cells]
     types = set(map(type, values)) - {type(None)}
-    if types and types <= {int, float}:  # A workbook stores whole numbers as floats.
+    if types in ({bool}, {date}, {datetime}, {time}, {timedelta}):
+        return pl.Series(values)
+    if types and types <= {bool, int, float}:  # A workbook stores whole numbers as floats.
         floats = pl.Series(values, dtype=pl.Float64)
         is_whole = (floats == floats.round()) & (floats.abs() < 2**53)
         return floats.cast(pl.Int64) if is_whole.all() else floats
-    if types in ({bool}, {date}, {datetime}, {time}, {timedelta}):
-        return pl.Series(values)
     return pl.Series([_spelt(cell) or None for cell in cells], dtype=pl.String)
 
 
