@@ -4,6 +4,7 @@ A sample proposes a type, polars converts the whole column, and the cells that i
 decide whether the type stands. Files and frames share this.
 """
 
+import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,6 @@ from fewest.core.errors import InputError, setting
 from fewest.data.spellings import (
     CLOCK,
     CURRENCY,
-    cast_numbers,
     date_format,
     find_style,
     parse_dates,
@@ -39,14 +39,15 @@ MISSING_AMONG_VALUES = ALWAYS_MISSING | {
     for spelling in (word, word.upper(), word.capitalize())
 } | {"?", "-", "--", ".", "..", "\u2013", "\u2014"}  # fmt: skip
 
-_SAMPLE_ROWS = 60
+_SAMPLE_ROWS, _FIRST_ROWS = 60, 100
 _BOOLEANS = {"true": True, "false": False}
 _LAST_LIKELY_YEAR = 2039
 # A column with this share of values, and more levels than a short scale has, is surely not text.
 _SURE_SHARE, _SURE_LEVELS = 0.9, 10
 _SYMBOL = f"(%|{CURRENCY})"
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
-_PLAIN_LINES = re.compile(r"(?:-?[0-9]++(?:[.,][0-9]++)?(?:[eE][-+]?[0-9]+)?\n)++")
+_PLAIN_LINES = re.compile(r"(?: *-?[0-9][-+0-9.,eE]*+\n)++")
+_PADDED_FRACTION = r"[{}][0-9]*[1-9]0+$"
 
 
 class DoubtError(InputError):
@@ -80,9 +81,9 @@ class TextColumn:
 
     def typed(self) -> Typed:
         """Read the cells."""
-        sample = sample_of(self.cells, self.missing)
-        if self.forced in (None, "number") and (plain := self._plain_numbers(sample)):
+        if self.forced in (None, "number") and (plain := self._plain_numbers()):
             return plain
+        sample = sample_of(self.cells, self.missing)
         kind = self.forced or propose_type(sample)
         if kind == "text":
             return Typed(None)
@@ -108,27 +109,43 @@ class TextColumn:
             return typed
         return self._despite_strays(typed, filled, kind)
 
-    def _plain_numbers(self, sample: Sequence[str]) -> Typed | None:
+    def _plain_numbers(self) -> Typed | None:
         """Bare digits and a decimal mark need only a cast. Patterns cost ten times as much."""
-        lines, cells = "\n".join(sample) + "\n", self.cells
+        first = set(self.cells.head(_FIRST_ROWS).to_list()).difference(self.missing, [None])
+        lines = "\n".join(first) + "\n"
         decimal = "," if "," in lines else "."
-        marked = (cell for cell in sample if decimal in cell)
+        marked = (cell for cell in first if decimal in cell)
         if not _PLAIN_LINES.fullmatch(lines) or (
             decimal != self.decimal and all(re.match(_EITHER_MARK, cell) for cell in marked)
         ):
             return None
-        if str(cells.min()) < "!":  # Padding sorts first.
-            cells = cells.str.strip_chars()
-        numbers = cast_numbers(cells, decimal, self.missing)
+        cells = self.cells.str.strip_chars() if " " in lines else self.cells
+        numbers = self._cast(cells, decimal, has_fractions=decimal in lines)
         if numbers is None or _are_codes(cells, numbers):
             return None
-        # Where all cells have as many decimals, no two are one number.
-        may_merge = "0\n" in lines and len({len(c.partition(decimal)[2]) for c in sample}) > 1
-        doubts = self._trailing_zeros(cells, decimal) if may_merge and not self.forced else []
+        doubts = []
+        if "0\n" in lines and re.search(_PADDED_FRACTION.format(decimal), lines, re.MULTILINE):
+            # Where all cells have as many decimals, no two are one number.
+            may_merge = len({len(cell.partition(decimal)[2]) for cell in first}) > 1
+            doubts = self._trailing_zeros(cells, decimal) if may_merge and not self.forced else []
         has_mark = decimal in lines or (
             numbers.dtype.is_float() and cells.str.contains("[.]").any()
         )
         return Typed(numbers, {"decimal": has_mark and decimal}, doubts)
+
+    def _cast(self, cells: pl.Series, decimal: str, *, has_fractions: bool) -> pl.Series | None:
+        """The numbers, if every cell is one or is missing."""
+        if decimal == ",":
+            if cells.str.contains(".", literal=True).any():
+                return None
+            cells = cells.str.replace(",", ".", literal=True)
+        for dtype in [pl.Float64] if has_fractions else [pl.Int64, pl.Float64]:
+            numbers = cells.cast(dtype, strict=False)
+            numbers = numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
+            n_unread = cells.count() - numbers.count()
+            if not n_unread or cells.filter(numbers.is_null()).is_in(list(self.missing)).all():
+                return numbers
+        return None
 
     def _numbers(self, filled: pl.Series, sample: Sequence[str]) -> Typed:
         style = find_style(sample, self.decimal)
@@ -164,7 +181,7 @@ class TextColumn:
 
     def _trailing_zeros(self, filled: pl.Series, decimal: str) -> list[DoubtError]:
         padded = filled.filter(filled.str.ends_with("0"))
-        padded = padded.filter(padded.str.contains(f"[{decimal}][0-9]*[1-9]0+$"))
+        padded = padded.filter(padded.str.contains(_PADDED_FRACTION.format(decimal)))
         if padded.is_empty():
             return []
         twins = padded.filter(padded.str.strip_chars_end("0").is_in(filled.implode()))
@@ -253,9 +270,7 @@ def sample_of(cells: pl.Series, missing: Collection[str]) -> tuple[str, ...]:
     def values(some: list[str | None]) -> tuple[str, ...]:
         return tuple(sorted({cell.strip() for cell in set(some) if cell}.difference(missing)))
 
-    step = len(cells) // _SAMPLE_ROWS + 1
-    # A query costs as much as listing a thousand cells, and wide tables have many short columns.
-    spread = cells.to_list()[::step] if step < 20 else cells.gather_every(step).to_list()
+    spread = [cells.item(row) for row in range(0, len(cells), len(cells) // _SAMPLE_ROWS + 1)]
     if sample := values(spread):
         return sample
     return values(cells.unique(maintain_order=True).head(_SAMPLE_ROWS).to_list())
@@ -277,7 +292,7 @@ def propose_type(sample: tuple[str, ...]) -> str:
 
 def doubtful_number(cells: pl.Series) -> str | None:
     """A cell such as 1,234, if no cell shows whether its mark parts decimals or thousands."""
-    first = (cell or "" for cell in cells.head(_SAMPLE_ROWS).to_list())
+    first = (cell or "" for cell in cells.head(10).to_list())
     if any(re.search(r"\d[.,]\d", cell) and not re.match(_EITHER_MARK, cell) for cell in first):
         return None
     marked = cells.filter(cells.str.contains(r"[.,]\d"))
@@ -287,10 +302,10 @@ def doubtful_number(cells: pl.Series) -> str | None:
 def _are_codes(cells: pl.Series, numbers: pl.Series) -> bool:
     """Whether digits are labels that numbers would merge: 007, or 20 digits on end."""
     ends: tuple[Any, Any] = numbers.min() or 0, numbers.max() or 0
-    if numbers.dtype == pl.Float64 and max(map(abs, ends)) >= 2**53:
+    if numbers.dtype.is_float() and max(map(abs, ends)) >= 2**53:
         too_long = cells.filter(numbers.abs() >= 2**53)
         if too_long.str.contains(r"^[-+]?[0-9]+$").all():
             return True
     # Comparing is far quicker than a pattern, and ":" follows "9".
-    may_be = str(cells.min()) < "+1" or str(cells.filter(cells >= "00").min()) < "0:"
-    return may_be and bool(cells.str.contains(r"^\+?0[0-9]+$").any())
+    is_padded = (cells >= "00") & (cells < "0:")
+    return is_padded.any() and cells.filter(is_padded).str.contains("^[0-9]+$").any()

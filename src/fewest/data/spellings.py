@@ -1,9 +1,8 @@
 """Numbers, dates and times as people write them: 1.234,5 or (12) or 31 Jan 2024 or 08:15."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -90,27 +89,13 @@ class NumberStyle:
             .when(cell.str.contains(r"(?i)^[-+]?inf(inity)?$"))
             .then(cell)
         )
-        texts = cells.to_frame().select(plain).to_series()
-        whole = texts.cast(pl.Int64, strict=False)
-        return whole if whole.count() == texts.count() else texts.cast(pl.Float64, strict=False)
+        return cast_numbers(cells.to_frame().select(plain).to_series())
 
 
-def cast_numbers(cells: pl.Series, decimal: str, missing: Collection[str]) -> pl.Series | None:
-    """The numbers, if every cell is missing or has just digits, a sign and this decimal mark."""
-    if decimal == ",":
-        if cells.str.contains(".", literal=True).any():
-            return None
-        cells = cells.str.replace(",", ".", literal=True)
-    # The first cells most often show a fraction, which spares trying all as whole numbers.
-    has_fraction = any("." in cell for cell in cells.head(_SAMPLE).to_list() if cell)
-    for dtype in (pl.Int64, pl.Float64)[has_fraction:]:
-        numbers = cells.cast(dtype, strict=False)
-        numbers = numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
-        if numbers.count() == cells.count():
-            return numbers
-        if cells.filter(numbers.is_null()).is_in(list(missing)).all():
-            return numbers
-    return None
+def cast_numbers(plain: pl.Series) -> pl.Series:
+    """Bare digits as numbers, which stay exact if all are whole; null for the rest."""
+    whole = plain.cast(pl.Int64, strict=False)
+    return whole if whole.count() == plain.count() else plain.cast(pl.Float64, strict=False)
 
 
 def find_style(sample: Sequence[str], decimal: str) -> NumberStyle:

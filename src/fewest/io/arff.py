@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from fewest.core.errors import InputError
-from fewest.data.spellings import NumberStyle, cast_numbers, parse_dates
+from fewest.data.spellings import cast_numbers, parse_dates
 from fewest.io.cells import Cells, ReadOptions
 from fewest.io.layout import name_columns
 
@@ -80,8 +80,7 @@ def _dense(line: str, zeros: list[str]) -> str:
 
 def _as_declared(cells: pl.Series, kind: str, form: list[str]) -> pl.Series:
     if kind in ("numeric", "real", "integer"):
-        plain = cast_numbers(cells, ".", ())
-        return NumberStyle().parse(cells) if plain is None else plain
+        return cast_numbers(cells)
     if kind != "date" or not form:
         return parse_dates(cells, "ymd") if kind == "date" else cells
 

@@ -123,7 +123,8 @@ def _parse_quickly(text: _Text) -> list[pl.Series]:
             n_separators -= int(pl.concat(frame).str.count_matches(separator, literal=True).sum())
         if n_separators != (width - 1) * frame.height:
             return []
-    return frame.get_columns()
+    # Each later call pays for every chunk, which adds up over thousands of short columns.
+    return (frame.rechunk() if width > frame.height else frame).get_columns()
 
 
 def _records(content: bytes, separator: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
