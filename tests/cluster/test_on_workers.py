@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import socket
+import time
+from functools import partial
 
 import dask.dataframe as dd
 import numpy as np
@@ -87,15 +89,36 @@ def test_a_killed_worker_changes_nothing(client, folder):
     assert killed[0] not in client.run(os.getpid).values()
 
 
-def test_subtrees_run_on_the_workers(client, in_parts, monkeypatch):
-    sent, send = [], cluster.ClusterExecutor._send
-    monkeypatch.setattr(cluster, "_SECONDS_WORTH_SENDING", 0)
-    monkeypatch.setattr(exact_parts, "_SLICE_SCALE", 1)
-    monkeypatch.setattr(cluster.ClusterExecutor, "_send", lambda *a: sent.append(a) or send(*a))
-    rng = np.random.default_rng(0)
-    X, y = rng.integers(0, 2, (80, 64)), rng.integers(0, 2, 80)
-    assert fewest.smallest_set(*in_parts(X, y)).size == fewest.smallest_set(X, y).size
-    assert sent
+class Sending:
+    """An executor that sends every task to the workers, however short."""
+
+    n_workers, n_sent = 2, 0
+
+    def __init__(self, client):
+        self.client = client
+
+    def map(self, task, items):
+        sent = [self.client.submit(partial(task, item), pure=False) for item in items]
+        self.n_sent += len(sent)
+        return self.client.gather(sent)
+
+
+@pytest.mark.parametrize(("seconds", "sent"), [(0, False), (0.05, True)])
+def test_only_tasks_that_are_worth_it_are_sent(client, seconds, sent):
+    def task(item):
+        time.sleep(seconds)
+        return item, os.getpid()
+
+    items, processes = zip(*cluster.cluster_or_threads(None).map(task, range(7)), strict=True)
+    assert items == tuple(range(7))
+    assert (set(processes) != {os.getpid()}) == sent
+
+
+def test_subtrees_run_on_the_workers(client):
+    rng, executor = np.random.default_rng(0), Sending(client)
+    X, y = rng.integers(0, 2, (110, 64)), rng.integers(0, 2, 110)
+    assert fewest.smallest_set(X, y, n_jobs=executor).size == fewest.smallest_set(X, y).size
+    assert executor.n_sent
 
 
 @pytest.mark.parametrize(("target", "columns"), [("amount", ("x0", "x1")), ("fraud", ("x2", "x3"))])
@@ -107,11 +130,11 @@ def test_selection_finds_the_same_columns(client, table, folder, target, columns
     assert result.rows == N_ROWS > 10 * result.stages["sample"]
 
 
-def test_judges_give_the_same_answer_on_the_workers(client, table, in_parts, monkeypatch):
-    monkeypatch.setattr(cluster, "_SECONDS_WORTH_SENDING", 0)
-    X, y = measurements(table[:500], "amount")
-    on_workers = fewest.FewestSelector().fit(*in_parts(X, y)).result_
+def test_models_give_the_same_answer_on_the_workers(client, table):
+    (X, y), executor = measurements(table[:200], "amount"), Sending(client)
+    on_workers = fewest.FewestSelector(n_jobs=executor).fit(X, y).result_
     assert on_workers.path == fewest.FewestSelector().fit(X, y).result_.path
+    assert executor.n_sent
 
 
 def test_pfs_finishes_on_all_rows(client, table, folder):
