@@ -5,6 +5,14 @@ import fewest
 from fewest.exact.search import approximate
 from tests.naive import exact as naive
 
+# Where errors are allowed there are no conflicts, and so no methods for sparse ones.
+EXACT = [(slicing, 0) for slicing in ("whole", "sliced", "sparse", "sparse sliced")]
+in_every_search = pytest.mark.parametrize(
+    ("slicing", "max_errors"),
+    [*EXACT, ("whole", 1), ("whole", 4), ("sliced", 2)],
+    indirect=["slicing"],
+)
+
 
 def test_smallest_and_minimal_sets(small_tables, slicing):
     for X, y, _ in small_tables(90):
@@ -24,10 +32,12 @@ def test_smallest_and_minimal_sets(small_tables, slicing):
 def test_determines(small_tables):
     for X, y, rng in small_tables(150):
         columns = tuple(np.flatnonzero(rng.random(X.shape[1]) < 0.7).tolist())
-        assert fewest.determines(X, y, columns) == (columns in naive.determining_sets(X, y))
+        y = np.column_stack([y, X[:, 0] == X[-1, 0]]) if len(columns) % 2 else y
+        holds = all(conflict.intersection(columns) for conflict in naive.conflicts(X, y))
+        assert fewest.determines(X, y, columns) == holds
 
 
-@pytest.mark.parametrize("max_errors", [0, 1, 4])
+@in_every_search
 def test_costs_keep_and_max_size_together(small_tables, draw_costs, slicing, max_errors):
     for X, y, rng in small_tables(60):
         keep = np.flatnonzero(rng.random(X.shape[1]) < 0.15).tolist()
@@ -81,7 +91,7 @@ def test_evidence(small_tables):
         assert result.memorised_rows == (equal[:, :, chosen].all(2).sum(1) == 1).sum()
 
 
-@pytest.mark.parametrize("max_errors", [0, 2])
+@in_every_search
 def test_columns_spread_over_many_words(small_tables, slicing, max_errors):
     for X, y, rng in small_tables(20):
         places = np.sort(rng.choice(200, X.shape[1], replace=False))

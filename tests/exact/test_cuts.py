@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.suites.exact import threshold_rule
-from fewest import FocusSelector
+from fewest import FocusSelector, smallest_set
 from tests.naive import exact as naive
 
 
@@ -29,7 +29,7 @@ def test_the_true_columns_and_a_rule_that_holds(seed):
     y, columns = threshold_rule(X, 2 + seed % 3, seed)
     result = result_of(X, y)
     assert result.columns == tuple(result.cuts) == columns
-    assert result.headline.endswith("proved smallest for these cuts.")
+    assert result.headline.endswith("proved smallest for these thresholds.")
     assert list(by_the_rule(result.rule, X)) == y.tolist()
 
 
@@ -47,6 +47,25 @@ def test_the_fewest_cuts_against_brute_force(seed):
     assert sizes == [n_cuts]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_cuts_from_a_sample_hold_for_every_row_of_a_long_table(seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.normal(size=(40_000, 5)), rng.integers(0, 9, (40_000, 9))])
+    y, columns = threshold_rule(X[:, :4], 2 + seed % 2, seed)
+    y[np.argsort(X[:, 4])[:3]] = 2  # too few for the sample
+    result = result_of(X, y)
+    assert (result.columns, result.errors) == ((*columns, 4), 0)
+    assert list(by_the_rule(result.rule, X[:3000])) == y[:3000].tolist()
+
+
+def test_a_sample_neither_hides_contradictions_nor_adds_any():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(0, 600, 30_000) / 7, rng.integers(0, 3, 30_000)])
+    y = (X[:, 0] > 40) ^ np.isin(np.arange(30_000), [11, 20_002])
+    expected = smallest_set(X, y).contradictory_rows
+    assert 0 < expected == result_of(X, y).contradictory_rows
+
+
 def test_costs_groups_and_kept_columns():
     X = np.random.default_rng(0).normal(size=(600, 8))
     X[:, 7] = -np.exp(X[:, 0])
@@ -56,12 +75,13 @@ def test_costs_groups_and_kept_columns():
     assert result_of(X, y, keep=[0, 4], feature_groups=[[1, 2]]).columns == (0, 1, 2, 4)
 
 
-def test_errors_allowed_leave_the_noise_uncut():
+@pytest.mark.parametrize("n_rows", [2000, 20_000])
+def test_errors_allowed_leave_the_noise_uncut(n_rows):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(2000, 15))
-    y = ((X[:, 3] > 0) & (X[:, 8] < 0.5)) ^ (rng.random(2000) < 0.02)
+    X = rng.normal(size=(n_rows, 15))
+    y = ((X[:, 3] > 0) & (X[:, 8] < 0.5)) ^ (rng.random(n_rows) < 0.02)
     result = result_of(X, y, max_errors=0.03)
-    assert (result.columns, result.errors_allowed) == ((3, 8), 60)
+    assert (result.columns, result.errors_allowed) == ((3, 8), 3 * n_rows // 100)
 
 
 def test_codes_that_repeat_are_not_measurements(frame_type):

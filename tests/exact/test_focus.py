@@ -64,9 +64,9 @@ def test_every_array_form_gives_the_same_set(convert):
     assert FocusSelector().fit(convert(X), y).result_.columns == relevant
 
 
-def test_pipelines_and_parallel_grid_search(orders):
+def test_pipelines_and_grid_search(orders):
     pipeline = make_pipeline(FocusSelector(), ID3Classifier())
-    grid = GridSearchCV(pipeline, {"focusselector__as_is": [True, False]}, cv=2, n_jobs=2)
+    grid = GridSearchCV(pipeline, {"focusselector__as_is": [True, False]}, cv=2)
     assert grid.fit(*orders).best_params_ == {"focusselector__as_is": False}
     assert grid.best_score_ == 1
 

@@ -10,45 +10,27 @@ from numba import njit
 
 import fewest
 from fewest.core.bitsets import lowest_bit, plain_lowest_bit, plain_popcount, popcount
-from fewest.exact.search import path, planes
+from fewest.exact.search.planes import bit_planes, read_codes
 from tests.naive import exact as naive
-
-RNG = np.random.default_rng(0)
-WORDS = RNG.integers(0, 2**64, 40, dtype=np.uint64)
-BIT = np.uint64(1 << 37)
-EVERY_BYTE = [byte << shift for byte in range(256) for shift in range(0, 64, 8)]
 
 
 @njit
-def in_a_kernel(word, selectors, words, out):
-    common = path.common_of_missed(words, selectors, 3, BIT)
-    n_copied = path.copy_missed(words, selectors, 3, BIT, out, 1)
-    return popcount(word), lowest_bit(word), common, n_copied
+def in_a_kernel(word):
+    return popcount(word), lowest_bit(word)
 
 
-def by_the_twins(word, selectors, words, out):
-    common = path.plain_common_of_missed(words, selectors, 3, BIT)
-    n_copied = path.plain_copy_missed(words, selectors, 3, BIT, out, 1)
-    return plain_popcount(word), plain_lowest_bit(word), common, n_copied
-
-
-@pytest.mark.parametrize("steps", [in_a_kernel, by_the_twins])
+@pytest.mark.parametrize("steps", [in_a_kernel, lambda w: (plain_popcount(w), plain_lowest_bit(w))])
 def test_intrinsics_on_every_mask_of_every_byte(steps):
-    words = ~(np.uint64(1) << np.arange(40, dtype=np.uint64))  # so that an AND shows each lane
-    for mask in [*EVERY_BYTE, *WORDS.tolist(), 2**64 - 1]:
-        missed = np.array([0, 0, 0, *(mask >> lane & 1 for lane in range(37))], dtype=bool)
-        selectors, out = np.where(missed, WORDS & ~BIT, WORDS | BIT), np.zeros_like(words)
-        count, lowest, common, n_copied = steps(np.uint64(mask), selectors, words, out)
-        assert (count, lowest) == (mask.bit_count(), ((mask & -mask) or 2**64).bit_length() - 1)
-        assert common == np.bitwise_and.reduce(words[3:35][missed[3:35]])
-        assert out[1 : 1 + n_copied].tolist() == words[3:11][missed[3:11]].tolist()
+    for mask in [*(byte << shift for byte in range(256) for shift in range(0, 64, 8)), 2**64 - 1]:
+        lowest = ((mask & -mask) or 2**64).bit_length() - 1
+        assert steps(np.uint64(mask)) == (mask.bit_count(), lowest)
 
 
-@pytest.mark.parametrize("read", [njit(lambda o, s: planes.word_at(o, s)), planes.plain_word_at])
-def test_a_word_is_read_at_every_offset(read):
-    octets = WORDS.view(np.uint8)
-    for start in range(64):
-        assert read(octets, start) == int.from_bytes(octets[start : start + 8].tobytes(), "little")
+@pytest.mark.parametrize("shape", [(1, 1), (600, 7), (9, 64), (30, 131)])
+@pytest.mark.parametrize("n_levels", [2, 256, 70_000])
+def test_codes_come_back_from_their_bit_planes(shape, n_levels):
+    codes = np.random.default_rng(0).integers(0, n_levels, shape)
+    np.testing.assert_array_equal(read_codes(bit_planes(codes), shape[1]), codes)
 
 
 @pytest.mark.parametrize("seed", range(4))

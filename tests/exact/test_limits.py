@@ -9,13 +9,14 @@ import fewest
 from benchmarks.suites.exact import parity, random_function, vertex_cover
 from fewest.core.bitsets import members_of
 from fewest.core.executor import Threads
+from fewest.core.run import Deadline
 from fewest.data.target import labelled
 from fewest.exact.coding import code_table
-from fewest.exact.job import run_exact
+from fewest.exact.job import describe, run_exact
 from fewest.exact.options import ExactOptions
 from fewest.exact.search import rows
-from fewest.exact.search.local_search import NO_SET
 from fewest.exact.search.loop import Schedule
+from fewest.exact.search.space import NO_SET
 from fewest.exact.solution import solve
 
 
@@ -91,15 +92,36 @@ def test_errors_allowed_recover_a_noisy_parity():
     assert min(result.errors_without.values()) > result.errors_allowed
 
 
-def test_swaps_beat_the_greedy_set_where_errors_are_allowed():
+@pytest.mark.parametrize("max_errors", [0, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_walk_alone_improves_on_the_greedy_set(max_errors, seed):
     # The first column nearly gives the label, but the next two give it exactly.
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = rng.integers(0, 2, (400, 12))
     y = X[:, 1] ^ X[:, 2]
     X[:, 0] = y ^ (rng.random(400) < 0.1)
-    space = code_table(labelled(X, y), ExactOptions(max_errors=2))[1].search(Schedule()).space
-    assert len(members_of(space.improver(NO_SET, 0, 0)().found[0])) > 2
-    assert members_of(space.improver(NO_SET, 10**8, NO_SET)().found[0]) == (1, 2)
+    problem = code_table(labelled(X, y), ExactOptions(max_errors=max_errors))[1]
+    space = problem.search(Schedule()).space
+    space.learn([greedy := space.improver(NO_SET, 10**8, 0)()])
+    walk = space.improver(space.cost_of(greedy.found[0]), 10**7, NO_SET)()
+    assert members_of([*greedy.found, *walk.found][-1]) == (1, 2)
+
+
+def test_pairs_that_time_left_uncompared_are_not_counted_as_none():
+    X = np.where(np.eye(40, dtype=bool), np.nan, np.arange(40)[:, None] // 2)
+    options = ExactOptions(missing_as="unknown", as_is=True)
+    coding, problem = code_table(labelled(X, np.arange(40)), options)
+    solution = solve(problem, Schedule())
+    whole, late = (describe(coding, problem, solution, Deadline(s)) for s in (None, 0))
+    assert (len(whole.inseparable), whole.has_all_pairs, late.has_all_pairs) == (20, True, False)
+    assert "apart from 20 inseparable pairs" in whole.headline
+    assert "apart from any rows that no column tells apart" in late.headline
+    assert "Time ran out" in late.notes[-1]
+
+
+def test_a_full_list_of_pairs_is_not_passed_off_as_all():
+    result = fewest.smallest_set([[np.nan]] * 50 + [[0], [1]], missing_as="unknown")
+    assert "apart from at least 1,000 inseparable pairs" in result.headline
 
 
 @pytest.mark.parametrize("max_errors", [0, 2])

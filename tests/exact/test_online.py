@@ -41,23 +41,15 @@ def test_a_free_column_may_mend_the_last_set():
     assert (selector.result_.cost, selector.smallest_sets_) == (0, [(0, 1)])
 
 
-def test_it_searches_only_when_no_set_is_left(monkeypatch):
-    X, y, relevant = fewest.datasets.make_boolean_function(400)
-    refill, sizes = stream.OnlineList.refill, []
-
-    def counted(self, run):
-        refill(self, run)
-        sizes.append(int(np.bitwise_count(self.sets[0]).sum()))
-
-    monkeypatch.setattr(stream.OnlineList, "refill", counted)
-    selector = FocusSelector()
-    for row in range(len(X)):
-        selector.partial_fit(X[row : row + 1], y[row : row + 1])
-    assert sizes == sorted(set(sizes))
-    assert (sizes[-1], selector.smallest_sets_) == (5, [relevant])
+def test_it_searches_only_when_no_set_is_left():
+    X, y, relevant = fewest.datasets.make_boolean_function(900)
+    selector = FocusSelector().partial_fit(X[:400], y[:400]).set_params(time_limit=0)
+    assert selector.partial_fit(X[400:], y[400:]).smallest_sets_ == [relevant]
+    with pytest.raises(TimeoutError):
+        selector.partial_fit(np.where(np.isin(range(16), relevant), X[:1], 1 - X[:1]), 1 - y[:1])
 
 
-def test_new_levels_gaps_and_dates_in_frames(frame_type):
+def test_new_levels_missing_values_and_dates_in_frames(frame_type):
     rng, day = np.random.default_rng(0), datetime.datetime(2020, 1, 1)
     X = frame_type(
         {

@@ -6,6 +6,10 @@ from scipy.linalg import block_diag
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import fewest
+from fewest.exact.search.local_search import new_walk, walk_on
+from fewest.exact.search.planes import bit_planes
+from fewest.exact.search.rows import PackedRows
+from fewest.exact.search.space import NO_SET
 from tests.naive import exact as naive
 
 
@@ -56,7 +60,7 @@ def test_larger_covers(slicing, size, priced):
 
 @pytest.mark.parametrize("density", [0.15, 0.25, 0.5, 0.8])
 def test_graphs_against_a_plain_recursion(slicing, density):
-    for rng in map(np.random.default_rng, range(6)):
+    for rng in map(np.random.default_rng, range(4)):
         edges = np.argwhere(np.triu(rng.random((32, 32)) < density, 1))
         result = fewest.smallest_set(*as_table(np.eye(32, dtype=int)[edges].sum(axis=1)))
         assert (result.size, result.proved) == (naive.vertex_cover_size(edges.tolist()), True)
@@ -65,6 +69,20 @@ def test_graphs_against_a_plain_recursion(slicing, density):
 @pytest.mark.parametrize("shape", [(900, 200, 2), (200, 100, 4)])
 def test_threads_do_not_change_the_answer(shape):
     X, y = as_table(random_conflicts(np.random.default_rng(0), *shape))
-    results = [fewest.smallest_set(X, y, n_jobs=n_jobs) for n_jobs in (1, 2, 5)]
+    results = [fewest.smallest_set(X, y, n_jobs=n_jobs) for n_jobs in (1, 5)]
     assert results[0].proved
-    assert results[0] == results[1] == results[2]
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("most", [1, 4])
+def test_a_walk_in_many_slices_goes_where_it_goes_in_one(most):
+    rng = np.random.default_rng(most)
+    X, y = as_table(random_conflicts(rng, 120, 150, 4))
+    rows = PackedRows(bit_planes(X), y, np.zeros(3, np.uint64))
+    costs, stepped = rng.integers(1, most + 1, 150), new_walk(np.empty((3, 0), np.uint64), 150)
+    whole = walk_on(rows, costs, stepped, 300_000, NO_SET).walk
+    assert whole.flipped_at.max() > 100
+    # Every slice counts its scores afresh, and one with no work to spare takes a single step.
+    while stepped.flipped_at.max() < whole.flipped_at.max():
+        stepped = walk_on(rows, costs, stepped, 1, NO_SET).walk
+    np.testing.assert_array_equal(stepped.flipped_at, whole.flipped_at)

@@ -22,13 +22,11 @@ def print_sets(job: Job, options: ExactOptions, *, listed: str | None, count: st
         sets = Determinations(job.X, job.y, options, progress=progress)
         answer: dict[str, Any]
         if count:
-            n_sets = sets.count_smallest() if count == "smallest" else sets.count_minimal()
-            answer = {"kind": count, "count": n_sets}
+            answer = {"kind": count, "count": sets.count(count)}
         elif not listed:
             answer = {"core": sets.core()}
         else:
-            answer = {"kind": listed}
-            found = sets.smallest() if listed == "smallest" else sets.minimal()
+            answer, found = {"kind": listed}, sets.sets(listed)
             # The wait is mostly for the first set, and the progress line must go before it prints.
             found = chain(list(islice(found, 1)), found)
     for note in (notes := list(sets.coding.notes())):

@@ -20,6 +20,8 @@ ALL = np.uint64(2**64 - 1)
 
 # In a kernel `int` keeps a number's width and sign, and a literal argument compiles a new version.
 signed: Callable[[Any], Any] = np.int64
+TRUE: Any = np.True_
+FALSE: Any = np.False_
 
 X86, ARM = ("x86_64", "AMD64"), ("aarch64", "arm64")
 

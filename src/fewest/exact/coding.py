@@ -12,12 +12,11 @@ from fewest.core.errors import InputError
 from fewest.core.memory import require_memory
 from fewest.core.run import Deadline
 from fewest.core.wording import listed
-from fewest.data.bins import edge_after
 from fewest.data.coder import N_BINS, Coder
-from fewest.data.roles import FEW_LEVELS, predictive_identifiers, predictive_warning, set_aside_note
+from fewest.data.roles import predictive_identifiers, predictive_warning, set_aside_note
 from fewest.data.table import ArrayTable, Table, as_table
 from fewest.data.target import Labelled, as_targets, labelled, matching_targets, unlabelled_notes
-from fewest.exact.cuts import WHOLE, Cut, Offer, choose_cuts
+from fewest.exact.cuts import Offer, choose_cuts
 from fewest.exact.options import (
     ExactOptions,
     check_options,
@@ -111,7 +110,7 @@ class Coding:
         if self.predictive:
             yield predictive_warning(self.predictive)
         if cut := [self.labels[c] for c, edges in self.coder.edges.items() if len(edges)]:
-            yield f"Cut where the target changes: {listed(cut, 8)}."
+            yield f"Split at thresholds where the target changes: {listed(cut, 8)}."
         if self.target_coder.edges:
             yield f"The target is continuous, so it was cut into {N_BINS} quantile bins."
 
@@ -154,12 +153,12 @@ def code_table(
     prices, costs, cost_unit = read_costs(table, coder.units, options.costs)
     max_size = read_max_size(options.max_size, len(kept), len(costs))
     if coder.edges:
-        offers = _offers(table, coder, prices, kept)
-        cuts, is_settled, least_errors = choose_cuts(
+        offers = dict(_offers(table, coder, prices, kept))
+        edges, least_errors = choose_cuts(
             list(offers.values()), labels, extra_errors, Schedule(later), check_time
         )
-        edges = _edges(offers, cuts, list(coder.edges), is_settled)
-        planes = planes_by(coder := Coder(units, as_is=False, kept=kept_columns, cuts=edges))
+        cuts = dict(zip(offers, edges, strict=True))
+        planes = planes_by(coder := Coder(units, as_is=False, kept=kept_columns, cuts=cuts))
     has_known_bits = coder.any_missing and options.missing_as != "value" and extra_errors is None
     coding = Coding(
         options,
@@ -190,35 +189,13 @@ def code_table(
 
 def _offers(
     table: Table, coder: Coder, prices: NDArray[np.float64], kept: tuple[int, ...]
-) -> dict[int, Offer]:
-    """Numbers with many values may be cut. If those repeat, they may also be codes."""
-    offers, cheapest = {}, min(prices[prices > 0], default=1)
+) -> Iterator[tuple[int, Offer]]:
+    cheapest = min(prices[prices > 0], default=1)
     for place, unit in enumerate(coder.units):
         price = 1 if place in kept else int(np.clip(round(2 * prices[place] / cheapest), 1, 1000))
         for column in unit:
-            values = coder.values(table, column)
-            n_levels, is_measured = len(values.coded.levels), column in coder.edges
-            is_given = place in kept and not is_measured
-            is_ordered = values.kind != "text" and values.coded.levels.dtype != object
-            may_cut = is_measured or (is_ordered and n_levels > FEW_LEVELS and not is_given)
-            may_be_whole = not is_measured or 2 * n_levels <= int((~values.coded.missing).sum())
-            offers[column] = Offer(values.coded, price, may_cut, may_be_whole, is_given)
-    return offers
-
-
-def _edges(
-    offers: dict[int, Offer], cuts: list[Cut], measured: list[int], is_settled: bool
-) -> dict[int, NDArray[Any] | None]:
-    """The edges of the columns' bins. Codes are left whole unless cuts were shown to do better."""
-    edges: dict[int, NDArray[Any] | None] = {}
-    for place, (column, offer) in enumerate(offers.items()):
-        codes, levels = [code for where, code in cuts if where == place], offer.coded.levels
-        if WHOLE in codes:
-            edges[column] = None
-        elif offer.may_cut and (is_settled or column in measured):
-            inner = [edge_after(levels, code) for code in codes if code < len(levels) - 1]
-            edges[column] = np.array(inner, levels.dtype)
-    return edges
+            is_given = place in kept and column not in coder.edges
+            yield column, Offer(coder.values(table, column), price, column in coder.edges, is_given)
 
 
 def _with_known_bits(coding: Coding, rows: PackedRows) -> PackedRows:

@@ -3,11 +3,14 @@
 Each cut is a column of yes and no, so choosing the fewest is the same search. A column that is
 taken whole competes at the price of the cuts that would tell as many values apart. Where cuts are
 too many to offer them all, those that tell most about the target are shortlisted.
+
+On a long table the cuts are chosen on a sample, to which the rows that they get wrong are added.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,31 +19,36 @@ from numpy.typing import NDArray
 from fewest.core.bitsets import bitset_of, members_of
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.core.memory import require_memory
+from fewest.data.bins import bin_values, edge_after
 from fewest.data.levels import Coded, code_values
+from fewest.data.roles import FEW_LEVELS
+from fewest.data.values import Values
+from fewest.exact.groups import Ints, in_mixed, majorities, row_counts
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import bit_planes, join_planes
 from fewest.exact.search.rows import PackedRows
-from fewest.exact.solution import Problem, counts_of_groups
+from fewest.exact.solution import Problem
 
-Ints = NDArray[np.int64]
 Cut = tuple[int, int]
 """A column, and the last code below the cut, or else `WHOLE`."""
+Edges = NDArray[Any] | None
+"""The values after which a column is cut; None if it is taken whole."""
 
 WHOLE = -1
 _MAX_CUTS = 128
 _FEW_CUTS, _FEW_CANDIDATES = 8, 1024  # few enough to be placed anew, and to be offered in full
 _SHORTLISTED_PER_SCAN = 16
 _MAX_TASKS = 24
+_SAMPLE_ROWS = 8192
 _SPLITTING = 1e-6  # the worth of splitting rows at all, so that a parity gets started
 
 
 class Offer(NamedTuple):
-    """A column, and the ways in which it may be used."""
+    """A column, and the price of one cut in it."""
 
-    coded: Coded
+    values: Values
     price: int
-    may_cut: bool
-    may_be_whole: bool
+    is_measured: bool
     is_given: bool  # whole, for free
 
 
@@ -60,108 +68,149 @@ def choose_cuts(
     extra_errors: int | None,
     run: Schedule,
     check_time: Callable[[], None],
-) -> tuple[list[Cut], bool, int | None]:
-    """The cuts, whether the search among them ended, and any errors that no cuts could avoid."""
-    require_memory(16 * len(offers) * len(labels))
-    scanner, least = _Scanner(offers, labels, check_time), None
-    wholes = [(place, WHOLE) for place in range(len(offers))]
+) -> tuple[list[Edges], int | None]:
+    """The edges of each column and, where errors are allowed, those that no cuts could avoid."""
+    n_rows, least, allowed = len(labels), None, None
     if extra_errors is not None:
-        least = scanner.errors(scanner.groups(wholes))
-    greedy = scanner.greedy(None if least is None else least + (extra_errors or 0))
-    shortlist = scanner.shortlist
-    if sum(len(offer.coded.levels) for offer in offers if offer.may_cut) <= _FEW_CANDIDATES:
-        ordered = (place for place, offer in enumerate(offers) if offer.may_cut)
-        shortlist |= {
-            (place, code) for place in ordered for code in range(len(offers[place].coded.levels))
-        }
-    candidates = sorted(shortlist | {cut for cut in wholes if offers[cut[0]].may_be_whole})
-    if not candidates:
-        return [], True, least
-    blocks = (candidates[start : start + 64] for start in range(0, len(candidates), 64))
-    planes = join_planes([bit_planes(np.array(list(map(scanner.sides, b))).T) for b in blocks])
-    given = [place for place, cut in enumerate(candidates) if offers[cut[0]].is_given]
-    rows = PackedRows(planes, labels, bitset_of(given, len(candidates)))
-    costs = np.array(list(map(scanner.cost, candidates)))
-    problem = Problem(
-        rows, costs // np.gcd.reduce(costs), _MAX_CUTS, extra_errors, least_errors=least
-    )
-    search = problem.search(replace(run, on_bounds=None, max_tasks=_MAX_TASKS))
-    search.offer(bitset_of(map(candidates.index, greedy), len(costs)))
-    search.solve()
-    assert search.best is not None
-    chosen = [candidates[place] for place in members_of(search.best)]
-    return scanner.with_copies(chosen, candidates), search.finished, least
+        measured_first = sorted(offers, key=lambda offer: not offer.is_measured)
+        least = len(_failures(((offer.values, None) for offer in measured_first), labels)[0])
+        allowed = least + extra_errors
+    # A cut on a sample of s rows is off by about n / s rows, which must be far fewer than s.
+    rows = np.arange(0, n_rows, max(1, min(n_rows // _SAMPLE_ROWS, math.isqrt(n_rows) // 8)))
+    while True:
+        scanner = _Scanner(offers, rows, labels[rows], check_time)
+        edges, used, is_settled = scanner.fewest(allowed and allowed * len(rows) // n_rows, run)
+        if len(rows) == n_rows:
+            return edges, least
+        wrong, mixed = _failures(((offers[place].values, edges[place]) for place in used), labels)
+        if not len(more := np.setdiff1d(wrong, rows)):  # the sample may lack their rivals
+            more = np.setdiff1d(mixed, rows)
+        if len(wrong) <= (allowed or 0) or not len(more):
+            return edges, least
+        is_near = is_settled and allowed is None and len(more) <= len(rows)
+        rows = np.union1d(rows, more) if is_near else np.arange(n_rows)
+
+
+def _failures(columns: Iterable[tuple[Values, Edges]], labels: Ints) -> tuple[Ints, Ints]:
+    """The rows that differ from their group's majority, and all the rows of such groups."""
+    rows, groups = np.arange(len(labels)), np.zeros_like(labels)
+    for values, edges in columns:
+        codes = _coded(values, rows).codes if edges is None else bin_values(values, edges)[rows]
+        groups = _refined(groups, codes)
+        if not (is_mixed := in_mixed(groups, labels)).all():
+            rows, groups, labels = rows[is_mixed], groups[is_mixed], labels[is_mixed]
+        if not len(rows):
+            break
+    return rows[majorities(groups, labels) != labels], rows
+
+
+def _coded(values: Values, rows: Ints) -> Coded:
+    """Plain numbers are sorted only in these rows."""
+    if values.places is None:
+        return code_values(values.stored[rows])
+    return Coded(values.coded.codes[rows], values.coded.levels)
+
+
+def _refined(groups: Ints, codes: NDArray[Any]) -> Ints:
+    return code_values(groups * (int(codes.max()) + 1) + codes).codes
 
 
 class _Scanner:
-    """Finds each column's most informative cut, given the groups that other cuts make."""
+    """Finds each column's most informative cut in some rows, given the groups that others make."""
 
     def __init__(
-        self, offers: Sequence[Offer], labels: Ints, check_time: Callable[[], None]
+        self, offers: Sequence[Offer], rows: Ints, labels: Ints, check_time: Callable[[], None]
     ) -> None:
+        require_memory(16 * len(offers) * len(rows))
         self._offers, self._labels, self._check_time = offers, labels, check_time
-        self._orders, self._codes = np.empty((2, len(offers), len(labels)), dtype=np.int32)
-        for offer, order, codes in zip(offers, self._orders, self._codes, strict=True):
+        self._orders, self._codes = np.empty((2, len(offers), len(rows)), dtype=np.int32)
+        self._coded, self._ways = list[Coded](), np.empty((len(offers), 3), np.int64)
+        for place, (values, _, is_measured, is_given) in enumerate(offers):
             check_time()
-            order[:] = offer.coded.codes.argsort()
-            codes[:] = offer.coded.codes[order]
-        self._ways = np.array([(len(o.coded.levels), o.may_cut, o.may_be_whole) for o in offers])
+            self._coded.append(coded := _coded(values, rows))
+            self._orders[place] = order = coded.codes.argsort()
+            self._codes[place], n_levels = coded.codes[order], len(coded.levels)
+            # Numbers with many values may be cut. If those repeat, they may also be codes.
+            is_ordered = values.kind != "text" and coded.levels.dtype != object
+            may_cut = is_measured or (is_ordered and n_levels > FEW_LEVELS and not is_given)
+            may_be_whole = not is_measured or 2 * n_levels <= np.count_nonzero(~coded.missing)
+            self._ways[place] = n_levels, may_cut, may_be_whole
+        n_bits = np.ceil(np.log2(np.maximum(self._ways[:, 0], 2))).astype(np.int64)
         self._costs = np.array(
-            [[self.cost((p, 0)), self.cost((p, WHOLE))] for p in range(len(offers))]
+            [[o.price, o.price * n] for o, n in zip(offers, n_bits, strict=True)]
         )
-        sizes = np.arange(len(labels) + 1.0)
+        sizes = np.arange(len(rows) + 1.0)
         self._n_log_n = sizes * np.log(np.maximum(sizes, 1))
-        given = [(place, WHOLE) for place, offer in enumerate(offers) if offer.is_given]
-        self._start = self.groups(given, np.zeros_like(labels))
-        self.shortlist: set[Cut] = set()
+        self._given = [(place, WHOLE) for place, offer in enumerate(offers) if offer.is_given]
+        self._shortlist: set[Cut] = set()
 
-    def cost(self, cut: Cut) -> int:
-        offer = self._offers[cut[0]]
-        n_cuts = (
-            max(1, math.ceil(math.log2(len(offer.coded.levels) or 1))) if cut[1] == WHOLE else 1
-        )
-        return offer.price * n_cuts
+    def fewest(self, max_errors: int | None, run: Schedule) -> tuple[list[Edges], set[int], bool]:
+        """Each column's edges, the columns that are used, and whether the search ended."""
+        greedy, (n_levels, may_cut, may_be_whole) = self._greedy(max_errors), self._ways.T
+        offered = self._shortlist | {(p, WHOLE) for p in np.flatnonzero(may_be_whole).tolist()}
+        if n_levels @ may_cut <= _FEW_CANDIDATES:
+            offered |= {(p, code) for p, n in enumerate(n_levels * may_cut) for code in range(n)}
+        if not (candidates := sorted(offered)):
+            return self._edges([], is_settled=True), set(), True
+        blocks = (candidates[start : start + 64] for start in range(0, len(candidates), 64))
+        planes = join_planes([bit_planes(np.array(list(map(self._sides, b))).T) for b in blocks])
+        given = bitset_of(map(candidates.index, self._given), len(candidates))
+        costs = np.array([self._costs[place, int(code == WHOLE)] for place, code in candidates])
+        rows, costs = PackedRows(planes, self._labels, given), costs // np.gcd.reduce(costs)
+        problem = Problem(rows, costs, _MAX_CUTS, max_errors, least_errors=0)
+        search = problem.search(replace(run, max_tasks=_MAX_TASKS))
+        search.offer(bitset_of(map(candidates.index, greedy), len(costs)))
+        search.solve()
+        assert search.best is not None
+        chosen = [candidates[place] for place in members_of(search.best | given)]
+        edges = self._edges(self._with_copies(chosen, candidates), is_settled=search.finished)
+        return edges, {place for place, _ in chosen}, search.finished
 
-    def sides(self, cut: Cut) -> NDArray[Any]:
+    def _edges(self, cuts: list[Cut], *, is_settled: bool) -> list[Edges]:
+        """Codes are left whole unless cuts were shown to do better."""
+        edges: list[Edges] = []
+        for place, (offer, coded) in enumerate(zip(self._offers, self._coded, strict=True)):
+            codes, levels = [code for where, code in cuts if where == place], coded.levels
+            if WHOLE in codes or not (offer.is_measured or (is_settled and self._ways[place, 1])):
+                edges.append(None)
+            else:
+                inner = [edge_after(levels, code) for code in codes if code < len(levels) - 1]
+                edges.append(np.array(inner, levels.dtype))
+        return edges
+
+    def _sides(self, cut: Cut) -> NDArray[Any]:
         """Each row's side of a cut, missing being a third."""
-        coded = self._offers[cut[0]].coded
+        coded = self._coded[cut[0]]
         if cut[1] == WHOLE:
             return coded.codes.astype(np.min_scalar_type(len(coded.levels)))
         return (coded.codes > cut[1]).view(np.uint8) + coded.missing
 
-    def groups(self, cuts: Sequence[Cut], start: Ints | None = None) -> Ints:
-        groups = self._start if start is None else start
-        for sides in map(self.sides, cuts):
-            groups = code_values(groups * (int(sides.max()) + 1) + sides).codes
-        return groups
+    def _groups(self, cuts: Sequence[Cut]) -> Ints:
+        return reduce(_refined, map(self._sides, [*self._given, *cuts]), 0 * self._labels)
 
-    def errors(self, groups: Ints) -> int:
-        firsts = np.unique(groups, return_index=True)[1]
-        return counts_of_groups(firsts[groups], self._labels, np.ones_like(groups)).errors
-
-    def with_copies(self, cuts: list[Cut], candidates: list[Cut]) -> list[Cut]:
+    def _with_copies(self, cuts: list[Cut], candidates: list[Cut]) -> list[Cut]:
         """Also the cuts that split the rows as a chosen one does, whose columns can stand in."""
 
         def split(cut: Cut) -> bytes:
-            sides = self.sides(cut)
+            sides = self._sides(cut)
             return min(sides.tobytes(), (sides ^ (sides < 2)).tobytes())
 
         wanted = {split(cut) for cut in cuts if cut[1] != WHOLE}
         return [c for c in candidates if c in cuts or (c[1] != WHOLE and split(c) in wanted)]
 
-    def greedy(self, max_errors: int | None) -> list[Cut]:
+    def _greedy(self, max_errors: int | None) -> list[Cut]:
         """Add the best cut until the errors are few enough, and place the first few anew."""
         cuts: list[Cut] = []
-        groups = self._start
-        while len(cuts) < _MAX_CUTS and (max_errors is None or self.errors(groups) > max_errors):
+        groups = self._groups(cuts)
+        while len(cuts) < _MAX_CUTS and row_counts(groups, self._labels).errors > (max_errors or 0):
             if (cut := self._best(groups, len(cuts) < 2 * _FEW_CUTS)) is None:
                 break
-            cuts, groups = [*cuts, cut], self.groups([cut], groups)
+            cuts, groups = [*cuts, cut], _refined(groups, self._sides(cut))
             if 1 < len(cuts) <= _FEW_CUTS:
                 for _ in range(len(cuts)):
-                    better = self._best(self.groups(cuts[1:]), True)
+                    better = self._best(self._groups(cuts[1:]), True)
                     cuts = [*cuts[1:], better] if better else cuts[1:]
-                groups = self.groups(cuts)
+                groups = self._groups(cuts)
         return cuts
 
     def _best(self, groups: Ints, with_others: bool) -> Cut | None:
@@ -182,7 +231,7 @@ class _Scanner:
         cuts = [
             (k // 2, int(codes.flat[k])) for k in ranked.tolist() if gains.flat[k] > _SPLITTING / 2
         ]
-        self.shortlist.update(cuts)
+        self._shortlist.update(cuts)
         return cuts[0] if cuts else None
 
 

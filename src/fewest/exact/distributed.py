@@ -6,7 +6,7 @@ label, and a second where those rows differ elsewhere, so it has a clash only if
 """
 
 from copy import deepcopy
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -24,13 +24,14 @@ from fewest.data.parts import Parts
 from fewest.data.table import Table
 from fewest.data.target import Labelled, labelled
 from fewest.exact.coding import Coding, code_table
+from fewest.exact.groups import RowCounts, row_counts
 from fewest.exact.job import describe, new_schedule, uses_missing
 from fewest.exact.options import ExactOptions, check_options, require_groups
 from fewest.exact.result import ExactResult
-from fewest.exact.search.checker import log_missed, logged, new_checker
+from fewest.exact.search.checker import PATIENCE, check, logged, new_checker
 from fewest.exact.search.planes import bit_planes, join_planes
 from fewest.exact.search.rows import PackedRows, group_leaders, merge
-from fewest.exact.solution import Problem, RowCounts, Solution, counts_of_groups, solve
+from fewest.exact.solution import Problem, Solution, solve
 
 MAX_LEVELS = 1_000_000
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_ROWS_PER_CLASS = 200_000, 20_000_000, 100
@@ -81,7 +82,10 @@ def joined(tallies: list[Tally]) -> Tally:
 
 def summary(columns: Bits, tally: Tally) -> Tally:
     rows, places = tally.rows, np.arange(len(tally))
-    cells = _cell_leaders(group_leaders(rows, columns), rows.labels)
+    cells = group_leaders(rows, columns)
+    if (rows.labels != rows.labels[cells]).any():
+        keys = np.array([[cells, rows.labels]], dtype=np.uint64)
+        cells = group_leaders(PackedRows(keys, rows.labels, rows.kept[:1]), np.full(1, ALL))
     differs = (rows.planes != rows.planes.take(cells, axis=2)).any(axis=(0, 1))
     seconds = places.copy()
     seconds[cells[differs]] = places[differs]
@@ -94,7 +98,7 @@ def summary(columns: Bits, tally: Tally) -> Tally:
 def clashing_rows(columns: Bits, tally: Tally) -> Tally:
     """Some close pairs of rows with different labels that `columns` does not separate."""
     merged = merge(tally.rows)
-    log_missed(checker := new_checker(merged.distinct), columns)
+    check(checker := new_checker(merged.distinct), columns, PATIENCE)
     places = [merged.differently_labelled(*pair) for pair in logged(checker)[0].tolist()]
     return tally.take(np.unique(np.array(places, dtype=np.intp)))
 
@@ -112,19 +116,6 @@ def dealt(columns: Bits, tally: Tally, n_shares: int) -> list[Tally]:
     order = np.argsort(shares.astype(np.uint16), kind="stable")
     ends = np.cumsum(np.bincount(shares.astype(np.intp), minlength=n_shares))
     return [tally.take(places) for places in np.split(order, ends[:-1])]
-
-
-def counts_of_summary(columns: Bits, tally: Tally) -> RowCounts:
-    """The counts for whole groups. If `columns` determine the labels, mixed ones contradict."""
-    groups = group_leaders(tally.rows, columns)
-    return counts_of_groups(groups, tally.rows.labels, np.asarray(tally.counts))
-
-
-def _cell_leaders(groups: NDArray[np.intp], labels: NDArray[np.int64]) -> NDArray[np.intp]:
-    if (labels == labels[groups]).all():
-        return groups
-    keys = PackedRows(np.array([[groups, labels]], dtype=np.uint64), labels, np.zeros(1, np.uint64))
-    return group_leaders(keys, np.full(1, ALL))
 
 
 def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress) -> ExactResult:
@@ -152,7 +143,9 @@ def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress
     if any(blocks.map(partial(_uses_missing, coding, solution.columns))):
         result = replace(result, missing_as="value")
     note = f"Searched {len(known):,} of the rows, and checked the answer on all of them."
-    return replace(result, notes=(*result.notes, note)) if len(known) < blocks.n_rows else result
+    if len(known) == blocks.n_rows:
+        return result
+    return replace(result, notes=(*result.notes, note), has_all_pairs=not result.contradictory_rows)
 
 
 def _solve_for_all(
@@ -189,7 +182,7 @@ def _check(blocks: DaskBlocks[Tally], columns: Bits) -> Tally | RowCounts:
     counts, clashes = zip(*shares.map(partial(_counts_and_clashes, columns)), strict=True)
     if any(clashes):
         return joined(list(clashes))
-    return RowCounts(*np.sum([astuple(each)[:3] for each in counts], axis=0).tolist())
+    return RowCounts(*np.sum(counts, axis=0).tolist())
 
 
 def _size_and_clashes(columns: Bits, tally: Tally) -> tuple[int, Tally]:
@@ -197,8 +190,8 @@ def _size_and_clashes(columns: Bits, tally: Tally) -> tuple[int, Tally]:
 
 
 def _counts_and_clashes(columns: Bits, share: Tally) -> tuple[RowCounts, Tally]:
-    merged = summary(columns, share)
-    return counts_of_summary(columns, merged), clashing_rows(columns, merged)
+    counts = row_counts(group_leaders(share.rows, columns), share.rows.labels, share.counts)
+    return counts, clashing_rows(columns, share)
 
 
 def _uses_missing(coding: Coding, columns: tuple[int, ...] | None, tally: Tally) -> bool:

@@ -17,14 +17,15 @@ from fewest.data.target import Labelled
 from fewest.exact.coding import Coding, RowNumbers, code_table, read_rows
 from fewest.exact.options import ExactOptions, kept_units, offered_units, read_costs, read_max_size
 from fewest.exact.proof import Proof
-from fewest.exact.result import MAX_INSEPARABLE, ExactResult, Witness
+from fewest.exact.result import ExactResult, Witness
 from fewest.exact.rules import rule_of
 from fewest.exact.search.close_pairs import close_pairs
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import codes_at
 from fewest.exact.search.rows import NONE_MISSING, PackedRows
-from fewest.exact.solution import Problem, RowCounts, Solution, solve
+from fewest.exact.solution import Problem, Solution, solve
 
+MAX_INSEPARABLE = 1000
 _TASKS_PER_READING = 48
 _READINGS = {"value": "missing is one more value", "unknown": "a missing value separates nothing"}
 _GRACE_SECONDS = 0.2  # for the inseparable pairs
@@ -108,11 +109,14 @@ def describe(
         if len(edges := coder.edges.get(column, ()))
     }
     names_rows, separation = _names_rows(coding, rows), rows.min_separation
-    closer_than = partial(_close_pairs, coding, problem, counts, deadline or Deadline())
+    closer_than = partial(_close_pairs, coding, problem, deadline or Deadline())
+    are_separable = rows.missing_separates and not counts.contradictory
+    inseparable, has_all = ((), True) if are_separable else closer_than(1)
+    too_close, has_all_close = closer_than(separation) if separation > 1 else ((), True)
     missing_as: str | None = options.missing_as if len(rows.known) else None
     if options.max_errors and uses_missing(coding, chosen, rows):
         missing_as = "value"
-    memorises = counts.rare_memorised or 2 * counts.memorised > coding.n_rows
+    memorises = solution.memorises_rare or 2 * counts.memorised > coding.n_rows
     result = ExactResult(
         rows=coding.n_rows,
         columns=None if chosen is None else coding.names(chosen),
@@ -136,8 +140,9 @@ def describe(
             coding.name_of(unit): tuple(map(coding.name_of, others))
             for unit, others in solution.copies.items()
         },
-        inseparable=closer_than(1),
-        too_close=closer_than(separation) if separation > 1 else (),
+        inseparable=inseparable,
+        too_close=too_close,
+        has_all_pairs=has_all and has_all_close,
         cuts=cuts,
         rule=rule_of(coding, rows, units) if cuts and len(rows.labels) == coding.n_rows else None,
         is_key=coding.is_key,
@@ -197,22 +202,20 @@ def _names_rows(coding: Coding, rows: PackedRows) -> bool:
 
 
 def _close_pairs(
-    coding: Coding, problem: Problem, counts: RowCounts, deadline: Deadline, separation: int
-) -> tuple[tuple[Any, Any], ...]:
-    """The pairs of rows that even all the columns separate fewer times than this."""
+    coding: Coding, problem: Problem, deadline: Deadline, separation: int
+) -> tuple[tuple[tuple[Any, Any], ...], bool]:
+    """Pairs of rows that all the columns separate fewer times than this, and whether it is all."""
     rows = problem.rows._replace(min_separation=separation)
     places = np.arange(len(rows.labels))
     if separation == 1 and rows.missing_separates:
-        if not counts.contradictory:
-            return ()
         (places,) = (problem.merged.distinct.labels[problem.merged.places] < 0).nonzero()
         rows = rows._replace(known=NONE_MISSING).take(places)
-    pairs = places[close_pairs(rows, MAX_INSEPARABLE, deadline)]
-    pairs = pairs[np.lexsort(pairs.T[::-1])]
+    found, has_all = close_pairs(rows, MAX_INSEPARABLE, deadline)
+    pairs = places[found[np.lexsort(found.T[::-1])]]
     if _names_rows(coding, problem.rows) and not coding.is_key:
         name = coding.label_of
-        return tuple((name(a), name(b)) for a, b in problem.rows.labels[pairs].tolist())
-    return tuple(zip(*coding.row_positions[pairs.T].tolist(), strict=True))
+        return tuple((name(a), name(b)) for a, b in problem.rows.labels[pairs].tolist()), has_all
+    return tuple(zip(*coding.row_positions[pairs.T].tolist(), strict=True)), has_all
 
 
 def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) -> ExactResult:
@@ -237,6 +240,7 @@ def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) ->
         max_size=None if options.max_size is None else int(options.max_size),
         is_key=isinstance(data.y, RowNumbers),
         min_separation=int(options.min_separation),
+        has_all_pairs=False,
         notes=(*data.notes, _NOTHING_COUNTED),
     )
 
@@ -262,7 +266,7 @@ def _cautions(result: ExactResult) -> Iterator[str]:
         more = "; and more" * (len(pairs) > 3)
         return "rows (from 1) " * (not are_names) + "; ".join(first) + more
 
-    at_cuts = ", as it was cut," if result.binned else ""
+    at_cuts = ", at the thresholds chosen," if result.binned else ""
     if result.contradictory_rows and not result.is_key:
         yield (
             f"{result.contradictory_rows:,} rows contradict each other: they agree in every "
@@ -272,8 +276,8 @@ def _cautions(result: ExactResult) -> Iterator[str]:
         yield f"No usable column{at_cuts} separates {some(result.inseparable)}."
     if pairs := result.too_close:
         yield f"Known values give no separation of {result.min_separation} for {some(pairs)}."
-    if result.memorises:
-        yield f"{result.memorised_rows:,} of {result.rows:,} rows are alone in their group."
+    if not result.has_all_pairs and MAX_INSEPARABLE not in map(len, (result.inseparable, pairs)):
+        yield "Time ran out before all pairs of rows were compared, so some may not be listed."
 
 
 def _tell_bounds(coding: Coding, progress: Progress, lower: int, upper: int | None) -> None:

@@ -1,6 +1,6 @@
 """List or count all the smallest or minimal sets of a table, and find their core."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -10,7 +10,7 @@ from fewest.core.bitsets import Bits, bitset_of, members_of
 from fewest.core.errors import InputError, option
 from fewest.core.run import Deadline, Progress, silent
 from fewest.data.frames import is_in_parts
-from fewest.exact.coding import Names, code_table, read_rows
+from fewest.exact.coding import Coding, Names, code_table, read_rows
 from fewest.exact.job import new_schedule
 from fewest.exact.options import ExactOptions
 from fewest.exact.search.loop import Schedule
@@ -32,25 +32,22 @@ class Determinations:
             self.coding, self._problem = code_table(read_rows(X, y, options), options, deadline)
         self._run = new_schedule(self.coding, progress, deadline)
 
-    def smallest(self) -> Iterator[Names]:
-        return self._named(self._problem.search(self._run).all_cheapest())
+    def sets(self, kind: str) -> Iterator[Names]:
+        if kind == "minimal":
+            return named(self.coding, minimal_sets(*self._minimal_problem()))
+        return named(self.coding, self._problem.search(self._run).all_cheapest())
 
-    def minimal(self) -> Iterator[Names]:
-        return self._named(minimal_sets(*self._minimal_problem(), self._run.deadline))
-
-    def count_smallest(self) -> int:
+    def count(self, kind: str) -> int:
         with explained_timeout():
+            if kind == "minimal":
+                return count_minimal_sets(*self._minimal_problem())
             return sum(map(len, self._problem.search(self._run).all_cheapest()))
-
-    def count_minimal(self) -> int:
-        with explained_timeout():
-            return count_minimal_sets(*self._minimal_problem(), self._run.deadline)
 
     def core(self) -> Names:
         with explained_timeout():
             if self.coding.options.max_size is None:
                 return self.coding.names(_core(self._problem, self._run))
-            batches = minimal_sets(*self._minimal_problem(), self._run.deadline)
+            batches = minimal_sets(*self._minimal_problem())
             common = [np.bitwise_and.reduce(batch) for batch in batches if len(batch)]
         if not common:
             raise InputError(
@@ -67,9 +64,7 @@ class Determinations:
         """
         search = self._problem.search(self._run)
         sets, keys = np.empty((0, len(self._problem.rows.kept)), np.uint64), np.empty(0)
-        batches = search.all_cheapest()
-        if minimal:
-            batches = minimal_sets(*self._minimal_problem(), self._run.deadline)
+        batches = minimal_sets(*self._minimal_problem()) if minimal else search.all_cheapest()
         complete = False
         with suppress(TimeoutError):
             for batch in batches:
@@ -81,16 +76,17 @@ class Determinations:
             sets = search.best[None]
         return [self.coding.positions(members_of(columns)) for columns in sets], complete
 
-    def _minimal_problem(self) -> tuple[PackedRows, int, int]:
-        problem = self._problem
+    def _minimal_problem(self) -> tuple[PackedRows, int, int, Deadline]:
+        problem, deadline = self._problem, self._run.deadline
         if problem.extra_errors is not None:
             raise InputError("Minimal sets allow no errors; ask for the smallest sets instead.")
-        return problem.distinct_rows(self._run.deadline), len(problem.costs), problem.max_size
+        return problem.distinct_rows(deadline), len(problem.costs), problem.max_size, deadline
 
-    def _named(self, batches: Iterator[Bits]) -> Iterator[Names]:
-        with explained_timeout():
-            for batch in batches:
-                yield from self.coding.names_of_batch(batch)
+
+def named(coding: Coding, batches: Iterable[Bits]) -> Iterator[Names]:
+    with explained_timeout():
+        for batch in batches:
+            yield from coding.names_of_batch(batch)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
+from decimal import MAX_PREC, Decimal, localcontext
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
@@ -20,7 +20,7 @@ MissingAs = Literal["auto", "value", "unknown"]
 MissingTarget = Literal["skip", "value"]
 
 _DIGITS = 18  # of the total of all costs, which a 64-bit integer holds
-_PRECISION = 1e-9  # the share of a cost that rounding to those digits may change
+_PRECISION = Decimal("1e-9")  # the share of a cost that rounding to those digits may change
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -93,30 +93,31 @@ def read_costs(
     """
     if costs is None or not units:
         return np.ones(max(1, len(units))), np.ones(max(1, len(units)), np.int64), 1.0
-    given = given_costs(table, costs)
-    listed = ([given[column] for column in unit if column in given] for unit in units)
-    prices = [sum(map(_as_written, each or [1]), Fraction()) for each in listed]
-    return np.array(prices, dtype=float), *_whole_costs(prices)
+    given = {column: _as_written(cost) for column, cost in given_costs(table, costs).items()}
+    with localcontext(prec=MAX_PREC):  # so that sums and products are exact
+        listed = ([given[column] for column in unit if column in given] for unit in units)
+        prices = [sum(each or [Decimal(1)], Decimal()) for each in listed]
+        return np.array(prices, dtype=float), *_whole_costs(prices)
 
 
-def _whole_costs(prices: list[Fraction]) -> tuple[NDArray[np.int64], float]:
-    """The prices as multiples of one unit, so that sums are exact, and that unit."""
-    scale = Fraction(10) ** (_DIGITS - 1 - math.floor(math.log10(sum(prices) or 1)))
-    whole = {price: round(price * scale) for price in set(prices)}
-    blurred = any(abs(n / scale - price) > _PRECISION * price for price, n in whole.items())
-    if blurred or len(set(whole.values())) < len(whole):
+def _whole_costs(prices: list[Decimal]) -> tuple[NDArray[np.int64], float]:
+    """The prices as multiples of one amount, and that amount."""
+    shift = _DIGITS - 1 - sum(prices, Decimal()).adjusted()
+    whole = {price: round(price.scaleb(shift)) for price in set(prices)}
+    errors = (abs(Decimal(n).scaleb(-shift) - p) > _PRECISION * p for p, n in whole.items())
+    if any(errors) or len(set(whole.values())) < len(whole):
         raise InputError(
             f"{option('costs')} are too far apart to add exactly, from "
             f"{float(min(filter(None, prices))):g} to {float(max(prices)):g}; round them, or "
             "exclude the dearest columns."
         )
     divisor = math.gcd(*whole.values()) or 1
-    return np.array([whole[price] // divisor for price in prices]), float(divisor / scale)
+    return np.array([whole[p] // divisor for p in prices]), float(Decimal(divisor).scaleb(-shift))
 
 
-def _as_written(cost: Any) -> Fraction:
+def _as_written(cost: Any) -> Decimal:
     """In decimal, so that 0.1 + 0.2 ties with 0.3."""
-    return Fraction(int(cost) if cost == int(cost) else f"{float(cost):.15g}")
+    return Decimal(int(cost) if cost == int(cost) else f"{float(cost):.15g}")
 
 
 def read_max_size(max_size: Any, n_kept: int, n_units: int) -> int:

@@ -13,8 +13,6 @@ from fewest.exact.report import outline
 from fewest.report.outline import Outline
 from fewest.report.result import Result
 
-MAX_INSEPARABLE = 1000
-
 
 @dataclass(frozen=True)
 class Witness:
@@ -75,6 +73,8 @@ class ExactResult(Result):
         where those name the rows, and otherwise their positions from 0.
     too_close : tuple of tuple
         Likewise, the pairs that cannot reach a `min_separation` above 1.
+    has_all_pairs : bool
+        False if those two may lack pairs: past 1,000, past the time limit, or on Dask.
     cuts : dict
         For each chosen column that was cut, its cuts. A value equal to a cut lies below it.
     rule : str or None
@@ -111,6 +111,7 @@ class ExactResult(Result):
     smaller_sets: dict[str, tuple[Hashable, ...]] = field(default_factory=dict, repr=False)
     inseparable: tuple[tuple[Any, Any], ...] = field(default=(), repr=False)
     too_close: tuple[tuple[Any, Any], ...] = field(default=(), repr=False)
+    has_all_pairs: bool = field(default=True, repr=False)
     cuts: dict[Hashable, tuple[Any, ...]] = field(default_factory=dict, repr=False)
     rule: str | None = field(default=None, repr=False)
     missing_as: str | None = None
@@ -168,18 +169,14 @@ class ExactResult(Result):
             if self.is_key
             else (f"determine {target}", f"determines {target}")
         )
-        scope = (
-            " for these cuts"
-            if self.cuts
-            else " with the measurements left uncut"
-            if self.binned
-            else ""
-        )
+        scope = " among sets that use no continuous values" if self.binned else ""
+        if self.cuts:
+            scope = " for these thresholds"
         if self.columns is None:
             sets = f"set of at most {counted(self.max_size or 0, 'column')}"
             if self.stopped_by:
                 return f"No {sets} was found before {cause} ended the search."
-            return f"None: no {sets} {verbs[1]}{' at the cuts tried' if self.binned else ''}."
+            return f"None: no {sets} {verbs[1]}{' at the thresholds tried' if self.binned else ''}."
         but = self._exceptions()
         if not self.columns:
             if not but:
@@ -201,9 +198,11 @@ class ExactResult(Result):
     def _exceptions(self) -> str:
         if self.errors_allowed is not None:
             return f" in all but {self.errors:,} of {self.rows:,} rows" if self.errors else ""
-        if self.missing_as == "unknown" and (n_pairs := len(self.inseparable)):
-            at_least = "at least " if n_pairs == MAX_INSEPARABLE else ""
-            return f", apart from {at_least}{counted(n_pairs, 'inseparable pair')}"
+        if self.missing_as == "unknown" and self.inseparable:
+            pairs = counted(len(self.inseparable), "inseparable pair")
+            return f", apart from {'' if self.has_all_pairs else 'at least '}{pairs}"
+        if not (self.has_all_pairs or self.contradictory_rows):
+            return ", apart from any rows that no column tells apart"
         kind = "rows that have a duplicate" if self.is_key else "contradictory rows"
         return f", apart from {self.contradictory_rows:,} {kind}" if self.contradictory_rows else ""
 

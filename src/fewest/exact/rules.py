@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fewest.core.bitsets import bitset_of
 from fewest.data.bins import edge_texts
 from fewest.exact.coding import Coding
+from fewest.exact.groups import majorities
 from fewest.exact.report import in_words
 from fewest.exact.search.planes import codes_at
 from fewest.exact.search.rows import PackedRows, group_leaders
@@ -22,13 +23,9 @@ def rule_of(coding: Coding, rows: PackedRows, units: Sequence[int]) -> str | Non
     if len(units) > _MAX_COLUMNS:
         return None
     leaders = group_leaders(rows, bitset_of(units, len(coding.prices)))
-    cells, counts = np.unique(
-        leaders * (n := rows.labels.max() + 1) + rows.labels, return_counts=True
-    )
-    if len(cells) > _MAX_CASES:
+    if len(cases := np.flatnonzero(leaders == np.arange(len(leaders)))) > _MAX_CASES:
         return None
-    majorities = dict(divmod(cell, n) for cell in cells[counts.argsort(kind="stable")].tolist())
-    cases, labels = np.array(list(majorities)), np.array(list(majorities.values()))
+    labels = majorities(leaders, rows.labels)[cases]
     if not 1 < len(set(labels)) <= _MAX_LINES:
         return None
     texts, holds = zip(

@@ -9,14 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, bitset_of, members_of, pack, unpack
-from fewest.core.jit import lean_kernel
 from fewest.core.run import Deadline
+from fewest.exact.groups import RowCounts, row_counts
 from fewest.exact.search.approximate import ApproximateSpace
-from fewest.exact.search.checker import clashing_pair
 from fewest.exact.search.hitting import HittingSpace
 from fewest.exact.search.loop import Schedule, SubsetSearch
 from fewest.exact.search.planes import take_columns
-from fewest.exact.search.pool import demands_of, sizes_of
 from fewest.exact.search.rows import (
     NONE_MISSING,
     Merged,
@@ -29,11 +27,9 @@ from fewest.exact.search.space import Space
 
 MAX_ALTERNATIVES = 5
 _FEW_ROWS = 10
-_MAX_PAIRS = 20_000  # among which witnesses are sought
 _GRACE_SECONDS = 0.15  # for the evidence, once the search or its time has been cut short
 
 Positions = NDArray[np.intp]
-Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -96,28 +92,6 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class RowCounts:
-    """Counts of given rows.
-
-    Attributes
-    ----------
-    contradictory : int
-        Equal in every column to a row with another label.
-    memorised : int
-        Alone in their group under the set.
-    errors : int
-        Not of their group's majority label under the set.
-    rare_memorised : bool
-        Whether most rows outside the commonest label are alone, and not just a few.
-    """
-
-    contradictory: int
-    memorised: int
-    errors: int
-    rare_memorised: bool = False
-
-
-@dataclass(frozen=True)
 class Solution:
     """The best set found, less the kept columns; None if none within the size was found.
 
@@ -129,9 +103,10 @@ class Solution:
     lower_bound: int
     finished: bool
     interrupted: bool
-    reasons: dict[int, tuple[int, int] | int]
     counts: RowCounts
     max_errors: int | None
+    reasons: dict[int, tuple[int, int] | int] = field(default_factory=dict)
+    memorises_rare: bool = False
     alternatives: tuple[tuple[int, ...], ...] = ()
     copies: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
@@ -163,107 +138,41 @@ def solve(problem: Problem, run: Schedule, *, seek_alternatives: bool = False) -
 
 def explain(problem: Problem, search: SubsetSearch) -> Solution:
     """Give the reason for each column of the best set, and drop those that have none."""
-    best, costs = search.best, problem.costs
-    reasons: dict[int, tuple[int, int] | int] = {}
-    grace = Deadline(_GRACE_SECONDS + (search.run.deadline.remaining if search.finished else 0))
-    known = _known_witnesses(search)
-    for column in sorted(() if best is None else members_of(best), key=lambda c: -costs[c]):
-        if best is None or grace.expired:
-            break
-        if column in known:
-            reasons[column] = problem.merged.differently_labelled(*known[column])
-            continue
-        fewer = best & ~bitset_of([column], len(costs))
-        try:
-            reason = _reason(problem, search, fewer)
-        except TimeoutError:
-            break
-        if reason is None:
-            best = fewer
-        else:
-            reasons[column] = reason
-    space = search.space
-    return Solution(
-        columns=None if best is None else members_of(best),
-        lower_bound=search.lower,
-        finished=search.finished or (best is not None and search.cost_of(best) == search.lower),
-        interrupted=search.run.deadline.interrupted,
-        reasons=reasons,
-        counts=row_counts(problem.merged, best),
-        max_errors=space.max_errors if isinstance(space, ApproximateSpace) else None,
+    best, space, merged, deadline = search.best, search.space, problem.merged, search.run.deadline
+    counts = RowCounts(int(np.count_nonzero(merged.distinct.labels[merged.places] < 0)))
+    solution = Solution(
+        None, search.lower, search.finished, deadline.interrupted, counts, space.max_errors
+    )
+    if best is None:
+        return solution
+    grace = Deadline(_GRACE_SECONDS + (deadline.remaining if search.finished else 0))
+    witnesses = space.witnesses(best)
+    with suppress(TimeoutError):
+        for column in sorted(members_of(best), key=lambda column: -space.costs[column]):
+            grace.check()
+            fewer = best & ~bitset_of([column], len(space.costs))
+            if (reason := witnesses.get(column) or space.objection(fewer)) is None:
+                best = fewer
+            elif isinstance(reason, tuple):
+                solution.reasons[column] = merged.differently_labelled(*reason)
+            else:
+                solution.reasons[column] = reason
+    groups = group_leaders(merged.distinct, best)[merged.places]
+    counts = row_counts(groups, merged.labels)._replace(contradictory=counts.contradictory)
+    return replace(
+        solution,
+        columns=members_of(best),
+        finished=search.finished or space.cost_of(best) == search.lower,
+        counts=counts,
+        memorises_rare=counts.memorised > _FEW_ROWS and _memorises_rare(groups, merged.labels),
     )
 
 
-def explain_cheapest(problem: Problem, columns: Bits) -> Solution:
-    """The evidence for a set that is already known to be cheapest."""
-    search = problem.search(Schedule())
-    search.settle(columns)
-    return explain(problem, search)
-
-
-def _known_witnesses(search: SubsetSearch) -> dict[int, list[int]]:
-    """The conflicts that prove a set cheapest include a witness for each of its columns."""
-    space, best = search.space, search.best
-    if best is None or not isinstance(space, HittingSpace):
-        return {}
-    pairs, pool, needs = demands_of(space.rows, np.concatenate(space.pairs[-256:])[-_MAX_PAIRS:])
-    (tight,) = (sizes_of(pool & best[:, None]) == needs).nonzero()
-    flags = unpack((pool.take(tight, axis=1) & best[:, None]).T, len(space.costs))
-    columns = np.flatnonzero(flags.any(axis=0))
-    firsts = tight[flags[:, columns].argmax(axis=0)] if len(tight) else tight
-    return dict(zip(columns.tolist(), pairs[firsts].tolist(), strict=True))
-
-
-def _reason(problem: Problem, search: SubsetSearch, fewer: Bits) -> tuple[int, int] | int | None:
-    space = search.space
-    if isinstance(space, ApproximateSpace):
-        return errors if (errors := space.errors(fewer)) > space.max_errors else None
-    assert isinstance(space, HittingSpace)
-    pair = clashing_pair(space.checker, fewer)
-    return pair and problem.merged.differently_labelled(*pair)
-
-
-def row_counts(merged: Merged, columns: Bits | None) -> RowCounts:
-    """The counts for the given rows; without a set, only the contradictory ones."""
-    contradictory = int(np.count_nonzero(merged.distinct.labels[merged.places] < 0))
-    if columns is None:
-        return RowCounts(contradictory, 0, 0)
-    groups = merged.firsts[group_leaders(merged.distinct, columns)][merged.places]
-    counts = counts_of_groups(groups, merged.labels, np.ones_like(groups))
-    if _FEW_ROWS <= counts.memorised <= len(groups) / 2:
-        sizes = np.bincount(labels := merged.labels)
-        n_alone = np.count_nonzero((np.bincount(groups)[groups] == 1) & (labels != sizes.argmax()))
-        counts = replace(
-            counts, rare_memorised=bool(max(_FEW_ROWS, (len(groups) - sizes.max()) / 2) < n_alone)
-        )
-    return replace(counts, contradictory=contradictory)
-
-
-def counts_of_groups(groups: Positions, labels: Counts, counts: Counts) -> RowCounts:
-    """The counts for rows that name their group's first row, and stand for `counts` rows each.
-
-    Every row in a group of mixed labels is taken as contradictory, as it is if the set determines.
-    """
-    sizes, mixed = np.zeros_like(counts), np.zeros(len(groups), dtype=bool)
-    _measure_groups(groups, labels, counts, sizes, mixed)
-    memorised = int(np.count_nonzero(sizes == 1))
-    if not mixed.any():
-        return RowCounts(0, memorised, 0)
-    rows, n_labels = np.flatnonzero(mixed[groups]), labels.max() + 1
-    cells, places = np.unique(groups[rows] * n_labels + labels[rows], return_inverse=True)
-    sizes = np.bincount(places, counts[rows])
-    majorities = np.maximum.reduceat(sizes, np.flatnonzero(np.diff(cells // n_labels, prepend=-1)))
-    return RowCounts(int(sizes.sum()), memorised, int(sizes.sum() - majorities.sum()))
-
-
-@lean_kernel
-def _measure_groups(
-    groups: Positions, labels: Counts, counts: Counts, sizes: Counts, mixed: NDArray[np.bool_]
-) -> None:
-    for row in range(len(groups)):
-        leader = np.uint64(groups[row])
-        sizes[leader] += counts[row]
-        mixed[leader] |= labels[row] != labels[leader]
+def _memorises_rare(groups: NDArray[np.intp], labels: NDArray[np.int64]) -> bool:
+    """Whether most rows outside the commonest label are alone in their groups, and not few."""
+    (rare,) = (labels != np.bincount(labels).argmax()).nonzero()
+    n_alone = int(np.count_nonzero(np.bincount(groups)[groups[rare]] == 1))
+    return n_alone > max(_FEW_ROWS, len(rare) / 2)
 
 
 def _first_sets(search: SubsetSearch, best: Bits) -> list[tuple[int, ...]]:

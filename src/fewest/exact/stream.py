@@ -6,36 +6,30 @@ came before. Rows only ever rule sets out, so a search is needed only when none 
 
 from array import array
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, Bits, members_of, unpack
+from fewest.core.bitsets import ALL, Bits, members_of, signed, unpack
 from fewest.core.errors import InputError
-from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.core.jit import lean_kernel
 from fewest.data.table import Table
 from fewest.data.target import matching_targets, rows_without_target
 from fewest.exact.coding import Coding, Names, code_table, read_rows
 from fewest.exact.job import describe, new_schedule, uses_missing
-from fewest.exact.listing import explained_timeout
+from fewest.exact.listing import explained_timeout, named
 from fewest.exact.options import ExactOptions
 from fewest.exact.result import ExactResult
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import bit_planes
 from fewest.exact.search.rows import PackedRows, agree, hash_rows, table_size
-from fewest.exact.solution import Problem, explain_cheapest, solve
+from fewest.exact.solution import Problem, explain, solve
 
 MAX_SETS = 2_000_000
 # Past this, the sets take turns in one table and each batch costs a pass over the rows.
 _MAX_SLOTS = 2**26
-
-
-class _Tables(NamedTuple):
-    """Per set and slot: the first row of a group, and whether others have joined it."""
-
-    slots: NDArray[np.int32]
-    shared: NDArray[np.bool_]
+_TWO_LABELS, _TWO_ROWS = 1, 2
 
 
 class OnlineList:
@@ -46,24 +40,28 @@ class OnlineList:
 
     def __init__(self, problem: Problem) -> None:
         self._problem, self._cost = problem, 0
-        self._n_given = self._n_distinct = 0
-        self._given = problem.rows.take(np.arange(0))
-        self._distinct = problem.rows.take(np.arange(0))
-        self._index = np.full(1, -1, dtype=np.int32)
-        self._append(problem.rows.planes, problem.rows.labels)
+        self._rows, self._n_rows = problem.rows, len(problem.rows.labels)
         self.sets: Bits = np.empty((0, len(problem.rows.kept)), dtype=np.uint64)
-        self._tables: _Tables | None = None
+        self._tables: NDArray[np.uint32] | None = None
 
     @property
     def problem(self) -> Problem:
         """The problem of all rows so far."""
-        return replace(self._problem, rows=self._given.take(np.arange(self._n_given)))
+        return replace(self._problem, rows=self._rows.take(np.arange(self._n_rows)))
 
     def add(self, codes: NDArray[Any], labels: NDArray[Any]) -> None:
         """Take in rows and drop the sets that they break. If none is left, call `refill`."""
-        changed = self._append(bit_planes(codes), labels)
-        if len(self.sets) and len(changed):
-            self._drop_broken(changed)
+        planes, start, stop = bit_planes(codes), self._n_rows, self._n_rows + len(labels)
+        _, n_bits, capacity = self._rows.planes.shape
+        if stop > capacity or planes.shape[1] > n_bits:  # either changes the hash tables
+            more_bits, more_rows = max(0, planes.shape[1] - n_bits), max(0, 2 * stop - capacity)
+            roomy = np.pad(self._rows.planes, ((0, 0), (0, more_bits), (0, more_rows)))
+            rows = PackedRows(roomy, np.pad(self._rows.labels, (0, more_rows)), self._rows.kept)
+            self._rows, self._tables = rows, None
+        self._rows.planes[:, : planes.shape[1], start:stop] = planes
+        self._rows.labels[start:stop], self._n_rows = labels, stop
+        if len(self.sets):
+            self._drop_broken(start)
 
     def refill(self, run: Schedule) -> None:
         """Search for the sets of the next size that has any."""
@@ -80,44 +78,17 @@ class OnlineList:
         in_column_order = np.lexsort(~np.packbits(unpack(sets, 64 * sets.shape[1]), axis=1).T[::-1])
         self.sets, self._cost, self._tables = sets[in_column_order], search.lower, None
 
-    def _append(self, planes: Bits, labels: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Store rows, and return the distinct rows that are new or newly contradicted."""
-        start, stop = self._n_given, self._n_given + len(labels)
-        _, n_bits, capacity = self._given.planes.shape
-        if stop > capacity or planes.shape[1] > n_bits:
-            self._enlarge(max(n_bits, planes.shape[1]), max(capacity, 2 * stop))
-        self._given.planes[:, : planes.shape[1], start:stop] = planes
-        self._given.labels[start:stop] = labels
-        self._n_given = stop
-        changed, scratch = np.empty(len(labels), dtype=np.int64), np.full(len(planes) + 1, ALL)
-        self._n_distinct, n_changed = _merge(
-            self._given, start, self._distinct, self._n_distinct, self._index, changed, scratch
-        )
-        return changed[:n_changed]
-
-    def _enlarge(self, n_bits: int, capacity: int) -> None:
-        """Make room for more rows or more levels. Either changes the hash tables, so drop them."""
-
-        def enlarged(rows: PackedRows) -> PackedRows:
-            more_bits, more_rows = n_bits - rows.planes.shape[1], capacity - len(rows.labels)
-            planes = np.pad(rows.planes, ((0, 0), (0, more_bits), (0, more_rows)))
-            return PackedRows(planes, np.pad(rows.labels, (0, more_rows)), rows.kept)
-
-        self._given, self._distinct = enlarged(self._given), enlarged(self._distinct)
-        self._index, self._tables = np.full(table_size(capacity), -1, dtype=np.int32), None
-        again = np.empty(self._n_distinct, dtype=np.int64)
-        scratch = np.full(len(self._given.kept) + 1, ALL)
-        _merge(self._distinct, 0, self._distinct, 0, self._index, again, scratch)
-
-    def _drop_broken(self, changed: NDArray[np.int64]) -> None:
-        n_slots = len(self._index)
-        take_turns = len(self.sets) * n_slots > _MAX_SLOTS
+    def _drop_broken(self, start: int) -> None:
+        n_slots, n_sets = table_size(len(self._rows.labels)), len(self.sets)
+        take_turns = n_sets * n_slots > _MAX_SLOTS
         if self._tables is None:
-            shape = (1 if take_turns else len(self.sets), n_slots)
-            self._tables = _Tables(np.full(shape, -1, dtype=np.int32), np.zeros(shape, dtype=bool))
-            self._places, changed = np.arange(len(self.sets)), np.arange(self._n_distinct)
-        fits, scratch = np.empty(len(self.sets), bool), np.empty(self.sets.shape[1] + 1, np.uint64)
-        _insert(self._distinct, changed, self.sets, self._places, self._tables, fits, scratch)
+            self._tables = np.zeros((1 if take_turns else n_sets, n_slots), dtype=np.uint32)
+            self._places, start = np.arange(n_sets), 0
+        fits, columns = np.empty(n_sets, bool), self.sets | self._rows.kept
+        scratch = np.full(len(self._rows.kept) + 1, ALL)
+        _insert(
+            self._rows, (start, self._n_rows), columns, self._places, self._tables, fits, scratch
+        )
         if take_turns:
             self._tables = None
         if fits.all():
@@ -184,9 +155,8 @@ class Stream:
             self._list or self._first_problem.rows.fall_into_groups
         ):
             return list(self._coding.names_of_batch(self._filled().sets))
-        with explained_timeout():
-            batches = self._first_problem.search(new_schedule(self._coding)).all_cheapest()
-            return [names for batch in batches for names in self._coding.names_of_batch(batch)]
+        search = self._first_problem.search(new_schedule(self._coding))
+        return list(named(self._coding, search.all_cheapest()))
 
     def result(self) -> ExactResult:
         if self._result is None:
@@ -197,7 +167,8 @@ class Stream:
             )
             problem = online.problem
             if len(online.sets):
-                solution = explain_cheapest(problem, online.sets[0])
+                (search := problem.search(Schedule())).settle(online.sets[0])
+                solution = explain(problem, search)
             else:
                 solution = solve(problem, new_schedule(coding))
             self._result = describe(coding, problem, solution)
@@ -222,73 +193,32 @@ class Stream:
 
 
 @lean_kernel
-def _merge(
-    given: PackedRows,
-    start: int,
-    distinct: PackedRows,
-    n_distinct: int,
-    index: NDArray[np.int32],
-    changed: NDArray[np.int64],
-    scratch: Bits,
-) -> tuple[int, int]:
-    """Merge given rows into the distinct ones, as `merge` would. Counts those changed."""
-    hashed, everything, n_changed = scratch[:1], scratch[1:], 0
-    for row in range(start, start + len(changed)):
-        for word in range(given.planes.shape[0]):
-            for bit in range(given.planes.shape[1]):
-                distinct.planes[word, bit, n_distinct] = given.planes[word, bit, row]
-        slot = _slot_of(distinct.planes, everything, index, n_distinct, hashed)
-        twin = int(index[slot])
-        if twin < 0:
-            twin = index[slot] = n_distinct
-            distinct.labels[twin] = given.labels[row]
-            n_distinct += 1
-        elif 0 <= distinct.labels[twin] != given.labels[row]:
-            distinct.labels[twin] = -1 - twin
-        else:
-            continue
-        changed[n_changed] = twin
-        n_changed += 1
-    return n_distinct, n_changed
-
-
-@lean_kernel
 def _insert(
     rows: PackedRows,
-    changed: NDArray[np.int64],
+    span: tuple[int, int],
     sets: Bits,
     places: NDArray[np.int64],
-    tables: _Tables,
+    tables: NDArray[np.uint32],
     fits: NDArray[np.bool_],
     scratch: Bits,
 ) -> None:
-    """Put the changed rows in each set's table, and note whether its groups stay pure."""
-    hashed, columns = scratch[:1], scratch[1:]
+    """Put a span of rows in each set's table, and note whether the set still fits.
+
+    A slot holds a group's first row, counted from 1, above two flags. A group with two labels and
+    two distinct rows has a pair that differs in both, which breaks the set.
+    """
+    hashed, everything, planes = scratch[:1], scratch[1:], rows.planes
     for number in range(len(sets)):
-        place = places[number] % len(tables.slots)
-        slots, shared = tables.slots[place], tables.shared[place]
-        for slot in range(len(slots) if place != places[number] else 0):
-            slots[slot], shared[slot] = -1, False
-        for word in range(len(columns)):
-            columns[word] = sets[number, word] | rows.kept[word]
+        slots, columns, row = tables[places[number] % len(tables)], sets[number], span[0]
+        for slot in range(len(slots) if places[number] >= len(tables) else 0):
+            slots[slot] = 0
         fits[number] = True
-        for row in changed:
-            home = _slot_of(rows.planes, columns, slots, row, hashed)
-            if slots[home] < 0:
-                slots[home] = row
-            shared[home] |= slots[home] != row
-            if shared[home] and (
-                rows.labels[row] < 0 or rows.labels[row] != rows.labels[slots[home]]
-            ):
-                fits[number] = False
-                break
-
-
-@inner_kernel
-def _slot_of(planes: Bits, columns: Bits, slots: NDArray[np.int32], row: int, hashed: Bits) -> int:
-    """The slot that holds a row of this row's group, or else the free one where it belongs."""
-    hash_rows(planes, columns, row, hashed)
-    slot: Any = np.int64(hashed[0]) & (len(slots) - 1)
-    while slots[slot] >= 0 and not agree(planes, columns, row, slots[slot]):
-        slot = (slot + 1) & (len(slots) - 1)
-    return slot
+        while fits[number] and row < span[1]:
+            hash_rows(planes, columns, row, hashed)
+            slot = signed(hashed[0]) & (len(slots) - 1)
+            while slots[slot] and not agree(planes, columns, row, signed(slots[slot]) // 4 - 1):
+                slot = (slot + 1) & (len(slots) - 1)
+            entry = signed(slots[slot]) or 4 * (row + 1)
+            entry |= _TWO_LABELS * (rows.labels[row] != rows.labels[entry // 4 - 1])
+            entry |= _TWO_ROWS * (not agree(planes, everything, row, entry // 4 - 1))
+            slots[slot], fits[number], row = entry, entry % 4 != _TWO_LABELS | _TWO_ROWS, row + 1

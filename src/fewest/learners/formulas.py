@@ -115,7 +115,7 @@ def _truth_values(table: Table, columns: Sequence[int]) -> NDArray[np.bool_]:
         values[:, place] = given.spread(given.stored == 1, False)
         if not (values[:, place] | given.spread(given.stored == 0, False)).all():
             raise InputError(
-                f"Column {table.labels[column]!r} is not Boolean; code it as 0 and 1, with no gaps."
+                f"Column {table.labels[column]!r} is not Boolean; code every cell as 0 or 1."
             )
     return values
 

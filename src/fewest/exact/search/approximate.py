@@ -7,37 +7,22 @@ as soon as all the columns still open to it would together make too many.
 
 from functools import cached_property, partial
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import (
-    ZERO,
-    Bits,
-    bitset_of,
-    copy_bits,
-    flip,
-    has,
-    next_member,
-    pack,
-    unpack,
-)
+from fewest.core.bitsets import ZERO, Bits, bitset_of, copy_bits, flip, has, next_member, unpack
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.core.run import Deadline
 from fewest.exact.search.partitions import (
     Cases,
-    CaseTable,
-    ErrorCounter,
     Ints,
     Partitions,
-    Swaps,
-    case_table,
+    cases_of,
     count_errors,
-    n_members,
     new_partitions,
     split,
-    swap_on,
 )
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
@@ -46,6 +31,7 @@ from fewest.exact.search.space import (
     Frontier,
     Goal,
     Slice,
+    Space,
     Task,
     depth_for,
     new_frontier,
@@ -58,7 +44,6 @@ _MAX_TAILS, _MAX_TAIL_CELLS = 512, 2**24
 
 
 class _Columns(NamedTuple):
-    codes: NDArray[Any]
     order: NDArray[np.int64]
     tails: Ints  # row i codes `order[i * step :]` jointly; the last row, only the kept columns
     step: int
@@ -75,13 +60,20 @@ class _Path(NamedTuple):
     open: Bits
 
 
-class ApproximateSpace:
+class _Walk(NamedTuple):
+    """Where a walk stands."""
+
+    chosen: Bits
+    flipped_at: NDArray[np.int64]  # per column: the step that last added or dropped it
+
+
+class ApproximateSpace(Space):
     """Accepts the sets that make at most `extra_errors` more errors than all columns do.
 
     Those are `least_errors` where the columns have been coarsened since.
     """
 
-    gradual = False
+    max_errors: int
 
     def __init__(
         self,
@@ -91,48 +83,29 @@ class ApproximateSpace:
         least_errors: int | None,
         deadline: Deadline,
     ) -> None:
-        self._table, self._deadline = case_table(rows, len(costs)), deadline
-        self.rows, self.costs = self._table.rows, costs
-        self._counter = ErrorCounter(self._table)
-        least = self.errors(~np.zeros_like(rows.kept))
-        self.max_errors = max(
-            least, (least if least_errors is None else least_errors) + extra_errors
-        )
-        self._swaps: Swaps | None = None
+        self._cases, self._deadline = cases_of(rows, len(costs)), deadline
+        self.rows, self.costs = self._cases.rows, costs
+        least = self._cases.errors(~np.zeros_like(rows.kept))
+        base = least if least_errors is None else least_errors
+        self.max_errors = max(least, base + extra_errors)
+        self._walk: _Walk | None = None
 
-    def errors(self, columns: Bits) -> int:
-        return self._counter.errors(columns)
-
-    def accepts(self, columns: Bits) -> bool:
-        return self.errors(columns) <= self.max_errors
-
-    def lower_bound(self) -> int:
-        return 0
-
-    def start_pass(self, set_size: int) -> None:
-        """Every pass uses the same method."""
-
-    def parts(self) -> list[Bits]:
-        return []
-
-    def relax(self, best: Bits, lower: int, n_slices: int, deadline: Deadline) -> None:
-        return None
+    def objection(self, columns: Bits) -> int | None:
+        return errors if (errors := self._cases.errors(columns)) > self.max_errors else None
 
     def explorer(self, goal: Goal, nodes: Bits) -> Task:
-        return partial(_explore_slice, self._table, self._columns, goal, nodes)
+        return partial(_explore_slice, self._cases, self._columns, goal, nodes)
 
     def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
-        if self._swaps is None or patience == 0:
+        if self._walk is None:
             order, n_greedy = self._greedy
             greedy = bitset_of(order[:n_greedy], len(self.costs))
-            self._swaps = Swaps(greedy, np.zeros_like(self.costs), cost_to_beat)
-            return partial(Slice, greedy[None])
-        swaps = self._swaps._replace(best_cost=min(cost_to_beat, self._swaps.best_cost))
-        return partial(swap_on, self._table, self.costs, self.max_errors, swaps, work)
+            return partial(Slice, greedy[None], walk=_Walk(greedy, np.zeros_like(self.costs)))
+        return partial(_walk_on, self._cases, self._columns, self._walk, cost_to_beat, work)
 
     def learn(self, slices: list[Slice]) -> bool:
         for piece in slices:
-            self._swaps = piece.walk or self._swaps
+            self._walk = piece.walk or self._walk
         return True
 
     @cached_property
@@ -142,9 +115,9 @@ class ApproximateSpace:
         added: list[int] = []
         while True:
             chosen = bitset_of(added, len(self.costs))
-            if (errors := self.errors(chosen)) <= self.max_errors:
+            if (errors := self._cases.errors(chosen)) <= self.max_errors:
                 return added + rest.tolist(), len(added)
-            counts = self._counter.errors_with(chosen, rest.tolist())
+            counts = self._cases.errors_with(chosen, rest.tolist())
             after = np.array(list(takewhile(lambda _: not self._deadline.expired, counts)))
             if len(after) < len(rest):
                 return added + rest.tolist(), len(added) + len(rest)
@@ -161,17 +134,39 @@ class ApproximateSpace:
         tails[:] = np.arange(n_cases)  # bounds nothing, in case time runs out
         for tail, place in zip(tails, places, strict=True):
             if place == len(order) or not self._deadline.expired:
-                flags = np.zeros(len(self.costs), dtype=bool)
-                flags[order[place:]] = True
-                tail[:] = self._counter.joint(pack(flags))
-        ordered = np.array(order, dtype=np.int64)
-        return _Columns(self._table.codes, ordered, tails, step, self.costs, self.max_errors)
+                tail[:] = self._cases.joint(bitset_of(order[place:], len(self.costs)))
+        return _Columns(np.array(order, dtype=np.int64), tails, step, self.costs, self.max_errors)
 
 
-def _explore_slice(table: CaseTable, columns: _Columns, goal: Goal, nodes: Bits) -> Slice:
-    depth, cases = depth_for(columns.costs, goal, nodes), table.cases
-    parts = new_partitions(len(cases.labels), table.n_codes, depth + 2)
-    frontier = new_frontier(nodes, depth, goal)
+def _walk_on(cases: Cases, columns: _Columns, walk: _Walk, best_cost: int, work: int) -> Slice:
+    """Look below `best_cost`: drop the least useful column, add the most useful, and repeat.
+
+    On a large table, a step weighs only the columns that have been left alone the longest.
+    """
+    costs, chosen, flipped_at = columns.costs, walk.chosen, walk.flipped_at.copy()
+    per_column = 5000 + len(cases.labels) * (10 + cases.rows.planes[..., 0].size // 2)
+    best = chosen[None][:0]
+    for _ in range(1 + work // (per_column * len(costs))):
+        flags, errors, step = unpack(chosen, len(costs)), cases.errors(chosen), flipped_at.max()
+        cost = int(costs[flags].sum())
+        if errors <= columns.max_errors and cost < best_cost:
+            best, best_cost = chosen[None], cost
+        adding = errors > columns.max_errors and cost + costs.min() < best_cost
+        movable = columns.order[flags[columns.order] != adding]
+        movable = movable[np.argsort(flipped_at[movable], kind="stable")]
+        rested = movable[flipped_at[movable] <= max(0, step - 1 - step * step % 11 // 2)]
+        if not len(some := (rested if len(rested) else movable)[: max(2, work // per_column)]):
+            break
+        without = (cases.errors(chosen ^ bitset_of([c], len(costs))) for c in some)
+        after = np.fromiter(cases.errors_with(chosen, some) if adding else without, np.int64)
+        column = some[np.argmin((after - errors) / (costs[some] + 1e-9))]
+        chosen, flipped_at[column] = chosen ^ bitset_of([column], len(costs)), step + 1
+    return Slice(best, walk=_Walk(chosen, flipped_at))
+
+
+def _explore_slice(cases: Cases, columns: _Columns, goal: Goal, nodes: Bits) -> Slice:
+    depth = depth_for(columns.costs, goal, nodes)
+    parts, frontier = new_partitions(cases, depth + 2), new_frontier(nodes, depth, goal)
     path = _Path(*np.zeros((2, depth + 2), np.int64), *np.zeros((2, nodes.shape[2]), np.uint64))
     split(cases, parts, 0, columns.tails[-1])
     _explore(cases, columns, parts, path, goal, frontier)
@@ -201,7 +196,7 @@ def _explore(
                 continue
         place, budget = path.place[level], max_cost - path.cost[level]
         n_left = min(goal.max_size - level, budget // cheapest if cheapest else len(costs))
-        size = n_members(parts, level + 1)
+        size = parts.starts[level + 1, parts.n_groups[level + 1]]
         ended = place == len(order) or n_left <= 0
         if not ended and n_left > 1:
             tail = columns.tails[place // columns.step]
@@ -216,11 +211,11 @@ def _explore(
         if costs[column] > budget:
             continue
         flip(path.chosen, column)
-        if count_errors(cases, parts, level + 1, columns.codes[column], limit) <= limit:
+        if count_errors(cases, parts, level + 1, cases.codes[column], limit) <= limit:
             report(frontier, path.chosen)
             max_cost = max_cost if goal.every else path.cost[level] + costs[column] - 1
         elif n_left > 1:
-            split(cases, parts, level + 1, columns.codes[column])
+            split(cases, parts, level + 1, cases.codes[column])
             path.place[level + 1] = place + 1
             path.cost[level + 1] = path.cost[level] + costs[column]
             level += 1
@@ -240,7 +235,7 @@ def _enter(
     column = next_member(path.chosen, 0)
     while column >= 0:
         level, cost = level + 1, cost + columns.costs[column]
-        split(cases, parts, level, columns.codes[column])
+        split(cases, parts, level, cases.codes[column])
         column = next_member(path.chosen, column + 1)
     place = len(columns.order)
     while place > 0 and has(node[OPEN], columns.order[place - 1]):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ONE, Bits, has, next_member, popcount, signed
+from fewest.core.bitsets import ONE, TRUE, Bits, has, next_member, popcount, signed
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.core.run import Deadline
-from fewest.exact.search.rows import PackedRows, Pairs, known_difference
+from fewest.exact.search.rows import PackedRows, Pairs, difference
 
 _N_BLOCKS, _N_BITS, _CURSOR = range(3)
 _FEW_ROWS, _FEW_PAIRS = 2, 48  # on one side, or in all, that are not worth another split
@@ -30,7 +30,6 @@ class Splitter(NamedTuple):
     blocks: NDArray[np.int64]
     bits: NDArray[np.int64]  # a column, one of its planes, and the place of the next column's first
     used: Bits  # per plane: the columns in which it is not all zeros
-    columns: Bits
     state: NDArray[np.int64]
 
 
@@ -38,26 +37,24 @@ def new_splitter(rows: PackedRows) -> Splitter:
     used = np.ascontiguousarray(np.bitwise_or.reduce(rows.planes, axis=2).T)
     lists, n_bits = np.empty((2, len(rows.labels)), np.int32), int(np.bitwise_count(used).sum())
     blocks, bits = np.empty((6 * n_bits + 1, 7), np.int64), np.empty((n_bits, 3), np.int64)
-    return Splitter(lists, blocks, bits, used, np.empty_like(rows.kept), np.zeros(3, np.int64))
+    return Splitter(lists, blocks, bits, used, np.zeros(3, np.int64))
 
 
-def close_pairs(rows: PackedRows, n_wanted: int, deadline: Deadline) -> Pairs:
-    """Differently labelled rows with too few known differences, as many as time allows."""
+def close_pairs(rows: PackedRows, n_wanted: int, deadline: Deadline) -> tuple[Pairs, bool]:
+    """Differently labelled rows with too few known differences, and whether those are all."""
     splitter, pairs, n_found = new_splitter(rows), np.empty((n_wanted, 2), np.int32), 0
-    work = np.zeros(1, np.int64)
-    start_splitting(rows, ~np.zeros_like(rows.kept), splitter)
+    columns, work = ~np.zeros_like(rows.kept), np.zeros(1, np.int64)
+    start_split(rows, columns, splitter)
     while n_found < n_wanted and splitter.state[_N_BLOCKS] and not deadline.expired:
-        n_found += max(0, next_close_pairs(rows, splitter, pairs[n_found:], work))
-    return pairs[:n_found]
+        n_found += next_close_pairs(rows, columns, splitter, pairs[n_found:], work)
+    return pairs[:n_found], not splitter.state[_N_BLOCKS]
 
 
 @lean_kernel
-def start_splitting(rows: PackedRows, columns: Bits, splitter: Splitter) -> None:
-    for word in range(len(columns)):
-        splitter.columns[word] = columns[word] | rows.kept[word]
+def start_split(rows: PackedRows, columns: Bits, splitter: Splitter) -> None:
     for row in range(len(rows.labels)):
         splitter.lists[0, row] = splitter.lists[1, row] = row
-    n_bits, column = 0, next_member(splitter.columns, 0)
+    n_bits, column = 0, next_member(columns, signed(0))
     while column >= 0:
         first = n_bits
         for plane in range(len(splitter.used)):
@@ -66,15 +63,15 @@ def start_splitting(rows: PackedRows, columns: Bits, splitter: Splitter) -> None
                 n_bits += 1
         for place in range(first, n_bits):
             splitter.bits[place, 2] = n_bits
-        column = next_member(splitter.columns, column + 1)
+        column = next_member(columns, column + 1)
     splitter.state[_N_BLOCKS], splitter.state[_N_BITS], splitter.state[_CURSOR] = 0, n_bits, 0
-    whole = (0, len(rows.labels))
-    _push(splitter, whole, whole, (0, rows.min_separation, signed(True)))
+    whole = (signed(0), len(rows.labels))
+    _push(splitter, whole, whole, (signed(0), rows.min_separation, signed(True)))
 
 
 @lean_kernel
 def next_close_pairs(
-    rows: PackedRows, splitter: Splitter, pairs: Pairs, work: NDArray[np.int64]
+    rows: PackedRows, columns: Bits, splitter: Splitter, pairs: Pairs, work: NDArray[np.int64]
 ) -> int:
     """Go on for a while, and count the pairs with too few known differences. -1 at the end."""
     state, n_found, enough = splitter.state, 0, work[0] + _SLICE_WORK
@@ -93,7 +90,7 @@ def next_close_pairs(
             row, other = signed(left[i]), signed(right[j])
             if rows.labels[row] != rows.labels[other] and (row < other or not block[6]):
                 pairs[n_found, 0], pairs[n_found, 1] = min(row, other), max(row, other)
-                n_found += _is_close(rows, splitter.columns, row, other)
+                n_found += _is_close(rows, columns, row, other)
             i, j = (i, j + 1) if j + 1 < len(right) else (i + 1, 0)
             work[0] += 2 + 2 * rows.planes.shape[1]
         state[_CURSOR] = i * len(right) + j if i < len(left) else 0
@@ -103,11 +100,12 @@ def next_close_pairs(
 
 @inner_kernel
 def _is_close(rows: PackedRows, columns: Bits, row: int, other: int) -> bool:
-    n_differences = word = 0
-    while word < len(columns) and n_differences < rows.min_separation:
+    n_differences = 0
+    for word in range(len(columns)):
         if columns[word]:
-            n_differences += popcount(columns[word] & known_difference(rows, word, row, other))
-        word += 1
+            n_differences += popcount(columns[word] & difference(rows, word, row, other, TRUE))
+        if n_differences >= rows.min_separation:
+            break
     return n_differences < rows.min_separation
 
 
@@ -126,9 +124,10 @@ def _split(
         return
     a0, a1, a2 = (a, a + a_ones), (a + a_ones, a + a_missing), (a + a_missing, a + len(left))
     b0, b1, b2 = (b, b + b_ones), (b + b_ones, b + b_missing), (b + b_missing, b + len(right))
-    alike, differing = (place + 1, n_lacking, same), (splitter.bits[place, 2], n_lacking - 1, 0)
+    alike, unlike = (place + 1, n_lacking, same), (place + 1, n_lacking, signed(False))
+    differing = (splitter.bits[place, 2], n_lacking - 1, signed(False))
     _push(splitter, a2, b2 if same else (b, b2[1]), alike)
-    _push(splitter, (a, a1[1]), b2, (place + 1, n_lacking, 0))
+    _push(splitter, (a, a1[1]), b2, unlike)
     if n_lacking > 1:
         _push(splitter, a0, b1, differing)
         _push(splitter, a1, (b, b) if same else b0, differing)
@@ -136,7 +135,7 @@ def _split(
     _push(splitter, a0, b0, alike)
 
 
-@lean_kernel
+@inner_kernel
 def _sort_by_bit(
     rows: PackedRows, members: NDArray[np.int32], column: int, plane: int, label: int
 ) -> tuple[int, int, bool]:

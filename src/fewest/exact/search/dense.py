@@ -5,19 +5,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ZERO, Bits, bit_of, lowest_bit, next_member, popcount
-from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import Checker, add_missed, logged, new_checker
-from fewest.exact.search.path import (
-    BLOCK,
-    MARGIN,
-    Path,
-    descend,
-    extend,
-    narrow_to_finishers,
-    new_path,
-    seal,
+from fewest.core.bitsets import (
+    ZERO,
+    Bits,
+    bit_of,
+    copy_bits,
+    lowest_bit,
+    next_member,
+    popcount,
+    signed,
 )
+from fewest.core.jit import inner_kernel, lean_kernel
+from fewest.exact.search.checker import (
+    BATCH,
+    PATIENCE,
+    Checker,
+    check,
+    copy_found,
+    logged,
+    new_checker,
+)
+from fewest.exact.search.path import BLOCK, Path, descend, extend, narrow_to_finishers, new_path
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
     CHOSEN,
@@ -36,7 +44,7 @@ _ROOM = 4096  # for the conflicts that one slice learns
 _MAX_VIEW = 4096  # the conflicts that a node looks at to choose its branches
 
 
-class Scratch(NamedTuple):
+class _Scratch(NamedTuple):
     costs: NDArray[np.int64]
     slack: NDArray[np.int64]  # per column: the part of its cost that the bound has not used
     hits: NDArray[np.int32]  # per level and column: the listed conflicts that it hits
@@ -50,7 +58,7 @@ def explore(
     """Search from a stack of nodes until the work is done."""
     depth = depth_for(costs, goal, nodes)
     path, frontier = new_path(pool, depth, _ROOM), new_frontier(nodes, depth, goal)
-    scratch = Scratch(
+    scratch = _Scratch(
         costs,
         np.empty_like(costs),
         np.empty((depth + 2, len(costs)), dtype=np.int32),
@@ -70,13 +78,13 @@ def packing_bound(pool: Bits, costs: NDArray[np.int64]) -> int:
 
 @lean_kernel
 def _explore(
-    checker: Checker, path: Path, scratch: Scratch, goal: Goal, frontier: Frontier
+    checker: Checker, path: Path, scratch: _Scratch, goal: Goal, frontier: Frontier
 ) -> None:
     costs, work, max_cost = scratch.costs, checker.work, goal.max_cost
     cheapest = dearest = costs[0]
     for cost in costs:
         cheapest, dearest = min(cheapest, cost), max(dearest, cost)
-    level, top, fresh = -1, 0, False
+    level, top, fresh = signed(-1), 0, False
     while level >= top or frontier.counts[0] > 0:
         if level < top:
             level = top = _enter(path, frontier, costs)
@@ -92,7 +100,10 @@ def _explore(
             if path.n_listed[level] == 0:
                 if _must_stop(path, frontier, goal):
                     break
-                if _verify(checker, path, level):
+                n_missed = check(checker, path.chosen[level], PATIENCE)
+                copy_found(checker, n_missed, path.conflicts[0], path.n_listed[0])
+                path.n_listed[0] += n_missed
+                if n_missed == 0:
                     report(frontier, path.chosen[level])
                     max_cost = max_cost if goal.every else path.cost[level] - 1
                     level, fresh = level - 1, False
@@ -123,7 +134,7 @@ def _view(n_left: int) -> int:
 
 @inner_kernel
 def _must_stop(path: Path, frontier: Frontier, goal: Goal) -> bool:
-    no_room = path.n_listed[0] + MARGIN > path.conflicts.shape[2]
+    no_room = path.n_listed[0] + BATCH > path.conflicts.shape[2]
     return no_room or (goal.every and frontier.counts[1] == len(frontier.found))
 
 
@@ -131,9 +142,8 @@ def _must_stop(path: Path, frontier: Frontier, goal: Goal) -> bool:
 def _enter(path: Path, frontier: Frontier, costs: NDArray[np.int64]) -> int:
     """Pop a node, lay the path to it, and return its level."""
     frontier.counts[0] -= 1
-    node, level = frontier.nodes[frontier.counts[0]], 0
-    for word in range(node.shape[1]):
-        path.open[0, word] = node[OPEN, word]
+    node, level = frontier.nodes[frontier.counts[0]], signed(0)
+    copy_bits(node[OPEN], path.open[0])
     column = next_member(node[CHOSEN], 0)
     while column >= 0:
         descend(path, level, column, costs[column])
@@ -142,17 +152,8 @@ def _enter(path: Path, frontier: Frontier, costs: NDArray[np.int64]) -> int:
 
 
 @inner_kernel
-def _verify(checker: Checker, path: Path, level: int) -> bool:
-    """Check the chosen columns on the rows; the conflicts that they miss join the pool."""
-    n_missed = add_missed(checker, path.chosen[level], path.conflicts[0], path.n_listed[0])
-    path.n_listed[0] += n_missed
-    seal(path, 0)
-    return n_missed == 0
-
-
-@inner_kernel
 def _choose_branches(
-    path: Path, scratch: Scratch, level: int, n_left: int, budget: int, equal_costs: bool
+    path: Path, scratch: _Scratch, level: int, n_left: int, budget: int, equal_costs: bool
 ) -> int:
     """Branch on the conflict with the fewest open columns, or on none if the bound forbids."""
     conflicts, open_columns, untried = path.conflicts[level], path.open[level], path.untried[level]
@@ -185,7 +186,7 @@ def _choose_branches(
 
 
 @inner_kernel
-def _next_branch(path: Path, scratch: Scratch, level: int, n_left: int) -> tuple[int, int]:
+def _next_branch(path: Path, scratch: _Scratch, level: int, n_left: int) -> tuple[int, int]:
     """Close and return the next column to try (-1 for none), and the work.
 
     With two columns left, those that no second column completes are passed over here, and
@@ -212,7 +213,7 @@ def _next_branch(path: Path, scratch: Scratch, level: int, n_left: int) -> tuple
 
 @inner_kernel
 def _close_unaffordable(
-    conflicts: Bits, n_listed: int, open_columns: Bits, scratch: Scratch, budget: int
+    conflicts: Bits, n_listed: int, open_columns: Bits, scratch: _Scratch, budget: int
 ) -> bool:
     """Close the columns that the bound leaves no budget for. False if it leaves none at all."""
     spare = budget - _pack(

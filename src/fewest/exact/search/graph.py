@@ -23,9 +23,12 @@ from fewest.core.bitsets import (
     has,
     lowest_bit,
     next_member,
+    pack,
+    signed,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import log_missed, logged, new_checker
+from fewest.exact.search.checker import PATIENCE, check, logged, new_checker
+from fewest.exact.search.pool import members_in
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
     CHOSEN,
@@ -57,7 +60,7 @@ class _Graph(NamedTuple):
     near: Bits  # scratch
 
 
-class Cliques(NamedTuple):
+class _Cliques(NamedTuple):
     """Scratch space. Clique k is `members[starts[k] : starts[k + 1]]`."""
 
     degrees: Ints
@@ -74,9 +77,9 @@ class Cliques(NamedTuple):
 
 def neighbours_in(pool: Bits, n_columns: int) -> Bits:
     """Each column's neighbours as a bitset. A conflict of one column is a loop."""
-    neighbours = np.zeros((n_columns, len(pool)), dtype=np.uint64)
-    _link(np.ascontiguousarray(pool.T), neighbours)
-    return neighbours
+    (edges, ends), linked = members_in(pool), np.zeros((n_columns, n_columns), dtype=bool)
+    linked[ends[np.diff(edges, prepend=-1) > 0], ends[np.diff(edges, append=-1) != 0]] = True
+    return pack(linked | linked.T)
 
 
 def explore_graph(rows: PackedRows, neighbours: Bits, goal: Goal, nodes: Bits) -> Slice:
@@ -84,28 +87,20 @@ def explore_graph(rows: PackedRows, neighbours: Bits, goal: Goal, nodes: Bits) -
     n_vertices, n_words = neighbours.shape
     alive, cover, gained = np.empty((3, n_vertices + 1, n_words), dtype=np.uint64)
     n_folds, folds = np.zeros(n_vertices + 1, np.int64), np.empty((n_vertices, 3), np.int64)
-    scratch = np.empty((2, n_words), dtype=np.uint64)
-    graph = _Graph(neighbours.copy(), alive, cover, n_folds, folds, gained, *scratch)
+    scratch = np.empty((4, n_words), dtype=np.uint64)
+    graph = _Graph(neighbours.copy(), alive, cover, n_folds, folds, gained, *scratch[:2])
+    cliques = _Cliques(*np.empty((8, n_vertices + 2), dtype=np.int64), *scratch[2:])
     frontier = new_frontier(nodes, n_vertices, goal)
-    _explore(graph, new_cliques(n_vertices, n_words), goal, frontier)
-    if frontier.counts[1] and log_missed(checker := new_checker(rows), frontier.found[0]):
+    _explore(graph, cliques, goal, frontier)
+    if frontier.counts[1] and check(checker := new_checker(rows), frontier.found[0], PATIENCE):
         frontier.counts[1] = 0
         return slice_of(frontier, *logged(checker))
     return slice_of(frontier)
 
 
 @lean_kernel
-def _link(edges: Bits, neighbours: Bits) -> None:
-    for edge in range(len(edges)):
-        first = next_member(edges[edge], 0)
-        second = max(first, next_member(edges[edge], first + 1))
-        neighbours[first, second >> 6] |= bit_of(second)
-        neighbours[second, first >> 6] |= bit_of(first)
-
-
-@lean_kernel
-def _explore(graph: _Graph, cliques: Cliques, goal: Goal, frontier: Frontier) -> None:
-    level, work, max_size = -1, 0, min(goal.max_cost, goal.max_size)
+def _explore(graph: _Graph, cliques: _Cliques, goal: Goal, frontier: Frontier) -> None:
+    level, work, max_size = signed(-1), 0, min(goal.max_cost, goal.max_size)
     while work <= goal.work and (level >= 0 or frontier.counts[0] > 0):
         if level < 0:
             level = 0 if _enter(graph, frontier) else -1
@@ -119,7 +114,9 @@ def _explore(graph: _Graph, cliques: Cliques, goal: Goal, frontier: Frontier) ->
             _unfold(graph, level)
             report(frontier, cover)
             max_size = size - 1
-        elif n_alive and may_leave_out(graph.neighbours, alive, cliques, size + n_alive - max_size):
+        elif n_alive and _may_leave_out(
+            graph.neighbours, alive, cliques, size + n_alive - max_size
+        ):
             _branch(graph, level, vertex)
             level += 1
             continue
@@ -183,7 +180,7 @@ def _take(graph: _Graph, level: int, vertex: int) -> None:
         graph.changed[word] |= graph.neighbours[vertex, word]
 
 
-@lean_kernel
+@inner_kernel
 def _reduce(graph: _Graph, level: int) -> None:
     """Drop lone vertices, take dominating ones and fold, until no changed vertex is left."""
     alive, near = graph.alive[level], graph.near
@@ -252,13 +249,8 @@ def _unfold(graph: _Graph, level: int) -> None:
             flip(cover, other if has(cover, kept) else middle)
 
 
-def new_cliques(n_vertices: int, n_words: int) -> Cliques:
-    numbers = np.empty((8, n_vertices + 2), dtype=np.int64)
-    return Cliques(*numbers, *np.empty((2, n_words), dtype=np.uint64))
-
-
-@lean_kernel
-def may_leave_out(neighbours: Bits, alive: Bits, cliques: Cliques, n_wanted: int) -> bool:
+@inner_kernel
+def _may_leave_out(neighbours: Bits, alive: Bits, cliques: _Cliques, n_wanted: int) -> bool:
     """False if fewer than `n_wanted` of the living vertices can stay out. Needs their `degrees`."""
     n_cliques = _partition(neighbours, alive, cliques)
     copy_bits(alive, cliques.unused)
@@ -277,7 +269,7 @@ def may_leave_out(neighbours: Bits, alive: Bits, cliques: Cliques, n_wanted: int
 
 
 @inner_kernel
-def _partition(neighbours: Bits, alive: Bits, cliques: Cliques) -> int:
+def _partition(neighbours: Bits, alive: Bits, cliques: _Cliques) -> int:
     """Grow cliques greedily, always by the vertex of lowest degree, and count them."""
     unused, candidates, degrees = cliques.unused, cliques.candidates, cliques.degrees
     copy_bits(alive, unused)
@@ -304,7 +296,7 @@ def _partition(neighbours: Bits, alive: Bits, cliques: Cliques) -> int:
 
 
 @inner_kernel
-def _sort_by_degree(alive: Bits, cliques: Cliques) -> int:
+def _sort_by_degree(alive: Bits, cliques: _Cliques) -> int:
     """A counting sort into `order`. Returns the number of vertices."""
     listed, places, degrees, n_alive = cliques.members, cliques.queue, cliques.degrees, 0
     vertex = next_member(alive, 0)
@@ -323,7 +315,7 @@ def _sort_by_degree(alive: Bits, cliques: Cliques) -> int:
 
 
 @inner_kernel
-def _propagate(neighbours: Bits, cliques: Cliques, n_cliques: int, single: int) -> int:
+def _propagate(neighbours: Bits, cliques: _Cliques, n_cliques: int, single: int) -> int:
     """Leave out the last member of each clique in turn. Returns a clique with none left, or -1."""
     free, n_left, queue = cliques.candidates, cliques.n_left, cliques.queue
     copy_bits(cliques.unused, free)
@@ -353,7 +345,7 @@ def _propagate(neighbours: Bits, cliques: Cliques, n_cliques: int, single: int) 
 
 
 @inner_kernel
-def _retire_group(cliques: Cliques, emptied: int) -> None:
+def _retire_group(cliques: _Cliques, emptied: int) -> None:
     """Take the cliques that emptied one out of use, so that groups never overlap."""
     queue, n_queued = cliques.queue, 1
     queue[0], cliques.n_left[emptied] = emptied, -1

@@ -7,9 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, unpack
+from fewest.core.bitsets import Bits
 from fewest.core.run import Deadline
-from fewest.exact.search.checker import Checker, clashing_pair, log_missed, logged, new_checker
+from fewest.exact.search.checker import PATIENCE, Checker, check, logged, new_checker
 from fewest.exact.search.dense import explore, packing_bound
 from fewest.exact.search.graph import explore_graph, neighbours_in
 from fewest.exact.search.integer_program import MAX_TOTAL_COST, solve_program
@@ -18,14 +18,14 @@ from fewest.exact.search.pool import (
     Demands,
     all_pairs,
     demands_of,
+    members_in,
     parts_of,
     sizes_of,
     tidy,
-    tidy_thoroughly,
 )
 from fewest.exact.search.rows import PackedRows, Pairs
-from fewest.exact.search.space import NO_PAIRS, Goal, Slice, Task
-from fewest.exact.search.sparse import explore_sparse, reduced
+from fewest.exact.search.space import NO_PAIRS, Goal, Slice, Space, Task
+from fewest.exact.search.sparse import explore_sparse
 
 _MAX_POOL_WORDS = 2**17
 _MAX_PATH_WORDS = 2**11  # a set's size times its words, which the dense search stores per conflict
@@ -37,10 +37,11 @@ _SEEDS_PER_COLUMN = 4
 _LATE_TURN = 48  # slices, or about a third of a second
 _MEMBERS_PER_SLICE, _GROWTH = 500, 8  # of the conflicts that HiGHS is given, at first and at most
 _RECENT, _MISSED_PER_ANSWER = 256, 12
+_MAX_PAIRS = 20_000  # among which witnesses are sought
 _NODES = 50  # for HiGHS at the least, where pairs must be separated more than once
 
 
-class HittingSpace:
+class HittingSpace(Space):
     """Holds the conflicts known so far, and makes the tasks that use and add to them.
 
     The search starts with the method for dense conflicts and small sets, and changes to one for
@@ -57,7 +58,6 @@ class HittingSpace:
         self.rows, self.costs = rows, costs
         self.pool = np.empty((len(rows.kept), 0), dtype=np.uint64)
         self.pairs: list[Pairs] = [NO_PAIRS]
-        self.gradual = False
         self._n_tidy = self._n_thorough = self._set_size = 0
         self._parts: list[Bits] | None = None
         self._walk = new_walk(self.pool, len(costs))
@@ -73,8 +73,21 @@ class HittingSpace:
     def checker(self) -> Checker:
         return new_checker(self.rows)
 
-    def accepts(self, columns: Bits) -> bool:
-        return clashing_pair(self.checker, columns) is None
+    def objection(self, columns: Bits) -> tuple[int, int] | None:
+        if not check(self.checker, columns, 1):
+            return None
+        row, other = logged(self.checker)[0][-1].tolist()
+        return row, other
+
+    def witnesses(self, columns: Bits) -> dict[int, tuple[int, int]]:
+        """The conflicts that prove a set cheapest include a witness for each of its columns."""
+        recent = np.concatenate(self.pairs[-_RECENT:])[-_MAX_PAIRS:]
+        pairs, pool, needs = demands_of(self.rows, recent)
+        (tight,) = (sizes_of(pool := pool & columns[:, None]) == needs).nonzero()
+        conflicts, members = members_in(pool[:, tight])
+        members, firsts = np.unique(members, return_index=True)
+        found = map(tuple, pairs[tight[conflicts[firsts]]].tolist())
+        return dict(zip(members.tolist(), found, strict=True))
 
     def lower_bound(self) -> int:
         return packing_bound(self.pool, self.costs)
@@ -85,7 +98,7 @@ class HittingSpace:
             self._turn_sparse()
         if not self.gradual or (self._sparse_pass and self.pool.shape[1] == self._n_thorough):
             return
-        self.pool = tidy(self.pool) if self._is_graph() else tidy_thoroughly(self.pool)
+        self.pool = tidy(self.pool, thoroughly=not self._is_graph())
         self._n_tidy = self._n_thorough = self.pool.shape[1]
         self._parts = None
         if self._is_graph():
@@ -122,20 +135,15 @@ class HittingSpace:
         _, pool, needs = self._program(room)
         # An equal share of every column may meet large conflicts too cheaply for a good bound.
         share = (needs / sizes_of(pool)).max(initial=0)
-        if not self.gradual and share * self.costs.sum() < self._cost_of(best):
+        if not self.gradual and share * self.costs.sum() < self.cost_of(best):
             self._next_turn = max(8, 8 * n_slices)
             return None
-        forced = np.zeros_like(best)
-        if self.gradual and (needs == 1).all():
-            pool, forced = reduced(pool, self.costs)
-            needs = needs[: pool.shape[1]]
         n_nodes = max(_NODES if is_multiple else 1, (n_slices // _LATE_TURN) ** 2)
         bound, found = solve_program(pool, needs, self.costs, best, n_nodes, deadline)
-        bound, found = bound + self._cost_of(forced), found | forced
-        is_valid = not log_missed(checker := new_checker(self.rows), found)
+        is_valid = not check(checker := new_checker(self.rows), found, PATIENCE)
         self._missed = np.concatenate([self._missed, logged(checker)[0][:_MISSED_PER_ANSWER]])
         has_room = is_multiple or sizes_of(pool).sum() < _GROWTH * room
-        if self._cost_of(found) == bound >= lower and has_room and not is_valid:
+        if self.cost_of(found) == bound >= lower and has_room and not is_valid:
             self._walk = self._walk._replace(chosen=found)  # which is often a few swaps from done
         else:
             self._next_turn = max(_LATE_TURN, n_slices * (8 if bound >= lower else 32))
@@ -146,9 +154,6 @@ class HittingSpace:
         known = self._smallest(pairs.view(np.int32).reshape(-1, 2), n_members)
         n_first = 1 + np.searchsorted(np.cumsum(sizes_of(known.pool)), n_members)
         return demands_of(self.rows, np.concatenate([known.pairs[:n_first], self._missed]))
-
-    def _cost_of(self, columns: Bits) -> int:
-        return int(self.costs[unpack(columns, len(self.costs))].sum())
 
     def learn(self, slices: list[Slice]) -> bool:
         void = unfinished = False
@@ -170,7 +175,7 @@ class HittingSpace:
         self.pool = np.ascontiguousarray(np.concatenate([self.pool, pool], axis=1))
         if not self.gradual and self.pool.shape[1] > 1.1 * self._n_tidy:
             most = max(4096, _MAX_POOL_WORDS // len(self.pool))
-            self.pool = np.ascontiguousarray(tidy(self.pool)[:, :most])
+            self.pool = np.ascontiguousarray(tidy(self.pool, thoroughly=False)[:, :most])
             self._n_tidy = self.pool.shape[1]
 
     def _is_plainly_sparse(self) -> bool:

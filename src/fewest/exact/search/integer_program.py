@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fewest.core.bitsets import Bits, pack, unpack
 from fewest.core.run import Deadline
-from fewest.exact.search.pool import sizes_of
+from fewest.exact.search.pool import members_in, sizes_of
 
 MAX_TOTAL_COST = 10**7
 """Beyond this, the solver's tolerances could hide a difference of one."""
@@ -33,8 +33,8 @@ def solve_program(
         return 0, np.zeros_like(start)
     import highspy
 
-    used = np.flatnonzero(unpack(np.bitwise_or.reduce(pool, axis=1), len(costs)))
-    conflicts, members = unpack(pool.T, len(costs))[:, used].nonzero()
+    conflicts, columns = members_in(pool)
+    used, members = np.unique(columns, return_inverse=True)
     starts, ones = np.searchsorted(conflicts, np.arange(len(needs))), np.ones(len(members))
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     options = {"output_flag": False, "threads": 1, "mip_rel_gap": 0.0, "mip_max_nodes": n_nodes}

@@ -17,15 +17,22 @@ from fewest.core.bitsets import (
     has,
     lowest_bit,
     next_member,
+    signed,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import BATCH, Checker, add_missed, logged, new_checker
+from fewest.exact.search.checker import (
+    BATCH,
+    PATIENCE,
+    Checker,
+    check,
+    copy_found,
+    logged,
+    new_checker,
+)
 from fewest.exact.search.pool import with_room
 from fewest.exact.search.rows import PackedRows
-from fewest.exact.search.space import Slice
+from fewest.exact.search.space import NO_SET, Slice
 
-NO_SET = 1 << 62
-"""The cost to beat while no set is known."""
 _ROOM = 4096
 _MAX_WORDS = 2**20
 _HIT = 1 << 40  # beyond any sum of columns, so that a conflict's only chosen column can be read
@@ -91,15 +98,16 @@ def _walk(
     patience: int,
 ) -> tuple[int, int]:
     chosen, best_cost = walk.chosen, walk.best_cost
-    step, cost, cheapest, last_step = 0, 0, costs[0], NO_SET
+    step, cost, cheapest, last_step = signed(0), 0, costs[0], NO_SET
     for column in range(len(costs)):
         step, cheapest = max(step, walk.flipped_at[column]), min(cheapest, costs[column])
         cost += costs[column] * has(chosen, column)
-    n_scored = n_unhit = 0
+    n_scored = n_unhit = signed(0)
     while checker.work[0] < work and step < last_step and n_conflicts + BATCH <= len(walk.weights):
         n_unhit, n_scored = _score(walk, scratch, n_scored, n_conflicts, n_unhit), n_conflicts
         if n_unhit == 0 and cost < best_cost:
-            n_conflicts += add_missed(checker, chosen, walk.pool, n_conflicts)
+            n_conflicts += check(checker, chosen, PATIENCE)
+            copy_found(checker, n_conflicts - n_scored, walk.pool, n_scored)
             if n_conflicts > n_scored:
                 continue
             best_cost, last_step = cost, step + patience
@@ -107,7 +115,7 @@ def _walk(
         adding = n_unhit > 0 and cost + cheapest < best_cost
         for conflict in scratch.unhit[: 0 if adding else n_unhit]:
             walk.weights[conflict] += 1
-            checker.work[0] += _add_to_scores(walk.pool, conflict, 1, scratch.scores)
+            checker.work[0] += _add_to_scores(walk.pool, conflict, signed(1), scratch.scores)
         column = _best_flip(walk, costs, scratch.scores, adding, step)
         if column < 0:
             break

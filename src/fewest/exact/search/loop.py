@@ -11,10 +11,9 @@ from functools import partial
 
 import numpy as np
 
-from fewest.core.bitsets import Bits, bitset_of, unpack
+from fewest.core.bitsets import Bits, bitset_of
 from fewest.core.run import Deadline, OutOfTimeError, Run
-from fewest.exact.search.local_search import NO_SET
-from fewest.exact.search.space import Goal, Slice, Space, Task
+from fewest.exact.search.space import NO_SET, Goal, Slice, Space, Task
 
 _FIRST_WALK, _BRIEF_WALK = 100_000_000, 300_000
 _SLICES_BEFORE_PARTS = 8
@@ -95,7 +94,7 @@ class SubsetSearch:
     def settle(self, columns: Bits) -> None:
         """Finish with a set that an earlier search proved cheapest."""
         self.best = columns
-        self.lower = self.upper = self.cost_of(columns)
+        self.lower = self.upper = self.space.cost_of(columns)
 
     def all_cheapest(self) -> Iterator[Bits]:
         """Every cheapest set, in batches that may be empty. Raises TimeoutError if cut short."""
@@ -111,9 +110,6 @@ class SubsetSearch:
             if slices is None:
                 raise TimeoutError
             yield self._without_padded(np.concatenate([piece.found for piece in slices]))
-
-    def cost_of(self, columns: Bits) -> int:
-        return int(self.space.costs[unpack(columns, len(self.space.costs))].sum())
 
     @property
     def _must_stop(self) -> bool:
@@ -151,7 +147,7 @@ class SubsetSearch:
                 return
 
     def _walk_briefly(self, work: int = _BRIEF_WALK) -> None:
-        self._take_in([self.space.improver(self._cost_to_beat(), work, NO_SET // 2)()])
+        self._take_in([self.space.improver(self._cost_to_beat(), work, NO_SET)()])
 
     def _try_one_pass(self) -> None:
         """Where conflicts are sparse or a set needs most columns, one slice often settles all."""
@@ -171,10 +167,10 @@ class SubsetSearch:
         parts = self._parts()
         if self.best is not None:
             for part in parts:
-                if self.cost_of(self.best & part) > self._floors.get(part.tobytes(), 0):
+                if self.space.cost_of(self.best & part) > self._floors.get(part.tobytes(), 0):
                     rest = self.best & ~part
                     if (bound := self._refute(rest, part, self.upper - 1)) is not None:
-                        self._floors[part.tobytes()] = bound - self.cost_of(rest)
+                        self._floors[part.tobytes()] = bound - self.space.cost_of(rest)
                     return
         settled = np.bitwise_or.reduce([np.zeros_like(self._open), *parts])
         chosen, n_before = settled if self.best is None else self.best & settled, self._n_slices
@@ -239,7 +235,7 @@ class SubsetSearch:
             share = min(8, n_tasks // 4) if self.upper > 1.1 * self.lower + 2 else 1
             if self._n_slices < 2 * self._improved_at:
                 share = min(16, n_tasks)
-            tasks.insert(0, self.space.improver(self._cost_to_beat(), work * share, NO_SET // 2))
+            tasks.insert(0, self.space.improver(self._cost_to_beat(), work * share, NO_SET))
         slices, self._n_tasks = self.run.slices_of(tasks), self._n_tasks + len(tasks)
         self._take_in(slices)
         lanes[:] = [piece.nodes for piece in slices if piece.nodes is not None and len(piece.nodes)]
@@ -256,7 +252,7 @@ class SubsetSearch:
 
     def offer(self, columns: Bits) -> None:
         """Take an accepted set as the best, if it is."""
-        cost = self.cost_of(columns)
+        cost = self.space.cost_of(columns)
         if cost < self.upper and np.bitwise_count(columns).sum() <= self.max_size:
             self.best, self.upper, self._improved_at = columns.copy(), cost, self._n_slices
 

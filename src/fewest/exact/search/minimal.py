@@ -11,13 +11,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ONE, ZERO, Bits, bitset_of, copy_bits, flip, next_member, popcount
+from fewest.core.bitsets import (
+    ONE,
+    ZERO,
+    Bits,
+    bitset_of,
+    copy_bits,
+    flip,
+    next_member,
+    popcount,
+    signed,
+)
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.core.run import Deadline
-from fewest.exact.search.checker import BATCH, Checker, add_missed, new_checker
-from fewest.exact.search.pool import all_pairs, demands_of, tidy_thoroughly, with_room
+from fewest.exact.search.checker import (
+    BATCH,
+    PATIENCE,
+    Checker,
+    check,
+    copy_found,
+    logged,
+    new_checker,
+)
+from fewest.exact.search.pool import all_pairs, demands_of, tidy, with_room
 from fewest.exact.search.rows import PackedRows
-from fewest.exact.search.space import NO_PAIRS
 
 _LEVEL, _FRESH, _N_CONFLICTS, _N_FOUND = range(4)
 _SLICE_WORK = 50_000_000
@@ -65,9 +82,14 @@ def count_minimal_sets(rows: PackedRows, n_columns: int, max_size: int, deadline
 def _slices(
     rows: PackedRows, n_columns: int, max_size: int, deadline: Deadline, found: Bits
 ) -> Iterator[int]:
-    pairs, checker = all_pairs(rows) if rows.min_separation == 1 else None, new_checker(rows)
+    if not check(checker := new_checker(rows), np.zeros_like(rows.kept), PATIENCE):
+        found[:1] = 0  # the kept columns are enough
+        yield 1
+        return
+    pairs = all_pairs(rows) if rows.min_separation == 1 else None
     orders = _Orders(max_size, pairs is not None, found, np.empty_like(rows.kept))
-    pool = tidy_thoroughly(demands_of(rows, NO_PAIRS if pairs is None else pairs).pool)
+    pool = logged(checker)[1].T if pairs is None else demands_of(rows, pairs).pool
+    pool = tidy(pool, thoroughly=True)
     tree = _root(rows, n_columns, pool)
     while tree.state[_LEVEL] >= 0:
         deadline.check()
@@ -106,7 +128,7 @@ def _enlarged(tree: _Tree) -> _Tree:
 def _advance(checker: Checker, tree: _Tree, orders: _Orders) -> bool:
     """Go on until the work is done or `found` is full. False if the tree needs more room."""
     state = tree.state
-    level, fresh, n_listed = state[_LEVEL], state[_FRESH] != 0, 0
+    level, fresh, n_listed = state[_LEVEL], state[_FRESH] != 0, signed(0)
     tree.ends[0, 1] = state[_N_CONFLICTS]
     roomy = True
     while level >= 0:
@@ -120,8 +142,6 @@ def _advance(checker: Checker, tree: _Tree, orders: _Orders) -> bool:
             checker.work[0] += _list_conflicts(tree, n_listed)
             n_listed += 1
         elif fresh:
-            if 0 < len(orders.found) == state[_N_FOUND]:
-                break
             n_missed = _report_finishers(checker, tree, orders, level)
             if n_missed > 0:
                 state[_N_CONFLICTS] += n_missed
@@ -129,7 +149,7 @@ def _advance(checker: Checker, tree: _Tree, orders: _Orders) -> bool:
             elif n_missed == 0:
                 _choose_branches(tree, level, level + 2 <= orders.max_size)
                 fresh = False
-            if checker.work[0] > _SLICE_WORK:
+            if n_missed < 0 or checker.work[0] > _SLICE_WORK:
                 break
         else:
             fresh = _descend(tree, level)
@@ -173,8 +193,6 @@ def _report_finishers(checker: Checker, tree: _Tree, orders: _Orders, level: int
     """
     first, stop = tree.ends[level, level], tree.ends[level, level + 1]
     chosen, finishers = tree.chosen[level], orders.columns
-    if first == stop:  # only at the root, where the kept columns may be enough
-        return _report(checker, tree, orders, chosen)
     n_finishers = 0
     for word in range(len(finishers)):
         common = tree.open[level, word] if level < orders.max_size else ZERO
@@ -188,28 +206,19 @@ def _report_finishers(checker: Checker, tree: _Tree, orders: _Orders, level: int
         return 0
     column = next_member(finishers, 0)
     while column >= 0:
+        if 0 < len(orders.found) == tree.state[_N_FOUND]:
+            return -1
         flip(chosen, column)
-        outcome = _report(checker, tree, orders, chosen)
+        n_missed = 0 if orders.complete else check(checker, chosen, PATIENCE)
+        if len(orders.found):
+            copy_bits(chosen, orders.found[tree.state[_N_FOUND]])
         flip(chosen, column)
-        if outcome != 0:
-            return outcome
+        if n_missed:
+            copy_found(checker, n_missed, tree.arena, tree.state[_N_CONFLICTS])
+            return n_missed
+        tree.state[_N_FOUND] += 1
         flip(tree.open[level], column)
         column = next_member(finishers, column + 1)
-    return 0
-
-
-@inner_kernel
-def _report(checker: Checker, tree: _Tree, orders: _Orders, chosen: Bits) -> int:
-    n_found = tree.state[_N_FOUND]
-    if 0 < len(orders.found) == n_found:
-        return -1
-    if not orders.complete:
-        n_missed = add_missed(checker, chosen, tree.arena, tree.state[_N_CONFLICTS])
-        if n_missed:
-            return n_missed
-    for word in range(len(chosen) if len(orders.found) else 0):
-        orders.found[n_found, word] = chosen[word]
-    tree.state[_N_FOUND] += 1
     return 0
 
 

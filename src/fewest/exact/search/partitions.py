@@ -1,4 +1,4 @@
-"""Count the rows that differ from their group's majority, and walk to sets with few of them."""
+"""Count the rows that differ from their group's majority."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, bitset_of, unpack
+from fewest.core.bitsets import Bits
 from fewest.core.jit import inner_kernel, lean_kernel
 from fewest.exact.search.planes import read_codes
 from fewest.exact.search.rows import PackedRows, group_leaders
-from fewest.exact.search.space import Slice
 
 Ints = NDArray[np.int32]
 
@@ -18,10 +17,27 @@ _NO_LIMIT = 1 << 62
 
 
 class Cases(NamedTuple):
-    """The distinct pairs of a row and a label, in order of label, and how often each occurs."""
+    """The distinct pairs of a row and a label, in order of label, and how often each occurs.
 
+    `codes` has the shape (columns, cases).
+    """
+
+    rows: PackedRows
     labels: Ints
     counts: Ints
+    codes: NDArray[Any]
+
+    def joint(self, columns: Bits) -> Ints:
+        """One code for each group of cases that agree on these columns and the kept ones."""
+        return group_leaders(self.rows, columns).astype(np.int32)
+
+    def errors(self, columns: Bits) -> int:
+        return count_errors(self, new_partitions(self, 1), 0, self.joint(columns), _NO_LIMIT)
+
+    def errors_with(self, columns: Bits, additions: Iterable[int]) -> Iterator[int]:
+        """The errors after adding each one of several columns."""
+        split(self, parts := new_partitions(self, 1), 0, self.joint(columns))
+        return (count_errors(self, parts, 1, self.codes[c], _NO_LIMIT) for c in additions)
 
 
 class Partitions(NamedTuple):
@@ -39,25 +55,18 @@ class Partitions(NamedTuple):
     clock: NDArray[np.int64]  # stamps the tallies, so that they never need clearing
 
 
-class CaseTable(NamedTuple):
-    """A table's cases: as rows, and as codes of shape (columns, cases), all below `n_codes`."""
-
-    rows: PackedRows
-    cases: Cases
-    codes: NDArray[Any]
-    n_codes: int
-
-
-class Swaps(NamedTuple):
-    """Where a walk stands."""
-
-    chosen: Bits
-    flipped_at: NDArray[np.int64]  # per column: the step that last added or dropped it
-    best_cost: int
+def cases_of(rows: PackedRows, n_columns: int) -> Cases:
+    keys = rows.labels * len(rows.labels) + group_leaders(rows, ~np.zeros_like(rows.kept))
+    _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+    rows = rows.take(firsts)
+    codes = np.ascontiguousarray(read_codes(rows.planes, n_columns).T)
+    return Cases(rows, rows.labels.astype(np.int32), counts.astype(np.int32), codes)
 
 
-def new_partitions(n_cases: int, n_codes: int, depth: int) -> Partitions:
-    """Level 0 is one group of all cases. Codes must be below `n_codes`."""
+def new_partitions(cases: Cases, depth: int) -> Partitions:
+    """Level 0 is one group of all cases."""
+    n_cases = len(cases.labels)
+    n_codes = max(n_cases, 1 << cases.rows.planes.shape[1])
     members = np.empty((depth + 1, n_cases), dtype=np.int32)
     starts = np.empty((depth + 1, n_cases // 2 + 2), dtype=np.int32)
     members[0], starts[0, :2] = np.arange(n_cases), (0, n_cases)
@@ -121,75 +130,3 @@ def _tally(cases: Cases, parts: Partitions, members: Ints, codes: Ints) -> int:
         tallies[code, 3] = label
     parts.clock[0] += 1
     return n_seen
-
-
-@inner_kernel
-def n_members(parts: Partitions, level: int) -> int:
-    return parts.starts[level, parts.n_groups[level]]
-
-
-def case_table(rows: PackedRows, n_columns: int) -> CaseTable:
-    keys = rows.labels * len(rows.labels) + group_leaders(rows, ~np.zeros_like(rows.kept))
-    _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
-    rows = rows.take(firsts)
-    codes = read_codes(rows.planes, n_columns)
-    cases = Cases(rows.labels.astype(np.int32), counts.astype(np.int32))
-    return CaseTable(rows, cases, codes, max(len(firsts), int(codes.max()) + 1))
-
-
-class ErrorCounter:
-    """Counts errors in scratch space of its own."""
-
-    def __init__(self, table: CaseTable) -> None:
-        self._table = table
-        self._parts = new_partitions(len(table.cases.labels), table.n_codes, 1)
-
-    def joint(self, columns: Bits) -> Ints:
-        """One code for each group of cases that agree on these columns and the kept ones."""
-        return group_leaders(self._table.rows, columns).astype(np.int32)
-
-    def errors(self, columns: Bits) -> int:
-        return count_errors(self._table.cases, self._parts, 0, self.joint(columns), _NO_LIMIT)
-
-    def errors_with(self, columns: Bits, additions: Iterable[int]) -> Iterator[int]:
-        """The errors after adding each one of several columns."""
-        cases, codes = self._table.cases, self._table.codes
-        split(cases, self._parts, 0, self.joint(columns))
-        return (count_errors(cases, self._parts, 1, codes[c], _NO_LIMIT) for c in additions)
-
-
-def swap_on(
-    table: CaseTable, costs: NDArray[np.int64], max_errors: int, swaps: Swaps, work: int
-) -> Slice:
-    """Look below `swaps.best_cost`: drop the least useful column, add the most useful, and repeat.
-
-    On a large table, a step weighs only the columns that have been left alone the longest.
-    """
-    counter, (chosen, flipped_at, best_cost) = ErrorCounter(table), swaps
-    flipped_at, best = flipped_at.copy(), chosen[None][:0]
-    per_column = 5000 + len(table.cases.labels) * (10 + table.rows.planes[..., 0].size // 2)
-    free = ~unpack(table.rows.kept, len(costs))
-    for _ in range(1 + work // (per_column * len(costs))):
-        flags, errors = unpack(chosen, len(costs)), counter.errors(chosen)
-        cost = int(costs[flags].sum())
-        if errors <= max_errors and cost < best_cost:
-            best, best_cost = chosen[None], cost
-        adding = errors > max_errors and cost + costs.min() < best_cost
-        columns = _unhurried(np.flatnonzero(free & (flags != adding)), flipped_at)
-        if not (candidates := columns[: max(2, work // per_column)].tolist()):
-            break
-        if adding:
-            after = list(counter.errors_with(chosen, candidates))
-        else:
-            after = [counter.errors(chosen ^ bitset_of([c], len(costs))) for c in candidates]
-        column = candidates[np.argmin((np.array(after) - errors) / (costs[candidates] + 1e-9))]
-        chosen, flipped_at[column] = chosen ^ bitset_of([column], len(costs)), flipped_at.max() + 1
-    return Slice(best, walk=Swaps(chosen, flipped_at, best_cost))
-
-
-def _unhurried(columns: NDArray[np.intp], flipped_at: NDArray[np.int64]) -> NDArray[np.intp]:
-    """From the longest unchanged on, and if possible without those flipped in the last steps."""
-    step = int(flipped_at.max())
-    columns = columns[np.argsort(flipped_at[columns], kind="stable")]
-    rested = columns[flipped_at[columns] <= max(0, step - 1 - step * step % 11 // 2)]
-    return rested if len(rested) else columns

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ARM, ONE, X86, ZERO, Bits, intrinsic_for, n_words, pack, unpack
+from fewest.core.bitsets import Bits, n_words, pack, unpack
 from fewest.core.jit import lean_kernel
 
 
@@ -17,31 +16,28 @@ def bit_planes(codes: NDArray[Any]) -> Bits:
     compared in 64 columns at once, and the result is a bitset of columns.
     """
     (n_rows, n_columns), n_bits = codes.shape, max(1, int(codes.max(initial=0)).bit_length())
-    octets = np.empty(codes.size + 7, dtype=np.uint8)  # so that the last word can be read whole
-    planes = (np.empty if n_columns else np.zeros)((n_words(n_columns), n_bits, n_rows), np.uint64)
+    octets = np.zeros((n_rows, -(-n_columns // 8) * 8), dtype=np.uint8)
+    planes = np.zeros((n_words(n_columns), n_bits, n_rows), np.uint64)
     for first_bit in range(0, n_bits, 8):
-        octets[: codes.size].reshape(codes.shape)[:] = codes >> first_bit if first_bit else codes
-        _slice_octets(octets, n_columns, planes, first_bit, np.empty(512, dtype=np.uint64))
+        octets[:, :n_columns] = codes >> first_bit if first_bit else codes
+        _slice_octets(octets.view(np.uint64), planes, first_bit, np.empty(512, dtype=np.uint64))
     return planes
 
 
 @lean_kernel
-def _slice_octets(
-    octets: NDArray[np.uint8], n_columns: int, planes: Bits, first_bit: int, scratch: Bits
-) -> None:
+def _slice_octets(eights: Bits, planes: Bits, first_bit: int, scratch: Bits) -> None:
     """One multiplication gathers the same bit of eight bytes into the top byte."""
-    gather = np.uint64(0x0102040810204080)
-    for start in range(0, planes.shape[2], len(scratch)):
-        words = scratch[: planes.shape[2] - start]
-        for column in range(0, n_columns, 8):
+    low_bits, gather = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
+    for start in range(0, len(eights), len(scratch)):
+        words = scratch[: len(eights) - start]
+        for eight in range(eights.shape[1]):
             for i in range(len(words)):
-                words[i] = word_at(octets, (start + i) * n_columns + column)
-            low_bits = np.uint64(0x0101010101010101 >> 8 * max(0, column + 8 - n_columns))
+                words[i] = eights[np.uint64(start + i), eight]
             for bit in range(min(8, planes.shape[1] - first_bit)):
-                plane, place = planes[column >> 6, first_bit + bit, start:], np.uint64(column & 63)
+                plane, place = planes[eight >> 3, first_bit + bit, start:], np.uint64(eight % 8 * 8)
                 for i in range(len(words)):
                     flags = (((words[i] >> np.uint64(bit)) & low_bits) * gather) >> np.uint64(56)
-                    plane[i] = plane[i] | flags << place if place else flags
+                    plane[i] |= flags << place
 
 
 def join_planes(blocks: list[Bits], axis: int = 0) -> Bits:
@@ -53,51 +49,21 @@ def join_planes(blocks: list[Bits], axis: int = 0) -> Bits:
     return np.concatenate(padded, axis)
 
 
-def take_columns(planes: Bits, columns: NDArray[np.intp]) -> Bits:
-    """The planes of just these columns."""
-    each = [
-        pack(unpack(plane.T, 64 * len(planes))[:, columns]).T for plane in planes.swapaxes(0, 1)
-    ]
-    return np.ascontiguousarray(np.stack(each, axis=1))
-
-
 def read_codes(planes: Bits, n_columns: int) -> NDArray[Any]:
-    """All the codes, of shape (columns, rows)."""
-    codes = np.zeros((n_columns, planes.shape[2]), np.uint8 if planes.shape[1] <= 8 else np.int32)
-    _read_codes(planes, codes)
+    """The inverse of `bit_planes`."""
+    codes = np.zeros((planes.shape[2], n_columns), np.uint8 if planes.shape[1] <= 8 else np.int32)
+    for bit in range(planes.shape[1]):
+        codes |= unpack(planes[:, bit].T, n_columns) * codes.dtype.type(1 << bit)
     return codes
 
 
-@lean_kernel
-def _read_codes(planes: Bits, codes: NDArray[Any]) -> None:
-    for column in range(len(codes)):
-        out, shift = codes[column], np.uint64(column & 63)
-        for bit in range(planes.shape[1]):
-            plane = planes[column >> 6, bit]
-            for case in range(len(out)):
-                out[case] |= (plane[case] >> shift & ONE) << np.uint64(bit)
+def take_columns(planes: Bits, columns: NDArray[np.intp]) -> Bits:
+    """The planes of just these columns."""
+    flags = unpack(planes.transpose(1, 2, 0), 64 * len(planes))[..., columns]
+    return np.ascontiguousarray(pack(flags).transpose(2, 0, 1))
 
 
 def codes_at(planes: Bits, columns: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.int64]:
     """Read the cells at these columns and rows back from `bit_planes`."""
     bits = planes[columns >> 6, :, rows].view(np.int64) >> (columns & 63)[..., None] & 1
     return bits @ (1 << np.arange(planes.shape[1]))
-
-
-def plain_word_at(octets: NDArray[np.uint8], start: int) -> np.uint64:
-    word = ZERO
-    for place in range(8):
-        word |= np.uint64(octets[start + place]) << np.uint64(8 * place)
-    return word
-
-
-@intrinsic_for(*X86, *ARM, twin=plain_word_at)
-def word_at(_: Any, octets: Any, start: Any) -> Any:
-    """The eight bytes from `start` as one word, inside a kernel."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        pointer = context.get_value_type(types.uint64).as_pointer()
-        return builder.load(builder.bitcast(builder.gep(data, [args[1]]), pointer), align=1)
-
-    return types.uint64(octets, types.int64), generate

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ZERO, Bits, next_member, pack
+from fewest.core.bitsets import TRUE, ZERO, Bits, pack, signed, unpack
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.rows import NONE_MISSING, PackedRows, Pairs, known_difference
+from fewest.exact.search.rows import NONE_MISSING, PackedRows, Pairs, difference
 
 _MAX_WORDS_OF_ALL_PAIRS = 100_000
 _MAX_SUBSET_TESTS = 2**24
@@ -65,13 +65,12 @@ def sizes_of(pool: Bits) -> NDArray[np.uint32]:
     return np.bitwise_count(pool).sum(axis=0, dtype=np.uint32)
 
 
-def tidy_thoroughly(pool: Bits) -> Bits:
-    """`tidy`, with as long a reach as a few milliseconds allow."""
-    return tidy(pool, reach=_MAX_SUBSET_TESTS // max(1, pool.size))
+def tidy(pool: Bits, *, thoroughly: bool) -> Bits:
+    """Order conflicts by size, and drop the copies and those that contain one of the first few.
 
-
-def tidy(pool: Bits, reach: int = 16) -> Bits:
-    """Order conflicts by size, and drop the copies and those that contain one of the first few."""
+    Thoroughly, the first few are as many as some milliseconds allow.
+    """
+    reach = _MAX_SUBSET_TESTS // max(1, pool.size) if thoroughly else 16
     sizes = sizes_of(pool).astype(np.uint64)
     keys = (sizes << np.uint64(40)) | (pool.sum(axis=0) % np.uint64(2**40 - 87))
     pool = pool.take(np.argsort(keys, kind="stable"), axis=1)
@@ -90,7 +89,8 @@ def with_room(pool: Bits, capacity: int) -> Bits:
 def _fill_differences(rows: PackedRows, pairs: Pairs, pool: Bits) -> None:
     for word in range(len(pool)):
         for place in range(len(pairs)):
-            pool[word, place] = known_difference(rows, word, pairs[place, 0], pairs[place, 1])
+            row, other = signed(pairs[place, 0]), signed(pairs[place, 1])
+            pool[word, place] = difference(rows, word, row, other, TRUE)
 
 
 @lean_kernel
@@ -128,29 +128,23 @@ def _is_within(pool: Bits, conflict: int, other: int) -> bool:
     return word == len(pool)
 
 
+def members_in(pool: Bits) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each pair of a conflict and one of its columns, in order of conflict."""
+    words = np.flatnonzero(pool.T != 0)
+    bits = np.flatnonzero(unpack(pool.T.ravel()[words], 64 * len(words)))
+    conflicts, word = np.divmod(words[bits >> 6], len(pool))
+    return conflicts, 64 * word + (bits & 63)
+
+
 def parts_of(pool: Bits, n_columns: int) -> list[Bits]:
     """The connected parts but for single columns and the largest part, from the smallest up."""
-    leaders = np.arange(n_columns)
-    _join(np.ascontiguousarray(pool.T), leaders)
-    sizes = np.bincount(leaders)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    conflicts, columns = members_in(pool)
+    firsts = columns[np.searchsorted(conflicts, conflicts)]
+    links = coo_array((np.ones(len(columns)), (firsts, columns)), shape=(n_columns, n_columns))
+    parts = connected_components(links, directed=False)[1]
+    sizes = np.bincount(parts)
     order = np.argsort(sizes, kind="stable")[:-1]
-    return [pack(leaders == leader) for leader in order[sizes[order] > 1]]
-
-
-@lean_kernel
-def _join(conflicts: Bits, leaders: NDArray[np.intp]) -> None:
-    for conflict in range(len(conflicts)):
-        first = column = next_member(conflicts[conflict], 0)
-        while column >= 0:
-            leaders[_leader(leaders, column)] = _leader(leaders, first)
-            column = next_member(conflicts[conflict], column + 1)
-    for column in range(len(leaders)):
-        leaders[column] = _leader(leaders, column)
-
-
-@inner_kernel
-def _leader(leaders: NDArray[np.intp], column: int) -> int:
-    while leaders[column] != column:
-        leaders[column] = leaders[leaders[column]]
-        column = leaders[column]
-    return column
+    return [pack(parts == part) for part in order[sizes[order] > 1]]

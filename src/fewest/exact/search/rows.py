@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import ALL, ZERO, Bits, signed
+from fewest.core.bitsets import ALL, FALSE, TRUE, ZERO, Bits, pack, signed, unpack
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.planes import read_codes
+from fewest.exact.search.planes import bit_planes, read_codes
 
 Pairs = NDArray[np.int32]
 """Positions of rows, of shape (pairs, 2)."""
@@ -116,15 +116,15 @@ def start_grouping(rows: PackedRows, columns: Bits, grouping: Grouping) -> None:
         grouping.heads[slot] = -1
 
 
-@lean_kernel
-def chain_chunk(rows: PackedRows, grouping: Grouping, start: int, only_mixed: int) -> int:
+@inner_kernel
+def _chain_chunk(rows: PackedRows, grouping: Grouping, start: int, only_mixed: bool) -> int:
     """Chain a chunk of rows without a branch, and count the suspects.
 
     They are the rows whose chain already has their tag and, if `only_mixed`, another label.
     """
     hashes, labels, marks = grouping.hashes[: len(rows.labels) - start], rows.labels, grouping.marks
     hash_rows(rows.planes, grouping.columns, start, hashes)
-    last, any_labels = np.uint64(len(grouping.heads) - 1), np.uint64(only_mixed == 0)
+    last, any_labels = np.uint64(len(grouping.heads) - 1), np.uint64(not only_mixed)
     # In one loop, each row's loads would wait for the address of the last row's stores.
     for i in range(len(hashes)):
         row, slot = np.uint64(start + i), hashes[i] & last
@@ -144,7 +144,7 @@ def chain_chunk(rows: PackedRows, grouping: Grouping, start: int, only_mixed: in
 
 
 @inner_kernel
-def previous_in_group(rows: PackedRows, grouping: Grouping, row: int) -> int:
+def _previous_in_group(rows: PackedRows, grouping: Grouping, row: int) -> int:
     """The latest earlier row that agrees with this one, or -1. Hashes alone decide nothing."""
     other = signed(grouping.earlier[np.uint64(row)])
     while other >= 0 and not agree(rows.planes, grouping.columns, row, other):
@@ -153,13 +153,18 @@ def previous_in_group(rows: PackedRows, grouping: Grouping, row: int) -> int:
 
 
 @inner_kernel
-def rival_in_group(rows: PackedRows, grouping: Grouping, row: int) -> int:
-    """The latest earlier row of its group with another label, or -1. Call it on every suspect."""
-    other = previous_in_group(rows, grouping, row)
-    if other >= 0 and rows.labels[other] == rows.labels[row]:
-        other = grouping.rivals[other]
-    grouping.rivals[row] = other
-    return other
+def clashes_in_chunk(rows: PackedRows, grouping: Grouping, start: int, pairs: Pairs) -> int:
+    """Pair a chunk's rows with the latest in their groups that have other labels. -1 at the end."""
+    if start >= len(rows.labels):
+        return -1
+    n_pairs = 0
+    for row in grouping.suspects[: _chain_chunk(rows, grouping, start, TRUE)]:
+        other = _previous_in_group(rows, grouping, row)
+        if other >= 0 and rows.labels[other] == rows.labels[row]:
+            other = grouping.rivals[other]
+        grouping.rivals[row], pairs[n_pairs, 0], pairs[n_pairs, 1] = other, other, row
+        n_pairs += other >= 0
+    return n_pairs
 
 
 @inner_kernel
@@ -179,23 +184,14 @@ def hash_rows(planes: Bits, columns: Bits, start: int, hashes: Bits) -> None:
 
 
 @inner_kernel
-def difference(planes: Bits, word: int, row: int, other: int) -> np.uint64:
-    """One word of the bitset of columns in which two rows differ."""
-    differing = ZERO
-    for bit in range(planes.shape[1]):
-        differing |= planes[word, bit, np.uint64(row)] ^ planes[word, bit, np.uint64(other)]
-    return differing
-
-
-@inner_kernel
-def known_difference(rows: PackedRows, word: int, row: int, other: int) -> np.uint64:
-    """As `difference`, of the columns in which neither row is missing."""
-    if not len(rows.known):
-        return difference(rows.planes, word, row, other)
+def difference(rows: PackedRows, word: int, row: int, other: int, only_known: bool) -> np.uint64:
+    """One word of the bitset of columns in which two rows differ, or differ in known values."""
     differing, a, b = ZERO, np.uint64(row), np.uint64(other)
     for bit in range(rows.planes.shape[1]):
-        both_known = rows.known[word, bit, a] & rows.known[word, bit, b]
-        differing |= (rows.planes[word, bit, a] ^ rows.planes[word, bit, b]) & both_known
+        unlike = rows.planes[word, bit, a] ^ rows.planes[word, bit, b]
+        if only_known and len(rows.known):
+            unlike &= rows.known[word, bit, a] & rows.known[word, bit, b]
+        differing |= unlike
     return differing
 
 
@@ -216,66 +212,40 @@ def _find_leaders(
 ) -> None:
     start_grouping(rows, columns, grouping)
     for start in range(0, len(leaders), CHUNK):
-        for row in grouping.suspects[: chain_chunk(rows, grouping, start, signed(False))]:
-            other = previous_in_group(rows, grouping, row)
+        for row in grouping.suspects[: _chain_chunk(rows, grouping, start, FALSE)]:
+            other = _previous_in_group(rows, grouping, row)
             leaders[row] = row if other < 0 else leaders[other]
 
 
 def merge(rows: PackedRows) -> Merged:
-    places = group_leaders(rows, np.full_like(rows.kept, ALL))
-    firsts, labels = np.empty_like(places), np.empty_like(rows.labels)
-    n_distinct = _number_groups(places, rows.labels, firsts, labels)
-    firsts, labels = firsts[:n_distinct], labels[:n_distinct]
-    distinct = rows if n_distinct == len(places) else rows.take(firsts)
-    return Merged(distinct._replace(labels=labels), firsts, places, rows.labels)
-
-
-@lean_kernel
-def _number_groups(
-    places: NDArray[np.intp],
-    given: NDArray[np.int64],
-    firsts: NDArray[np.intp],
-    labels: NDArray[np.int64],
-) -> int:
-    """Replace each row's leader by its group's number, and fill in the groups."""
-    n_groups = 0
-    for row in range(len(places)):
-        if places[row] == row:
-            places[row], firsts[n_groups], labels[n_groups] = n_groups, row, given[row]
-            n_groups += 1
-        else:
-            group = places[row] = places[places[row]]
-            if labels[group] != given[row]:
-                labels[group] = -1 - group
-    return n_groups
+    leaders = group_leaders(rows, np.full_like(rows.kept, ALL))
+    places = np.arange(len(leaders))
+    if len(firsts := np.flatnonzero(leaders == places)) == len(leaders):
+        return Merged(rows, firsts, places, rows.labels)
+    places[firsts] = np.arange(len(firsts))
+    distinct, places = rows.take(firsts), places[leaders]
+    contradicted = places[rows.labels != rows.labels[leaders]]
+    distinct.labels[contradicted] = -1 - contradicted
+    return Merged(distinct, firsts, places, rows.labels)
 
 
 def column_leaders(rows: PackedRows, n_columns: int) -> NDArray[np.intp]:
     """For each column, the first that splits the rows alike, and is missing in the same ones."""
-    codes = read_codes(rows.planes, n_columns)
-    known = (
-        read_codes(rows.known[:, :1].copy(), n_columns)
-        if len(rows.known)
-        else np.ones_like(codes, np.uint8)
-    )
-    width = -(-codes.shape[1] // 8) * 8
-    renamed = np.zeros((n_columns, width), np.uint8 if codes.max() < 255 else np.uint32)
-    _rename_codes(codes, known, np.zeros(int(codes.max()) + 1, np.int64), renamed)
-    planes = np.ascontiguousarray(renamed.view(np.uint64).T)[None]
-    as_rows = PackedRows(planes, np.zeros(n_columns, np.int64), np.zeros(1, np.uint64))
-    return group_leaders(as_rows, np.full(1, ALL))
+    codes = read_codes(rows.planes, n_columns).astype(np.int32)
+    known = unpack(rows.known[:, 0].T, n_columns) if len(rows.known) else np.ones_like(codes, bool)
+    _rename_codes(codes, known, np.zeros(codes.max() + 1, np.int32))
+    as_rows = PackedRows(bit_planes(codes.T), np.zeros(n_columns, np.int64), pack(0 * codes[:, 0]))
+    return group_leaders(as_rows, ~as_rows.kept)
 
 
 @lean_kernel
-def _rename_codes(
-    codes: NDArray[Any], known: NDArray[np.uint8], names: NDArray[np.int64], renamed: NDArray[Any]
-) -> None:
+def _rename_codes(codes: NDArray[np.int32], known: NDArray[np.bool_], names: NDArray[Any]) -> None:
     """Number each column's known values from 1, in order of appearance."""
-    for column in range(len(codes)):
+    for column in range(codes.shape[1]):
         n_names = 0
-        for row, code in enumerate(codes[column]):
-            if known[column, row] and not names[code]:
-                names[code] = n_names = n_names + 1
-            renamed[column, row] = names[code]
-        for code in codes[column]:
+        for code in range(len(names)):
             names[code] = 0
+        for row, code in enumerate(codes[:, column]):
+            if known[row, column] and not names[code]:
+                names[code] = n_names = n_names + 1
+            codes[row, column] = names[code]

@@ -4,18 +4,21 @@ A node is two bitsets: the columns chosen, and those still open. A stack of node
 that a search has, so any slice can run on any thread or machine.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.bitsets import Bits, copy_bits
+from fewest.core.bitsets import Bits, copy_bits, unpack
 from fewest.core.jit import inner_kernel
 from fewest.core.run import Deadline
 from fewest.exact.search.rows import PackedRows, Pairs
 
 CHOSEN, OPEN = 0, 1
+NO_SET = 1 << 62
+"""The cost to beat while no set is known."""
 NO_PAIRS = np.empty((0, 2), dtype=np.int32)
 _MAX_FOUND_PER_SLICE = 4096
 
@@ -92,44 +95,58 @@ def report(frontier: Frontier, chosen: Bits) -> None:
 Task = Callable[[], Slice]
 
 
-class Space(Protocol):
+class Space(ABC):
     """The sets to choose among. A superset of an accepted set is accepted too.
 
-    It is `gradual` while one more column adds little to the work of a pass.
+    It is `gradual` while one more column adds little to the work of a pass. `max_errors` is None
+    where sets must determine the labels exactly.
     """
 
     rows: PackedRows
     costs: NDArray[np.int64]
-    gradual: bool
+    gradual = False
+    max_errors: int | None = None
 
-    def accepts(self, columns: Bits) -> bool: ...
+    @abstractmethod
+    def objection(self, columns: Bits) -> tuple[int, int] | int | None:
+        """Two rows that a set does not separate, or its errors if too many; None if accepted."""
+
+    @abstractmethod
+    def explorer(self, goal: Goal, nodes: Bits) -> Task:
+        """A task that searches below a stack of nodes."""
+
+    @abstractmethod
+    def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
+        """A task that looks for a cheaper set by any means."""
+
+    @abstractmethod
+    def learn(self, slices: list[Slice]) -> bool:
+        """Take in one round's tasks. False if their pass has to begin again to prove anything."""
+
+    def accepts(self, columns: Bits) -> bool:
+        return self.objection(columns) is None
+
+    def cost_of(self, columns: Bits) -> int:
+        return int(self.costs[unpack(columns, len(self.costs))].sum())
 
     def lower_bound(self) -> int:
         """A cost that every accepted set reaches, from what is known without searching."""
-        ...
+        return 0
 
     def start_pass(self, set_size: int) -> None:
         """Choose how to search from the root, for sets of up to about this size."""
-        ...
+        return
 
     def parts(self) -> list[Bits]:
         """Sets of columns whose choice, as far as this pass knows, has no bearing on the others."""
-        ...
-
-    def explorer(self, goal: Goal, nodes: Bits) -> Task:
-        """A task that searches below a stack of nodes."""
-        ...
-
-    def improver(self, cost_to_beat: int, work: int, patience: int) -> Task:
-        """A task that looks for a cheaper set by any means."""
-        ...
+        return []
 
     def relax(
         self, best: Bits, lower: int, n_slices: int, deadline: Deadline
     ) -> tuple[int, Slice] | None:
         """A lower bound, and perhaps a better set, from another solver if it is now its turn."""
-        ...
+        return None
 
-    def learn(self, slices: list[Slice]) -> bool:
-        """Take in one round's tasks. False if their pass has to begin again to prove anything."""
-        ...
+    def witnesses(self, columns: Bits) -> dict[int, tuple[int, int]]:
+        """For some columns of a set, the `objection` to leaving one out, where that is at hand."""
+        return {}

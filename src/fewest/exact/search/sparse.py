@@ -24,8 +24,7 @@ from fewest.core.bitsets import (
     signed,
 )
 from fewest.core.jit import inner_kernel, lean_kernel
-from fewest.exact.search.checker import Checker, log_missed, logged, new_checker
-from fewest.exact.search.pool import tidy_thoroughly
+from fewest.exact.search.checker import PATIENCE, Checker, check, logged, new_checker
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
     CHOSEN,
@@ -51,7 +50,7 @@ _MOMENTUM = 0.8
 _ROUNDING = 1e-11  # a bound counts only beyond this share of the numbers that went into it
 
 
-class Residual(NamedTuple):
+class _Residual(NamedTuple):
     """The unhit conflicts, cut down to the open columns, both as bitsets and as lists.
 
     Conflict i is `members[starts[i] : starts[i + 1]]`, and is the pool's conflict `sources[i]`.
@@ -68,7 +67,7 @@ class Residual(NamedTuple):
     firsts: NDArray[np.int64]  # per column: its first conflict
 
 
-class Prices(NamedTuple):
+class _Prices(NamedTuple):
     """Scratch space, but for `pooled`, from which each ascent starts and which it updates."""
 
     pooled: Floats  # per conflict of the pool
@@ -84,28 +83,59 @@ class Prices(NamedTuple):
 class _State(NamedTuple):
     pool: Bits
     costs: NDArray[np.int64]
-    left: Residual
-    prices: Prices
+    left: _Residual
+    prices: _Prices
     saved: NDArray[np.float32]  # the parent's prices, for each node that this slice pushed
 
 
-def new_residual(pool: Bits, n_columns: int) -> Residual:
-    n_words, n_conflicts = pool.shape
-    return Residual(
-        np.empty(n_words, dtype=np.uint64),
-        np.empty(n_words, dtype=np.uint64),
-        np.empty_like(pool),
-        np.zeros(n_conflicts + 1, dtype=np.uint64),
-        np.empty(np.bitwise_count(pool).sum(), dtype=np.uint32),
-        np.empty(n_conflicts, dtype=np.uint64),
-        np.empty(n_conflicts, dtype=np.int64),
-        np.empty(n_columns, dtype=np.uint64),
-        np.empty(n_columns, dtype=np.int64),
+def explore_sparse(
+    rows: PackedRows, pool: Bits, costs: NDArray[np.int64], goal: Goal, nodes: Bits
+) -> Slice:
+    """Search from a stack of nodes, until the work is done or a set slips through the pool."""
+    n_conflicts, (chosen, open_columns, bought) = pool.shape[1], np.empty((3, len(pool)), np.uint64)
+    left = _Residual(
+        chosen,
+        open_columns,
+        conflicts=np.empty_like(pool),
+        starts=np.zeros(n_conflicts + 1, np.uint64),
+        members=np.empty(np.bitwise_count(pool).sum(), np.uint32),
+        sources=np.empty(n_conflicts, np.uint64),
+        sizes=np.empty(n_conflicts, np.int64),
+        sketches=np.empty(len(costs), np.uint64),
+        firsts=np.empty_like(costs),
     )
+    prices = _Prices._make([*np.zeros((5, n_conflicts)), *np.empty((2, len(costs))), bought])
+    state = _State(pool, costs, left, prices, np.empty((_MAX_DEPTH + 1, n_conflicts), np.float32))
+    checker, frontier = new_checker(rows), new_frontier(nodes, _MAX_DEPTH, goal)
+    _explore(checker, state, goal, frontier)
+    return slice_of(frontier, *logged(checker))
 
 
 @lean_kernel
-def rebuild(pool: Bits, left: Residual) -> int:
+def _explore(checker: Checker, state: _State, goal: Goal, frontier: Frontier) -> None:
+    left, counts, work, max_cost = state.left, frontier.counts, checker.work, goal.max_cost
+    floor = counts[0]  # the nodes below it came without prices
+    while 0 < counts[0] < floor + _MAX_DEPTH and work[0] <= goal.work:
+        if goal.every and counts[1] == len(frontier.found):
+            return
+        n_steps = _STEPS if _enter(state, frontier, floor) else _FIRST_STEPS
+        floor, n_left = min(floor, counts[0]), _shrink(state, goal, work)
+        size, cost = _size_and_cost(left.chosen, state.costs)
+        if n_left < 0 or cost > max_cost or size + (n_left > 0) > goal.max_size:
+            continue
+        if n_left > 0:
+            if _is_promising(state, n_left, max_cost - cost, n_steps, work):
+                _branch(state, n_left, frontier, floor)
+        elif check(checker, left.chosen, PATIENCE):
+            push(frontier, left.chosen, left.open)
+            return
+        else:
+            report(frontier, left.chosen)
+            max_cost = max_cost if goal.every else cost - 1
+
+
+@inner_kernel
+def _rebuild(pool: Bits, left: _Residual) -> int:
     """Choose the columns that are a conflict's last, and list and count the unhit conflicts.
 
     Returns -1 if one has no open column.
@@ -138,7 +168,7 @@ def rebuild(pool: Bits, left: Residual) -> int:
 
 
 @inner_kernel
-def _measure(pool: Bits, left: Residual) -> None:
+def _measure(pool: Bits, left: _Residual) -> None:
     sizes = left.sizes
     for word in range(len(pool)):
         words, chosen, open_columns = pool[word], left.chosen[word], left.open[word]
@@ -147,8 +177,8 @@ def _measure(pool: Bits, left: Residual) -> None:
             sizes[i] = size + (sizes[i] if word else 0)
 
 
-@lean_kernel
-def close_needless(left: Residual, n_left: int, costs: NDArray[np.int64]) -> bool:
+@inner_kernel
+def _close_needless(left: _Residual, n_left: int, costs: NDArray[np.int64]) -> bool:
     """Close the columns in no conflict, and those that another can replace.
 
     Returns whether a conflict has changed.
@@ -172,7 +202,7 @@ def close_needless(left: Residual, n_left: int, costs: NDArray[np.int64]) -> boo
 
 
 @inner_kernel
-def _is_dominated(left: Residual, n_left: int, costs: NDArray[np.int64], column: int) -> bool:
+def _is_dominated(left: _Residual, n_left: int, costs: NDArray[np.int64], column: int) -> bool:
     """Whether an open column that costs no more is in every conflict that this one is in."""
     first, own, bit = left.firsts[column], left.conflicts[column >> 6], bit_of(column)
     for place in range(left.starts[first], left.starts[first + 1]):
@@ -186,52 +216,6 @@ def _is_dominated(left: Residual, n_left: int, costs: NDArray[np.int64], column:
             if i == n_left:
                 return True
     return False
-
-
-def reduced(pool: Bits, costs: NDArray[np.int64]) -> tuple[Bits, Bits]:
-    """A pool to which no rule applies, and the columns that some cheapest set has beside it."""
-    chosen, n_members = np.zeros(len(pool), np.uint64), -1
-    while n_members != (n_members := np.bitwise_count(pool).sum()):
-        left = new_residual(pool, len(costs))
-        left.chosen[:], left.open[:] = chosen, np.bitwise_or.reduce(pool, axis=1)
-        close_needless(left, rebuild(pool, left), costs)
-        n_left = rebuild(pool, left)
-        pool, chosen = tidy_thoroughly(left.conflicts[:, :n_left]), left.chosen
-    return pool, chosen
-
-
-def explore_sparse(
-    rows: PackedRows, pool: Bits, costs: NDArray[np.int64], goal: Goal, nodes: Bits
-) -> Slice:
-    """Search from a stack of nodes, until the work is done or a set slips through the pool."""
-    saved = np.empty((_MAX_DEPTH + 1, pool.shape[1]), dtype=np.float32)
-    state = _State(pool, costs, new_residual(pool, len(costs)), new_prices(pool, len(costs)), saved)
-    checker, frontier = new_checker(rows), new_frontier(nodes, _MAX_DEPTH, goal)
-    _explore(checker, state, goal, frontier)
-    return slice_of(frontier, *logged(checker))
-
-
-@lean_kernel
-def _explore(checker: Checker, state: _State, goal: Goal, frontier: Frontier) -> None:
-    left, counts, work, max_cost = state.left, frontier.counts, checker.work, goal.max_cost
-    floor = counts[0]  # the nodes below it came without prices
-    while 0 < counts[0] < floor + _MAX_DEPTH and work[0] <= goal.work:
-        if goal.every and counts[1] == len(frontier.found):
-            return
-        n_steps = _STEPS if _enter(state, frontier, floor) else _FIRST_STEPS
-        floor, n_left = min(floor, counts[0]), _shrink(state, goal, work)
-        size, cost = _size_and_cost(left.chosen, state.costs)
-        if n_left < 0 or cost > max_cost or size + (n_left > 0) > goal.max_size:
-            continue
-        if n_left > 0:
-            if _is_promising(state, n_left, max_cost - cost, n_steps, work):
-                _branch(state, n_left, frontier, floor)
-        elif log_missed(checker, left.chosen):
-            push(frontier, left.chosen, left.open)
-            return
-        else:
-            report(frontier, left.chosen)
-            max_cost = max_cost if goal.every else cost - 1
 
 
 @inner_kernel
@@ -251,9 +235,10 @@ def _shrink(state: _State, goal: Goal, work: NDArray[np.int64]) -> int:
 
     Closing a column loses sets that tie, so it is left out where every set is wanted.
     """
-    n_left = rebuild(state.pool, state.left)
-    if n_left > 0 and not goal.every and close_needless(state.left, n_left, state.costs):
-        n_left = rebuild(state.pool, state.left)
+    for may_close in (not goal.every, False):
+        n_left = _rebuild(state.pool, state.left)
+        if not (n_left > 0 and may_close and _close_needless(state.left, n_left, state.costs)):
+            break
     n_members = int(state.left.starts[max(n_left, 0)])
     work[0] += 300 + state.pool.size + 10 * n_members + 6 * len(state.costs)
     return n_left
@@ -267,10 +252,10 @@ def _is_promising(
     left, costs = state.left, state.costs
     per_step = 50 + len(costs) + n_left * (4 + len(state.pool)) // 4 + int(left.starts[n_left]) // 2
     n_steps = max(1, min(n_steps, _MAX_WORK_PER_NODE // per_step))
-    spare, n_taken = raise_bound(left, n_left, costs, state.prices, budget, n_steps)
+    spare, n_taken = _raise_bound(left, n_left, costs, state.prices, budget, n_steps)
     work[0] += n_taken * per_step
     if spare >= 0:
-        fix_columns(left, state.prices, spare)
+        _fix_columns(left, state.prices, spare)
     return spare >= 0
 
 
@@ -290,7 +275,7 @@ def _branch(state: _State, n_left: int, frontier: Frontier, floor: int) -> None:
 
 
 @inner_kernel
-def _branching_column(left: Residual, n_left: int, prices: Prices) -> int:
+def _branching_column(left: _Residual, n_left: int, prices: _Prices) -> int:
     """An open column that is in many small conflicts, and about which the bound is undecided."""
     scores = prices.reduced
     for column in range(len(scores)):
@@ -315,16 +300,14 @@ def _size_and_cost(columns: Bits, costs: NDArray[np.int64]) -> tuple[int, int]:
     return size, cost
 
 
-def new_prices(pool: Bits, n_columns: int) -> Prices:
-    bought = np.empty(len(pool), dtype=np.uint64)
-    pooled, current, direction, slopes, best = np.zeros((5, pool.shape[1]))
-    reduced, usage = np.empty((2, n_columns))
-    return Prices(pooled, current, direction, slopes, best, reduced, usage, bought)
-
-
-@lean_kernel
-def raise_bound(
-    left: Residual, n_left: int, costs: NDArray[np.int64], prices: Prices, budget: int, n_steps: int
+@inner_kernel
+def _raise_bound(
+    left: _Residual,
+    n_left: int,
+    costs: NDArray[np.int64],
+    prices: _Prices,
+    budget: int,
+    n_steps: int,
 ) -> tuple[float, int]:
     """Return what the best bound leaves of the budget (-1 if it is beyond), and the steps taken."""
     current, best = prices.current[:n_left], prices.best
@@ -351,9 +334,9 @@ def raise_bound(
     return max(0.0, budget - _bound(left, n_left, costs, prices, best)), n_steps
 
 
-@lean_kernel
+@inner_kernel
 def _bound(
-    left: Residual, n_left: int, costs: NDArray[np.int64], prices: Prices, at: Floats
+    left: _Residual, n_left: int, costs: NDArray[np.int64], prices: _Prices, at: Floats
 ) -> float:
     """The bound at these prices, rounded down. Notes the reduced costs and the columns bought."""
     reduced, total, refund = prices.reduced, 0.0, 0.0
@@ -375,8 +358,8 @@ def _bound(
     return total + refund - _ROUNDING * (total - refund)
 
 
-@lean_kernel
-def _step(left: Residual, n_left: int, prices: Prices, gain: float) -> None:
+@inner_kernel
+def _step(left: _Residual, n_left: int, prices: _Prices, gain: float) -> None:
     """Raise the price of conflicts that no bought column hits, and lower it where several do."""
     current, direction, slopes = prices.current[:n_left], prices.direction, prices.slopes
     for word in range(len(prices.bought)):
@@ -394,7 +377,7 @@ def _step(left: Residual, n_left: int, prices: Prices, gain: float) -> None:
 
 
 @inner_kernel
-def fix_columns(left: Residual, prices: Prices, spare: float) -> None:
+def _fix_columns(left: _Residual, prices: _Prices, spare: float) -> None:
     """Decide the columns for which the other choice would lift the bound by more than `spare`."""
     column = next_member(left.open, 0)
     while column >= 0:
