@@ -3,17 +3,17 @@
 import numpy as np
 
 from fewest.projection.likelihood.basis import basis_for
-from fewest.projection.likelihood.distributions import Categorical, Codes, Mixture, Standard
+from fewest.projection.likelihood.distributions import Categorical, Mixture, Standard
 from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.model import Block, Model
 
 AS_IS = Standard(0.0, 1.0)
-LAWS = {
+DISTRIBUTIONS = {
     "one mode": Mixture(AS_IS, tail=3.0),
     "three modes": Mixture(AS_IS, 3),
-    "two classes": Categorical(Codes(), np.array([0.3, 0.7])),
-    "nine classes": Categorical(Codes(), np.full(9, 1 / 9)),
-    "four classes": Categorical(Codes(), np.array([0.1, 0.2, 0.3, 0.4])),
+    "two classes": Categorical(np.array([0.3, 0.7])),
+    "nine classes": Categorical(np.full(9, 1 / 9)),
+    "four classes": Categorical(np.array([0.1, 0.2, 0.3, 0.4])),
 }
 
 

@@ -10,7 +10,7 @@ from fewest.data.splits import make_splits
 from fewest.data.target import Target
 from fewest.projection.columns import RawBlock
 from fewest.projection.fit import finish_projection, fit_projection
-from fewest.projection.problem import Problem, sample_size
+from fewest.projection.problem import ProjectionProblem, sample_size
 from fewest.projection.run import ProjectOptions, run_project
 
 
@@ -33,7 +33,7 @@ class FarBlocks:
 def started():
     X, y, truth = suite.draw(suite.product, 30_000, 8, 5)
     raw, target = RawBlock(X, y[None]), Target(y[:1000])
-    problem = Problem(
+    problem = ProjectionProblem(
         raw.take(slice(1000)),
         (target,),
         make_splits(target, cv=2),
@@ -48,7 +48,7 @@ def finished(raw, projection, n_blocks):
     blocks = FarBlocks(
         [raw.take(rows) for rows in np.array_split(np.arange(30_000), n_blocks)], 30_000
     )
-    return finish_projection(projection, raw.take(slice(5000)), blocks, Run()).components, blocks
+    return finish_projection(projection, blocks, Run()).components, blocks
 
 
 def test_all_the_rows_sharpen_a_fit_made_on_a_sample(started):

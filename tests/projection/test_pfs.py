@@ -10,6 +10,7 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose
 from sklearn.compose import ColumnTransformer
+from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -82,7 +83,7 @@ def test_transform_is_the_product_with_the_components(frame):
 
 
 def test_noise_gives_a_message_and_no_columns(frame):
-    with pytest.warns(FewestWarning, match="No direction"):
+    with pytest.warns(FewestWarning, match="No weighted sum"):
         pfs = PFS().fit(frame, np.random.default_rng(1).integers(2, size=300))
     assert pfs.transform(frame).shape == (300, 0)
 
@@ -99,8 +100,10 @@ def test_grid_search_routes_groups_and_weights(frame):
     groups, weights = np.arange(300) // 5, np.r_[np.zeros(50), np.ones(250)]
     with sklearn.config_context(enable_metadata_routing=True):
         pfs = PFS(cv=GroupKFold(2)).set_fit_request(groups=True, sample_weight=True)
-        pipeline = make_pipeline(pfs, KNeighborsClassifier().set_score_request(sample_weight=True))
-        search = GridSearchCV(pipeline, {"pfs__n_components": [1, 2]}, cv=2, error_score="raise")
+        pipeline = make_pipeline(pfs, KNeighborsClassifier())
+        scoring = make_scorer(accuracy_score).set_score_request(sample_weight=True)
+        grid = {"pfs__n_components": [1, 2]}
+        search = GridSearchCV(pipeline, grid, scoring=scoring, cv=2, error_score="raise")
         search.fit(frame, Y, groups=groups, sample_weight=weights)
     assert search.best_score_ > 0.95
     assert search.best_estimator_["pfs"].result_.rows == 250
@@ -116,7 +119,7 @@ def test_a_dask_frame_is_never_gathered():
 
 def test_the_portfolio_example_finds_its_assets(capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples/portfolio.py"), run_name="__main__")
-    assert capsys.readouterr().out.startswith("2 directions through 6 columns")
+    assert "2 weighted sums of 6 columns" in capsys.readouterr().out
 
 
 def test_a_constant_table_is_not_told_to_set_what_is_set():

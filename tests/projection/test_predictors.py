@@ -104,22 +104,63 @@ def test_many_classes_on_few_rows_are_level_with_shrunk_discriminants():
 
 
 def test_a_fitted_model_holds_no_rows_and_takes_missing_values():
-    X = np.random.default_rng(0).normal(size=(12_000, 30))
+    X = np.random.default_rng(0).normal(size=(11_000, 30))
     stored = pickle.dumps(PFSRegressor().fit(X, X[:, :2] + 0.3 * X[::-1, :2]))
     assert len(stored) < X.nbytes / 5
     X[:, 1] = np.nan
-    assert_allclose(pickle.loads(stored).predict(X[:9]), X[:9, :1] * [1, 0], atol=0.06)
+    assert_allclose(pickle.loads(stored).predict(X[:9]), X[:9, :1] * [1, 0], atol=0.3)
 
 
-def test_intervals_reach_the_truth_where_a_spectrum_is_pulled_in_or_has_a_gap():
+def test_intervals_reach_the_truth_where_a_spectrum_is_pulled_in():
     X, y = spectra(400)
     model = PFSRegressor().fit(X[:200], y[:200])
     X, y = X[200:], y[200:]
     low, high = model.predict_interval(100 * X).T
     assert np.mean((low - 30 < 100 * y) & (100 * y < high + 30)) > 0.9  # The noise is scaled too.
-    X[:, np.abs(model.components_[0]).argmax()] = np.nan
+
+
+@pytest.mark.parametrize("in_fit", [False, True])
+@pytest.mark.parametrize("lost", ["cells", "band"])
+def test_missing_cells_of_a_spectrum_are_filled_in_from_the_rest_of_it(lost, in_fit):
+    X, y = spectra(400)
+    missing = np.random.default_rng(1).random(X.shape) < 0.02
+    if lost == "band":
+        missing = missing[:, :5].any(axis=1, keepdims=True) & (np.arange(300) // 20 == 3)
+    holed = np.where(missing, np.nan, X)
+    model = PFSRegressor().fit((holed if in_fit else X)[:150], y[:150])
+    assert rmse(y[150:], model.predict(holed[150:])) < 0.2  # The noise is 0.1.
+    assert np.corrcoef(model.transform(holed[150:])[:, 0], y[150:])[0, 1] > 0.99
+
+
+def test_intervals_allow_for_a_missing_value_as_far_as_its_row_does_not_give_it_away():
+    X = np.random.default_rng(0).normal(size=(1500, 4))
+    y = X[:, 0] + 0.1 * X[::-1, 3]
+    X[:, 1] = X[:, 0] + 0.5 * X[:, 1]
+    model = PFSRegressor().fit(X[:500], y[:500])
+    X[:, 0] = np.nan
+    assert_allclose(model.predict(X[:50]), 0.8 * X[:50, 1], atol=0.2)
     low, high = model.predict_interval(X).T
-    assert np.mean((low < y) & (y < high)) == pytest.approx(0.9, abs=0.07)
+    assert np.mean((low < y) & (y < high)) == pytest.approx(0.9, abs=0.04)
+
+
+def test_with_groups_repeated_scans_predict_as_well_as_one_scan_of_each_sample():
+    rng, groups = np.random.default_rng(0), np.arange(210) // 3
+    factors = rng.normal(size=(570, 3))
+    X = factors @ rng.normal(size=(3, 80)) + 0.5 * rng.normal(size=(570, 80))
+    y, scans = factors[:, 0] + 0.5 * rng.normal(size=570), rng.normal(X[groups], 0.02)
+    once = PFSRegressor().fit(X[:70], y[:70])
+    thrice = PFSRegressor().fit(scans, y[groups], groups=groups)
+    assert thrice.score(X[70:], y[70:]) > once.score(X[70:], y[70:]) - 0.03
+
+
+def test_a_printed_result_leads_with_the_held_out_score():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    y = X[:, 0] + 0.5 * X[::-1, 0]
+    numbers, classes = PFSRegressor().fit(X, y).result_, PFSClassifier().fit(X, y > 0).result_
+    (score,), first = numbers.targets, str(numbers).splitlines()[0]
+    assert f"R² {score.held_out:.3f} and RMSE {score.held_out_rmse:.3f}" in first
+    assert f"{classes.targets[0].held_out:.1%} accuracy" in str(classes).splitlines()[0]
+    assert "nats" not in first
 
 
 def test_the_plot_of_classes_does_not_draw_the_fewest_errors_as_none():

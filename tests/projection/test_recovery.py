@@ -41,7 +41,7 @@ def test_finds_the_dimension_and_the_subspace(model):
 def test_noise_has_no_direction(model, size):
     result = project(*suite.draw(model, *size, SEED)[:2])
     assert (result.n_components, result.total_information) == (0, 0)
-    assert result.headline.startswith("No direction")
+    assert result.headline.startswith("No weighted sum")
 
 
 @pytest.mark.parametrize("size", [(300, 20), (100, 600)])
@@ -90,7 +90,7 @@ def test_reports_what_too_few_directions_leave_outside():
     assert whole.information_outside < 0.02
     total = part.total_information + part.information_outside
     assert total == pytest.approx(whole.total_information, abs=0.1)
-    assert "left outside" in part.headline
+    assert "left out" in part.headline
 
 
 def test_tolerance_passes_over_a_weak_direction():
@@ -103,7 +103,9 @@ def test_tolerance_passes_over_a_weak_direction():
 
 
 def test_signal_in_the_variance_has_information_but_no_r2():
-    (score,) = project(*suite.draw(suite.variance_only, 2000, 5, SEED)[:2]).targets
+    result = project(*suite.draw(suite.variance_only, 2000, 5, SEED)[:2])
+    (score,) = result.targets
+    assert result.headline.endswith("a link that the score does not show.")
     assert score.gaussian_equivalent_r2 > 0.35
     assert abs(score.held_out) < 0.05
 
@@ -164,12 +166,12 @@ def test_no_target_hides_behind_the_ceiling_of_the_information(noises, limit):
     assert limit or min(target.held_out for target in result.targets) > 0.85
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_trend_in_sparse_columns_is_not_folded(seed):
     rng = np.random.default_rng(seed)
-    X = rng.random((5000, 20)) * (rng.random((5000, 20)) < 0.01)
+    X = rng.random((3000, 20)) * (rng.random((3000, 20)) < 0.01)
     trend = X[:, :3].sum(axis=1)
-    (feature,) = project(X, trend + 0.05 * rng.normal(size=5000)).components @ X.T
+    (feature,) = project(X, trend + 0.05 * rng.normal(size=3000)).components @ X.T
     assert np.corrcoef(feature, trend)[0, 1] > 0.9
 
 

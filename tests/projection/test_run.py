@@ -182,6 +182,11 @@ def test_more_components_than_classes():
     assert result.information[0] > 0.6 > 0.03 > result.information[1:].sum()
 
 
+def test_a_constant_target_beside_another_changes_nothing():
+    result = project(y=np.column_stack([Y, np.full(1000, 0.5)]))
+    assert suite.subspace_error(TRUTH, result.components) < 0.1
+
+
 def test_a_constant_target_is_named_as_the_cause():
     assert "single value" in project(y=np.full(1000, 0.5)).notes[0]
 

@@ -11,6 +11,7 @@ from fewest.core.errors import InputError
 from fewest.core.executor import Executor
 from fewest.data.sampling import claims_to_be_drawn, draw_by_weight
 from fewest.projection.arrays import Array, evenly, unit_rows
+from fewest.projection.imputer import Imputer, rows_to_learn_from
 from fewest.projection.likelihood.model import Block
 
 # While fitting, cells are pulled in to this many robust standard deviations from the median.
@@ -29,7 +30,7 @@ class RawBlock:
     Attributes
     ----------
     X : ndarray of shape (n_rows, n_columns)
-        Floats, with NaN for gaps.
+        Floats, with NaN for missing values.
     targets : ndarray of shape (n_targets, n_rows)
         The `values` of each `Target`.
     weights : ndarray of shape (n_rows,) or None
@@ -70,35 +71,37 @@ class RawBlock:
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Each column's mean, which also fills its gaps, its spread, and its limits once standardised.
+    """Each column's mean, its spread, and its limits once standardised.
 
     A constant column has an infinite spread, so it becomes zero. `weight_unit` makes the weights
-    add up to the effective number of rows. In a `wild` column, one cell outweighs all the others.
-    A `faint` one varies too little for floats to carry, and counts as constant.
+    add up to the effective number of rows. In an `extreme` column, one cell outweighs all the
+    others. A `faint` one varies too little for floats to carry, and counts as constant. A missing
+    value becomes its column's mean, unless there is an `imputer`.
     """
 
     means: Array
     spreads: Array
     limits: Array
-    wild: Array
+    extreme: Array
     faint: Array
     weight_unit: float
     precision: type[np.floating[Any]]
+    imputer: Imputer | None = None
 
     @classmethod
     @np.errstate(over="ignore")  # A limit that overflows is no limit.
     def of(cls, raw: RawBlock) -> "Standardiser":
         low, middle, high = outlier_limits(raw.X[evenly(len(raw.X), _ROWS_FOR_QUANTILES)])
         values, weights = np.clip(raw.X, low, high, dtype=np.float64), raw.weights_or_ones()
-        gaps = np.isnan(values)
+        missing = np.isnan(values)
         values -= middle  # Keeps the digits of a column with a large offset.
-        values[gaps] = 0
+        values[missing] = 0
         sizes = np.maximum(values.max(axis=0), -values.min(axis=0)) + 1e-305
         values /= sizes  # Keeps the sums and the squares in range.
-        totals = np.maximum(weights.sum() - (weights @ gaps if gaps.any() else 0), 1e-300)
+        totals = np.maximum(weights.sum() - (weights @ missing if missing.any() else 0), 1e-300)
         shifts = weights @ values / totals
         values -= shifts
-        values[gaps] = 0
+        values[missing] = 0
         means = middle + sizes * shifts
         spreads = sizes * np.sqrt(weights @ np.square(values, out=values) / weights.sum())
         spreads[spreads <= _LEAST_RELATIVE_SPREAD * np.abs(means) + _LEAST_SPREAD] = np.inf
@@ -108,7 +111,7 @@ class Standardiser:
         )
         precision = np.float32 if raw.X.size > _MAX_DOUBLE_CELLS else np.float64
         least, most = np.fmin.reduce(raw.X), np.fmax.reduce(raw.X)
-        wild = np.fmax(most - means, means - least) / np.sqrt(2 * len(raw.X)) > spreads
+        extreme = np.fmax(most - means, means - least) / np.sqrt(2 * len(raw.X)) > spreads
         faint = (least < most) & ~varying
         if faint.any() and not varying.any():
             raise InputError(
@@ -116,7 +119,7 @@ class Standardiser:
                 "remove its offset or rescale it at the source."
             )
         weight_unit = weights.sum() / (weights @ weights)
-        return cls(means, spreads, limits, wild, faint, weight_unit, precision)
+        return cls(means, spreads, limits, extreme, faint, weight_unit, precision)
 
     def without(self, columns: Array) -> "Standardiser":
         """As if the columns of this mask were constant."""
@@ -130,8 +133,24 @@ class Standardiser:
             with np.errstate(over="ignore"):  # An outlier that overflows is pulled in all the same.
                 np.multiply(raw.X[rows] - self.means, 1 / self.spreads, out=own)
             np.minimum(np.maximum(own, low, out=own), high, out=own)
-            np.copyto(own, 0, where=np.isnan(own))
+            np.copyto(own, 0, where=(missing := np.isnan(own)))
+            if self.imputer and missing.any():
+                self.imputer.fill(own, missing)
         return Block(values.T, raw.targets, raw.weights_or_ones() * self.weight_unit)
+
+    def imputing(self, raw: RawBlock) -> "Standardiser":
+        """With an imputer that is learnt from some of these rows."""
+        some = raw.take(evenly(len(raw.X), rows_to_learn_from(len(self.means))))
+        block, missing = self.block(some), np.isnan(some.X) & np.isfinite(self.spreads)
+        return replace(self, imputer=Imputer.of(block.inputs.T, missing, block.weights))
+
+    def filled(self, X: Array) -> Array:
+        """X in its own units, with any missing values as the `imputer` has them."""
+        if not (self.imputer and (missing := np.isnan(X)).any()):
+            return X
+        values = self.block(RawBlock(X, np.empty(0))).inputs.T
+        guesses = self.means + values * np.nan_to_num(self.spreads, posinf=0)
+        return np.where(missing, guesses.astype(X.dtype), X)
 
 
 def outlier_limits(X: Array) -> tuple[Array, Array, Array]:

@@ -11,7 +11,7 @@ from fewest.core.executor import one_blas_thread
 from fewest.core.run import Run
 from fewest.data.table import Table, as_table
 from fewest.data.target import Task, target_table
-from fewest.projection.fit import total_information
+from fewest.projection.fit import fit_projection
 from fewest.projection.inputs import read_inputs
 from fewest.projection.problem import ProjectOptions
 
@@ -34,7 +34,7 @@ def mutual_information(
     Parameters
     ----------
     X : array-like or frame of shape (n_rows, n_columns) or (n_rows,)
-        Numbers, which may have gaps.
+        Numbers, which may have missing values.
     y : array-like of shape (n_rows,) or (n_rows, n_targets)
     sample_weight, groups, cv, task, random_state
         As for `PFS`.
@@ -49,7 +49,7 @@ def mutual_information(
     options = ProjectOptions(cv=cv, task=task, random_state=random_state)
     inputs = read_inputs(_as_columns(X), y, options, sample_weight=sample_weight, groups=groups)
     with one_blas_thread():
-        return total_information(inputs.problem, Run())
+        return fit_projection(inputs.problem, Run()).evidence.total.value
 
 
 def _as_columns(X: Any) -> Table:

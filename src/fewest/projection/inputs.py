@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.errors import InputError, option
+from fewest.data.dependence import Dependence
 from fewest.data.matrix import as_matrix, read_columns, text_columns
-from fewest.data.records import copied_records
 from fewest.data.roles import (
     find_identifiers,
     predictive_identifiers,
@@ -17,13 +17,13 @@ from fewest.data.roles import (
     set_aside_note,
 )
 from fewest.data.sampling import relative_to, seed_of
-from fewest.data.splits import make_splits, read_cv, restrict_splits, units_of
+from fewest.data.splits import read_cv, restrict_splits
 from fewest.data.table import ArrayTable, Table
 from fewest.data.target import as_targets, check_class_counts, group_ids, labelled
-from fewest.data.timeline import given_timeline, noticed_timeline
+from fewest.data.timeline import given_timeline
 from fewest.data.typed import with_text_typed
 from fewest.projection.columns import RawBlock
-from fewest.projection.problem import Problem, ProjectOptions, fold_counts, sample_size
+from fewest.projection.problem import ProjectionProblem, ProjectOptions, fold_counts, sample_size
 
 MIN_ROWS, MAX_COLUMNS, MAX_CLASSES = 4, 50_000, 200
 _LARGEST_TARGET = 1e150  # Its squares must not overflow.
@@ -34,7 +34,7 @@ class Inputs:
     """`raw` has all the usable rows, and `problem` those to search. `left_out` names text."""
 
     raw: RawBlock
-    problem: Problem
+    problem: ProjectionProblem
     columns: tuple[Hashable, ...]
     target_names: tuple[Hashable, ...]
     left_out: tuple[Hashable, ...]
@@ -71,27 +71,24 @@ def read_inputs(
     cv = read_cv(options.cv, X, targets[0], groups, data)
     seed = seed_of(options.random_state)
     rows, sample = raw.sample(sample_size(targets, table.n_columns), seed)
-    records = copied_records(ArrayTable(sample.X))
-    units = units_of(len(rows), None if ids is None else ids[rows], records)
-    given = cv if isinstance(cv, list) else []
-    if not timeline and (given or (ids is None and records is None)):
-        timeline = noticed_timeline(table, np.flatnonzero(~unused).tolist(), targets[0], given)
-    if timeline:
-        timeline, notes = timeline.take(rows), [*notes, timeline.note]
-        units = timeline.periods
     targets = tuple(target.take(rows) for target in targets)
-    planned = fold_counts(len(rows), table.n_columns, sum(target.n_classes for target in targets))
-    n_folds, n_used = (cv, cv) if isinstance(cv, int) else planned
-    if given:
-        splits = restrict_splits(given, rows, table.n_rows)
-    elif timeline:
-        splits = timeline.splits(n_folds)[-n_used:]
-    else:
-        splits = make_splits(targets[0], cv=n_folds, groups=units, seed=seed)[:n_used]
+    splits = restrict_splits(cv, rows, table.n_rows) if isinstance(cv, list) else []
+    known = None if ids is None else ids[rows], timeline and timeline.take(rows), splits
+    used = np.flatnonzero(~unused).tolist()
+    dependence = Dependence.of(ArrayTable(sample.X), used, targets[0], *known)
+    timeline = dependence.timeline
+    notes += [timeline.note] if timeline else []
+    if not isinstance(cv, list):
+        planned = fold_counts(len(rows), table.n_columns, sum(own.n_classes for own in targets))
+        n_folds, n_used = (cv, cv) if cv else planned
+        splits = dependence.splits(targets[0], n_folds, seed)
+        splits = splits[-n_used:] if timeline else splits[:n_used]
     # A held-out row is scored against the others of its fold, so one alone shows nothing.
     if not splits or min(len(tr) for tr, _ in splits) < 2 or max(len(te) for _, te in splits) < 2:
         raise InputError("A fold must train on and hold out 2 rows or more; give larger folds.")
-    problem = Problem(sample, targets, splits, units, options, unused, timeline)
+    problem = ProjectionProblem(
+        sample, targets, splits, dependence.units, options, unused, timeline
+    )
     return Inputs(raw, problem, table.labels, data.y.labels, left_out, (*notes, *data.notes))
 
 

@@ -1,6 +1,7 @@
 """Principal Feature Selection as a scikit-learn transformer, regressor and classifier."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
@@ -20,8 +21,10 @@ from fewest.core.errors import FewestWarning, InputError
 from fewest.data.estimators import checked_input, lazy_on_dask
 from fewest.data.frames import is_in_parts, schema_rows
 from fewest.data.matrix import as_matrix, project_rows
+from fewest.data.table import as_table
 from fewest.data.target import Task, target_table
-from fewest.projection.predictor import Blend
+from fewest.projection.columns import Standardiser
+from fewest.projection.predictor import Predictor, Stacking
 from fewest.projection.run import ProjectOptions, fit_table
 
 
@@ -104,9 +107,9 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             What orders the rows, so that every score is of later rows than the model saw.
         """
         checked_input(self, X, reset=True)
-        result, self._predictor = fit_table(
-            X, y, self, sample_weight=sample_weight, groups=groups, time=time
-        )
+        per_row = {"sample_weight": sample_weight, "groups": groups, "time": time}
+        predicts = isinstance(self, _PFSPredictor)
+        result, self._predictor = fit_table(X, y, self, predicts=predicts, **per_row)
         self.result_, self.components_, self.loadings_ = result, result.components, result.loadings
         self.n_components_ = self._n_features_out = result.n_components
         self.information_, self.information_errors_ = result.information, result.information_errors
@@ -121,16 +124,17 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     def transform(self, X: Any) -> Any:
         """`X @ components_.T`, where a missing value counts as its column's mean in `fit`.
 
-        A Dask frame gives a Dask frame, and nothing is computed yet.
+        The predictors fill it in from the rest of its row instead. A Dask frame gives a Dask frame,
+        and nothing is computed yet.
         """
         check_is_fitted(self, "result_")
         table, result = checked_input(self, X, reset=False), self.result_
-        if is_in_parts(table):
-            project = partial(
-                _project_frame, result.components, result.fill_values, result.feature_names
-            )
-            return table.map_partitions(project, meta=project(schema_rows(table)).iloc[:0])
-        return project_rows(table, result.components, result.fill_values)
+        scales = self._predictor.standardiser if self._predictor else None
+        project = partial(_project, result.components, result.fill_values, scales)
+        if not is_in_parts(table):
+            return project(table)
+        project = partial(_project_frame, project, result.feature_names)
+        return table.map_partitions(project, meta=project(schema_rows(table)).iloc[:0])
 
     @property
     def feature_directions(self) -> NDArray[Any]:
@@ -149,6 +153,7 @@ class PFS(ProjectOptions, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 
 
 class _PFSPredictor(PFS):
+    _predictor: Predictor
     _without_directions = "Predictions will depend little on X, if at all."
 
     def _matrix(self, X: Any) -> NDArray[Any]:
@@ -160,7 +165,7 @@ class _PFSPredictor(PFS):
 
     def _outputs(self, X: Any) -> list[NDArray[Any]]:
         matrix = self._matrix(X)
-        return self._predictor.predict(matrix, Blend.combined)
+        return self._predictor.predict(matrix, Stacking.combined)
 
 
 @dataclass(eq=False, repr=False)
@@ -195,7 +200,8 @@ class PFSRegressor(RegressorMixin, _PFSPredictor):
         """The lower and upper ends between which this share of new targets should fall.
 
         They come from the errors on held-out rows, and are wider where the target is noisier,
-        beyond the training range and at gaps. The shape is (n_rows, 2), or (n_rows, n_targets, 2).
+        beyond the training range and where values are missing. The shape is (n_rows, 2), or
+        (n_rows, n_targets, 2).
         """
         if not 0 < coverage < 1:
             raise InputError(f"coverage is {coverage!r}; give a share between 0 and 1, as 0.9.")
@@ -257,7 +263,13 @@ def _side_by_side(by_target: list[NDArray[Any]]) -> NDArray[Any]:
     return np.stack(by_target, axis=1) if len(by_target) > 1 else by_target[0]
 
 
-def _project_frame(components: Any, fill_values: Any, names: tuple[str, ...], frame: Any) -> Any:
+def _project(components: Any, fill_values: Any, scales: Standardiser | None, X: Any) -> Any:
+    if scales:
+        X = scales.filled(as_matrix(as_table(X), np.isinf(scales.spreads)))
+    return project_rows(X, components, fill_values)
+
+
+def _project_frame(project: Callable[[Any], Any], names: tuple[str, ...], frame: Any) -> Any:
     """One partition, which may be empty."""
-    features = project_rows(frame, components, fill_values) if len(frame) else None
+    features = project(frame) if len(frame) else None
     return type(frame)(features, index=frame.index, columns=list(names), dtype=float)

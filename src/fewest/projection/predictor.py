@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import ndtri
 
 from fewest.core.blocks import row_slices
 from fewest.data.target import Target
 from fewest.projection.arrays import Array, softmax
 from fewest.projection.columns import RawBlock, Standardiser, outlier_limits
-from fewest.projection.likelihood.basis import Detail
 from fewest.projection.likelihood.model import Block, Model
-from fewest.projection.search.ridge import Space
+from fewest.projection.problem import ProjectionProblem
+from fewest.projection.search.moves import Fit
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,13 @@ class Member:
     usual_spreads: Array
 
     @classmethod
-    def of(cls, model: Model, space: Space, targets: Sequence[Target]) -> "Member":
-        sample = space.rows.sample
+    def of(cls, fit: Fit, targets: Sequence[Target]) -> "Member":
+        model, sample = fit.model, fit.space.rows
         z = sample.project(model.directions)
         means, spreads = model.family.moments(model.heads(sample))
         trends = np.linalg.lstsq((z - z.mean(axis=1, keepdims=True)).T, means.T)[0].T
         low, high = z.min(axis=1, keepdims=True), z.max(axis=1, keepdims=True)
-        model = replace(model, directions=space.axes @ model.directions)
+        model = replace(model, directions=fit.loadings)
         n_classes = tuple(target.n_classes for target in targets)
         return cls(model, n_classes, low, high, trends, np.median(spreads, axis=1))
 
@@ -48,7 +47,7 @@ class Member:
         model, z = self.model, block.project(self.model.directions)
         inside = np.clip(z, self.low, self.high)
         excess = np.linalg.norm(z - inside, axis=0)
-        inside = z if model.detail == Detail.LINEAR else inside
+        inside = z if np.isinf(model.basis.reach) else inside
         heads = model.coefficients @ model.basis.expand(inside)
         means, spreads = model.family.moments(heads)
         means += self.trends @ (z - inside)
@@ -63,7 +62,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Blend:
+class Stacking:
     """For one target, the weights of the members' departures from a guess that ignores X.
 
     For numbers, `errors` are those of the held-out rows over their spreads, in order, and `levels`
@@ -77,7 +76,7 @@ class Blend:
     levels: Array | None = None
 
     @classmethod
-    def of(cls, outputs: Array, target: Target, rows: Array, weights: Array) -> "Blend":
+    def of(cls, outputs: Array, target: Target, rows: Array, weights: Array) -> "Stacking":
         """From the members' `outputs` on these held-out `rows`. The others have one entry a row."""
         y, own = target.values[rows], weights[rows]
         if target.n_classes:
@@ -91,11 +90,11 @@ class Blend:
         guesses = np.vstack([outputs[:, 0], np.full(len(y), baseline)])
         # An outlier counts only as far as some member foresaw it.
         errors = guesses - y.clip(guesses.min(axis=0).clip(max=low), guesses.max(axis=0).clip(high))
-        blend = cls(0, baseline, _best_mixture(errors, own)[:-1])
-        means, spreads = blend.combined(outputs)
+        stacking = cls(0, baseline, _best_mixture(errors, own)[:-1])
+        means, spreads = stacking.combined(outputs)
         order = np.argsort(errors := (y - means) / spreads)
         levels = np.cumsum(own[order]) - (own[order] - own.mean()) / 2
-        return replace(blend, errors=errors[order], levels=levels / (own.sum() + own.mean()))
+        return replace(stacking, errors=errors[order], levels=levels / (own.sum() + own.mean()))
 
     def combined(self, outputs: Array) -> Array:
         """The classes' probabilities, or the mean and the relative spread."""
@@ -115,45 +114,69 @@ class Blend:
 
 @dataclass(frozen=True)
 class Predictor:
-    """All that predicting needs. `complete` masks the columns that had no gaps in the fit."""
+    """All that predicting needs. `complete` masks the columns that missed no value in the fit."""
 
     standardiser: Standardiser
     members: tuple[Member, ...]
-    blends: tuple[Blend, ...]
+    stackings: tuple[Stacking, ...]
     complete: Array
 
-    def predict(self, X: Array, method: Callable[[Blend, Array], Array]) -> list[Array]:
-        """For each target, a `Blend` method's answer with a row for each row of X."""
+    @classmethod
+    def of(
+        cls,
+        problem: ProjectionProblem,
+        standardiser: Standardiser,
+        fits: Sequence[tuple[Fit, list[Array]]],
+    ) -> "Predictor":
+        """From fits to all the rows, each with the held-out outputs of its like in the folds."""
+        targets, rows = problem.targets, problem.held_out
+        weights = problem.raw.weights_or_ones() * standardiser.weight_unit
+        pairs = zip(_stacked([own for _, own in fits], targets, len(rows)), targets, strict=True)
+        stackings = tuple(Stacking.of(own, target, rows, weights) for own, target in pairs)
+        members = tuple(Member.of(fit, targets) for fit, _ in fits)
+        complete = np.count_nonzero(np.isnan(problem.raw.X), axis=0) == 0
+        return cls(standardiser, members, stackings, complete)
+
+    def predict(self, X: Array, method: Callable[[Stacking, Array], Array]) -> list[Array]:
+        """For each target, a `Stacking` method's answer with a row for each row of X."""
         parts = []
         for rows in row_slices(*X.shape):
             block = self.standardiser.block(RawBlock(X[rows], np.empty(0)))
             outputs = [member.outputs(block) for member in self.members]
-            by_target = stacked(outputs, self.blends, block.n_rows)
-            parts.append(list(map(method, self.blends, by_target)))
+            by_target = _stacked(outputs, self.stackings, block.n_rows)
+            parts.append(list(map(method, self.stackings, by_target)))
         return [np.hstack(own).T for own in zip(*parts, strict=True)]
 
     def intervals(self, X: Array, share: float) -> list[Array]:
-        """The blends' intervals, widened by what the cells that were replaced could have done.
+        """The stackings' intervals, widened by what the cells that were replaced could have done.
 
-        They reach to where outliers would lead if they were true, and allow for unforeseen gaps.
+        They reach to where outliers would lead if they were true, and allow for missing values
+        unless the held-out errors already do.
         """
-        scales, answers = self.standardiser, self.predict(X, partial(Blend.interval, share=share))
-        for j, (blend, ends) in enumerate(zip(self.blends, answers, strict=True)):
+        scales, answers = (
+            self.standardiser,
+            self.predict(X, partial(Stacking.interval, share=share)),
+        )
+        assert scales.imputer
+        for j, (stacking, ends) in enumerate(zip(self.stackings, answers, strict=True)):
             trends = [member.model.directions @ member.trends[j] for member in self.members]
-            slopes = blend.weights @ np.reshape(trends, (len(trends), X.shape[1]))
+            slopes = stacking.weights @ np.reshape(trends, (len(trends), X.shape[1]))
             for rows in row_slices(*X.shape):
                 with np.errstate(over="ignore"):
                     values = ((X[rows] - scales.means) / scales.spreads).clip(-1e100, 1e100)
                 shift = np.nan_to_num(values - values.clip(*scales.limits)) @ slopes
-                doubt = np.hypot.reduce(np.isnan(values) * (self.complete * slopes), axis=1)
+                size, missing = np.abs(slopes).max() + 1e-300, np.isnan(values)
+                doubt = size * np.sqrt(
+                    scales.imputer.variances(self.complete * slopes / size, missing)
+                )
                 half = np.ptp(ends[rows], axis=1) / 2
                 margin = np.hypot(half, ndtri(0.5 + share / 2) * doubt) - half
                 ends[rows] += np.c_[shift.clip(max=0) - margin, shift.clip(min=0) + margin]
         return answers
 
 
-def stacked(
-    outputs: list[list[Array]], targets: Sequence[Target | Blend], n_rows: int
+def _stacked(
+    outputs: list[list[Array]], targets: Sequence[Target | Stacking], n_rows: int
 ) -> list[Array]:
     """For each target, the outputs of the members, of which there may be none."""
     shapes = ((len(outputs), target.n_classes or 2, n_rows) for target in targets)
@@ -170,6 +193,8 @@ def _best_mixture(errors: Array, weights: Array) -> Array:
 
 def _likeliest_powers(ratios: Array, baseline: Array, y: Array, weights: Array) -> Array:
     """Those to which to raise each member's likelihood ratios. A prior keeps them finite."""
+    from scipy.optimize import minimize  # Slow to import, and the command never predicts.
+
     own = (y, np.arange(len(y)))
 
     def loss(powers: Array) -> tuple[float, Array]:

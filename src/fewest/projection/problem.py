@@ -24,8 +24,8 @@ _MAX_CLASS_CELLS = 4e6
 # A fold should train on this many rows, and as many for each column, where the table has them.
 _TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN = 1000, 50
 _MAX_FOLDS, _HELD_OUT_ROWS = 5, 8
-# Where each fit is costly, only some folds are held out: with many classes, for this many rows.
-_COSTLY_CELLS, _COSTLY_CLASSES, _COSTLY_HELD_OUT = 2e6, 5, 500
+# Folds are held out until they add up to enough rows, or to fewer where each fit is costly.
+_ENOUGH_ROWS, _COSTLY_CELLS, _COSTLY_CLASSES = 1000, 2e6, 5
 _FLOPS_PER_SECOND = 5e10
 
 
@@ -62,11 +62,11 @@ def start_run(options: ProjectOptions, progress: Progress = silent) -> Run:
 
 
 @dataclass(frozen=True)
-class Problem:
+class ProjectionProblem:
     """Rows in memory and their folds.
 
     Rows that are not independent share an id in `units`, and `unused` masks the columns that must
-    get no loading.
+    get no loading. If it `predicts`, the answer must also be a model for new rows.
     """
 
     raw: RawBlock
@@ -76,6 +76,12 @@ class Problem:
     options: ProjectOptions
     unused: Array
     timeline: Timeline | None = None
+    predicts: bool = False
+
+    @property
+    def held_out(self) -> Array:
+        """The positions of the held-out rows, fold by fold."""
+        return np.concatenate([test for _, test in self.splits])
 
     @property
     def entropy(self) -> float:
@@ -102,14 +108,8 @@ def sample_size(targets: Sequence[Target], n_columns: int) -> int:
 
 
 def most_rows(n_columns: int) -> int:
-    """The most that a whole model is fitted to. Further rows only turn its directions."""
+    """The most that are searched. Further rows only turn its directions."""
     return int(min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS / n_columns))
-
-
-def model_size(n_rows: int, n_columns: int) -> int:
-    """The rows to which the finish fits the whole model."""
-    size = most_rows(n_columns)
-    return n_rows if n_rows <= 1.5 * size else size
 
 
 def fold_counts(n_rows: int, n_columns: int, n_classes: int) -> tuple[int, int]:
@@ -117,10 +117,9 @@ def fold_counts(n_rows: int, n_columns: int, n_classes: int) -> tuple[int, int]:
     needed = max(_TRAINING_ROWS, _TRAINING_ROWS_PER_COLUMN * n_columns)
     enough = (k for k in range(2, _MAX_FOLDS) if n_rows * (k - 1) >= 0.95 * needed * k)
     n_folds = next(enough, int(np.clip(n_rows // _HELD_OUT_ROWS, 2, _MAX_FOLDS)))
-    if n_rows * n_columns <= _COSTLY_CELLS and n_classes <= _COSTLY_CLASSES:
-        return n_folds, n_folds
-    least = 2 if n_rows * n_columns > _COSTLY_CELLS else ceil(_COSTLY_HELD_OUT * n_folds / n_rows)
-    return n_folds, int(np.clip(least, 2, n_folds))
+    wanted = _ENOUGH_ROWS / 2 if n_classes > _COSTLY_CLASSES else _ENOUGH_ROWS
+    n_used = 2 if n_rows * n_columns > _COSTLY_CELLS else ceil(wanted * n_folds / n_rows)
+    return n_folds, int(np.clip(n_used, 2, n_folds))
 
 
 def has_time(deadline: Deadline, flops: float) -> bool:

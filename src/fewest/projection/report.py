@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,85 +23,79 @@ from fewest.report.plots import (
     stored_and_axes,
 )
 
-_METRICS = {"accuracy": "accuracy", "r2": "R²"}
-_AMOUNTS = {"Information kept": "total_information", "Left outside": "information_outside"}
-_EQUIVALENTS = {
-    "fano_accuracy": "Most accuracy that the information allows (Fano)",
-    "held_out_rmse": "Held-out RMSE",
-    "gaussian_equivalent_r2": "Gaussian-equivalent R² (not a bound)",
-    "gaussian_equivalent_rmse": "Gaussian-equivalent RMSE (not a bound)",
-}
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_SCORES = {
+    "held_out": "Held-out {}",
+    "baseline": "Held-out {} with no columns",
+    "held_out_rmse": "Held-out RMSE",
+    "fano_accuracy": "Most accuracy that the information allows (Fano)",
+    "gaussian_equivalent_r2": "Gaussian-equivalent R² (not a bound)",
+    "gaussian_equivalent_rmse": "Gaussian-equivalent RMSE (not a bound)",
+}
+_DOTS: dict[str, Any] = {"s": 12, "alpha": 0.75, "linewidths": 0}
+
 
 def outline(stored: Stored) -> Outline:
-    """The target against the first directions, their loadings, and the information added."""
+    """How well the directions predict, which columns they rest on, and what each adds."""
+    facts = list(_facts(stored))
     if not stored["n_components"]:
-        return Outline("Projection", _facts(stored), [])
+        advice = "A link that is weak or intricate may need more rows to show."
+        return Outline("Projection", facts, [], footnote=advice)
+    held_out = "Each row was predicted by a fit that did not see it."
+    loadings = "Each column's weight, with all the columns scaled to the same variance."
+    fitted = "The sums were fitted to these rows, so new rows may scatter more."
+    added = (
+        "The information about the target that each sum adds to those before it, with standard "
+        "errors. It is in nats: 0.69 nats settle one even yes-or-no question."
+    )
+    recipe = "Each new feature is the sum of the columns, in their own units, times these weights."
     sections = [
-        Section(
-            "The target along the first directions",
-            f"Each point is one of {counted(len(stored['sample']['features']), 'row')} that the "
-            "directions were fitted to, so new rows may scatter more.",
-            plot=plot_projection,
-        ),
-        Section(
-            "Loadings",
-            "The weights of the columns, with every column scaled to the same variance.",
-            plot=plot_loadings,
-        ),
-        Section(
-            "Information added",
-            f"What each direction adds to those before it, on "
-            f"{counted(stored['rows_held_out'], 'row')} held out in turn, with standard errors.",
-            plot=plot_information,
-        ),
-        Section(
-            "What the projection predicts",
-            "Measured scores, and those that the information stands for.",
-            _scores(stored),
-            wide=False,
-        ),
-        Section(
-            "The directions",
-            "Each feature is the sum of the columns, in their own units, times these weights.",
-            _weights(stored),
-        ),
+        Section("Predicted and true values", held_out, plot=plot_predictions),
+        Section("The columns that weigh most", loadings, plot=plot_loadings),
+        Section("The target along the first sums", fitted, plot=plot_projection),
+        Section("What each sum adds", added, plot=plot_information),
+        Section("Scores", "As measured, and as the information implies.", _scores(stored)),
+        Section("The weights", recipe, _weights(stored)),
     ]
-    if stored["sample"].get("predictions"):  # Results that 0.2.0 stored have none.
-        about = "What the directions predict for rows that took no part in finding them."
-        sections.insert(1, Section("Held-out predictions", about, plot=plot_predictions))
-    return Outline("Projection", _facts(stored), sections, summary=_directions(stored))
+    if not stored["sample"].get("predictions"):  # Results that 0.2.0 stored have none.
+        del sections[0]
+    return Outline("Projection", facts, sections, summary=_directions(stored))
 
 
-def _facts(stored: Stored) -> list[Fact]:
-    columns = counted(len(stored["columns"]), "column")
-    facts = [Fact("Rows", f"{stored['rows']:,}", f"with {columns}")]
-    for label, key in _AMOUNTS.items():
-        if stored[key] is not None:
-            facts.append(Fact(label, figure(stored[key], stored[f"{key}_error"]), "nats"))
-    for target in stored["targets"]:
-        of = f" of {target['name']}" if len(stored["targets"]) > 1 else ""
-        label = f"Held-out {_METRICS[target['metric']]}{of}"
-        beside = f"{figure(target['baseline'])} with no columns"
-        facts.append(Fact(label, figure(target["held_out"]), beside))
-    return facts
+def score_in_words(target: Stored) -> str:
+    """As in "R² 0.930 and RMSE 1.070"."""
+    if target["classes"]:
+        return f"{target['held_out']:.1%} accuracy"
+    return f"R² {figure(target['held_out'])} and RMSE {figure(target['held_out_rmse'])}"
+
+
+def _facts(stored: Stored) -> Iterator[Fact]:
+    first, *others = stored["targets"]
+    of, score = f" of {first['name']}" * bool(others), first["held_out"]
+    if first["classes"]:
+        beside = f"{first['baseline']:.1%} with no columns"
+        meaning = "The share of unseen rows whose class is predicted right."
+        yield Fact(f"Accuracy{of}", f"{score:.1%}", beside, meaning)
+    else:
+        meaning = "The share of the target's variance that is predicted on unseen rows."
+        yield Fact(f"R²{of}", figure(score), "0 with no columns", meaning)
+        meaning = "The typical error, in the target's units."
+        yield Fact(f"RMSE{of}", figure(first["held_out_rmse"]), "", meaning)
+    columns = f"in place of {counted(len(stored['columns']), 'column')}"
+    meaning = "The new features, named pfs0 and so on, for a plot or another model."
+    if stored["n_components"]:
+        yield Fact("Weighted sums", f"{stored['n_components']:,}", columns, meaning)
+    yield Fact("Rows", f"{stored['rows']:,}", f"{stored['rows_held_out']:,} held out in turn")
 
 
 def _scores(stored: Stored) -> Table:
-    def scores(target: dict[str, Any]) -> dict[str, float | None]:
-        metric = _METRICS[target["metric"]]
-        return {
-            f"Held-out {metric}": target["held_out"],
-            f"Held-out {metric} with no columns": target["baseline"],
-        } | {label: target[key] for key, label in _EQUIVALENTS.items()}
-
     rows = [
-        (target["name"], label, figure(value))
+        (target["name"], label.format("accuracy" if target["classes"] else "R²"), figure(value))
         for target in stored["targets"]
-        for label, value in scores(target).items()
-        if value is not None
+        for key, label in _SCORES.items()
+        if (value := target[key]) is not None
     ]
     return Table(("Target", "Score", "Value"), rows)
 
@@ -109,7 +103,7 @@ def _scores(stored: Stored) -> Table:
 def _weights(stored: Stored) -> Table:
     rows = [
         (stored["columns"][at], *(f"{direction[at]:z.4g}" for direction in stored["components"]))
-        for at in by_weight(stored)
+        for at in _by_weight(stored["standardised_loadings"])
     ]
     return Table(("Column", *stored["feature_names"]), rows)
 
@@ -141,15 +135,14 @@ def plot_projection(result: Any, ax: Axes | None = None) -> Axes:
     target, names = stored["targets"][0], stored["feature_names"]
     features = np.array(stored["sample"]["features"])
     values = np.array(stored["sample"]["targets"])[:, 0]
-    dots: dict[str, Any] = {"s": 12, "alpha": 0.75, "linewidths": 0}
     if target["classes"]:
-        _scatter_classes(ax, features, values.astype(int), target["classes"], dots)
+        _scatter_classes(ax, features, values.astype(int), target["classes"])
     elif len(names) == 1:
-        ax.scatter(features[:, 0], values, color=ACCENT, **dots)
+        ax.scatter(features[:, 0], values, color=ACCENT, **_DOTS)
     else:
         low, high = np.percentile(values, [2, 98])
         points = ax.scatter(
-            features[:, 0], features[:, 1], c=values, cmap="viridis", vmin=low, vmax=high, **dots
+            features[:, 0], features[:, 1], c=values, cmap="viridis", vmin=low, vmax=high, **_DOTS
         )
         bar = ax.figure.colorbar(points, ax=ax)
         bar.set_label(shortened(target["name"], MAX_LABEL), parse_math=False)
@@ -174,8 +167,8 @@ def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
             ax.plot(places, direction, color=COLOURS[at], lw=1, label=stored["feature_names"][at])
         ax.axhline(0, color=GREY, linewidth=0.8)
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
-        return label_axes(ax, "Column", "Standardised loading")
-    shown = by_weight({"standardised_loadings": first})[:MAX_BARS]
+        return label_axes(ax, "Column", "Weight (standardised loading)")
+    shown = _by_weight(first)[:MAX_BARS]
     for at, direction in enumerate(first):
         height = 0.75 / len(first)
         places = np.arange(len(shown)) + (at - (len(first) - 1) / 2) * height
@@ -185,7 +178,7 @@ def plot_loadings(result: Any, ax: Axes | None = None) -> Axes:
     if len(first) > 1:
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
     name_rows(ax, [stored["columns"][column] for column in shown])
-    return label_axes(ax, "Standardised loading")
+    return label_axes(ax, "Weight (standardised loading)")
 
 
 def _axis(stored: Stored) -> Any:
@@ -227,7 +220,7 @@ def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
             ax.set_yticks(range(len(names)), names, parse_math=False)
     else:
         ax.axline((truth[0], truth[0]), slope=1, color=GREY, linewidth=0.8)
-        ax.scatter(predicted, truth, s=12, alpha=0.75, linewidths=0, color=ACCENT)
+        ax.scatter(predicted, truth, color=ACCENT, **_DOTS)
     return label_axes(ax, "Predicted", target["name"])
 
 
@@ -253,9 +246,7 @@ def plot_information(result: Any, ax: Axes | None = None) -> Axes:
     return label_axes(ax, "Information, nats")
 
 
-def _scatter_classes(
-    ax: Axes, features: Any, codes: Any, classes: Sequence[Any], dots: dict[str, Any]
-) -> None:
+def _scatter_classes(ax: Axes, features: Any, codes: Any, classes: Sequence[Any]) -> None:
     """The commonest classes each get a colour, and with one direction a row of their own."""
     from matplotlib import colormaps
 
@@ -269,7 +260,7 @@ def _scatter_classes(
     marks = []
     for row, (_, rows, colour) in enumerate(groups):
         heights = features[rows, 1] if is_plane else row + jitter[rows]
-        marks.append(ax.scatter(features[rows, 0], heights, color=colour, zorder=-row, **dots))
+        marks.append(ax.scatter(features[rows, 0], heights, color=colour, zorder=-row, **_DOTS))
     names = [name for name, _, _ in groups]
     if not is_plane:
         return name_rows(ax, names, least=0)
@@ -288,7 +279,7 @@ def _prepare_directions(result: Any, ax: Axes | None) -> tuple[Stored, Axes]:
     return stored, ax
 
 
-def by_weight(stored: Stored) -> list[int]:
+def _by_weight(loadings: list[list[float]]) -> list[int]:
     """The positions of the columns that have a loading, the heaviest first."""
-    weights = [max(map(abs, each)) for each in zip(*stored["standardised_loadings"], strict=True)]
+    weights = [max(map(abs, each)) for each in zip(*loadings, strict=True)]
     return sorted((at for at, w in enumerate(weights) if w), key=lambda at: -weights[at])

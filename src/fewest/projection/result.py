@@ -1,14 +1,14 @@
 """The result of Principal Feature Selection."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewest.core.wording import counted
-from fewest.projection.report import outline
+from fewest.core.wording import counted, figure, listed
+from fewest.projection.report import outline, score_in_words
 from fewest.report.outline import Outline
 from fewest.report.result import Result
 
@@ -54,7 +54,7 @@ class ProjectionResult(Result):
     standardised_loadings : ndarray of shape (n_components, n_columns)
         The same directions as unit rows on columns of equal variance, to compare columns by.
     fill_values : ndarray of shape (n_columns,)
-        What stands in for a gap in each column: its mean.
+        What stands in for a missing value in each column: its mean.
     information, information_errors : ndarray of shape (n_components,)
         What each direction adds to those before it, and the standard errors.
     total_information, total_information_error : float
@@ -122,43 +122,36 @@ class ProjectionResult(Result):
     @property
     def headline(self) -> str:
         if not self.n_components:
-            when = " in the time allowed" if self.timed_out else " on held-out rows"
-            return f"No direction showed information about the target{when}."
+            when = "in the time allowed" if self.timed_out else "on held-out rows"
+            return f"No weighted sum of the columns showed a link to the target {when}."
         columns = counted(int(self.components.any(axis=0).sum()), "column")
-        subject = counted(self.n_components, "direction")
-        verb = "carries" if self.n_components == 1 else "carry"
-        amount = f"{self.total_information:.3f} ± {self.total_information_error:.3f} nats"
-        ending = "; no further direction adds to that" if self.conserved else ""
-        if self.conserved is False:
-            ending = f"; at least {self.information_outside:.3f} more are left outside"
-        return f"{subject} through {columns} {verb} {amount} about the target{ending}."
+        subject = f"{counted(self.n_components, 'weighted sum')} of {columns}"
+        verb = "predicts" if self.n_components == 1 else "predict"
+        scores = [score_in_words(vars(target)) for target in self.targets]
+        what = f"the target with {scores[0]}"
+        if len(scores) > 1:
+            pairs = zip(scores, self.targets, strict=True)
+            what = listed([f"{target.name!r} with {score}" for score, target in pairs], most=3)
+        return f"On held-out rows, {subject} {verb} {what}.{self._verdict}"
+
+    @property
+    def _verdict(self) -> str:
+        if all(target.held_out < target.baseline + 0.005 for target in self.targets):
+            is_linked = self.total_information > 2 * self.total_information_error
+            link = ", though there is a link that the score does not show" * is_linked
+            return f" That is no better than ignoring the columns{link}."
+        endings = {True: " No further sum was found to help.", False: " Some signal is left out."}
+        return "" if self.conserved is None else endings[self.conserved]
+
+    def __str__(self) -> str:
+        nats = figure(self.total_information, self.total_information_error)
+        return "\n".join((self.headline, f"Information kept: {nats} nats.", *self.notes))
 
     def outline(self) -> Outline:
         return outline(self.to_dict())
 
     def evidence(self) -> dict[str, Any]:
-        return {
-            "n_components": self.n_components,
-            "feature_names": self.feature_names,
-            "components": self.components,
-            "standardised_loadings": self.standardised_loadings,
-            "fill_values": self.fill_values,
-            "information": self.information,
-            "information_errors": self.information_errors,
-            "total_information": self.total_information,
-            "total_information_error": self.total_information_error,
-            "information_outside": self.information_outside,
-            "information_outside_error": self.information_outside_error,
-            "conserved": self.conserved,
-            "targets": self.targets,
-            "shrinkage": self.shrinkage,
-            "timed_out": self.timed_out,
-            "rows_searched": self.rows_searched,
-            "rows_held_out": self.rows_held_out,
-            "left_out": self.left_out,
-            "sample": {
-                "features": self.sample_features,
-                "targets": self.sample_targets,
-                "predictions": self.sample_predictions,
-            },
-        }
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        sample = {key: own.pop(f"sample_{key}") for key in ("features", "targets", "predictions")}
+        counts = {"n_components": self.n_components, "feature_names": self.feature_names}
+        return counts | own | {"sample": sample}

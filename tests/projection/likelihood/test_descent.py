@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from fewest.projection.likelihood.refine import lbfgs
 
 
-def test_climb_recovers_from_a_poor_preconditioner():
+def test_the_ascent_recovers_from_a_poor_preconditioner():
     bends, top = np.array([1.0, 30.0, 0.1]), np.array([1.0, -2.0, 3.0])
 
     def objective(point):

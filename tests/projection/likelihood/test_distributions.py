@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from fewest.projection.likelihood.distributions import Mixture, NormalScores, Slices
+from fewest.projection.likelihood.distributions import Mixture, NormalScores
 from tests.naive import projection as naive
 from tests.projection.models import AS_IS
 
@@ -21,8 +21,3 @@ def test_normal_scores_break_ties_and_keep_the_order():
     assert stats.kstest(coded, "norm").pvalue > 0.01
     assert (np.diff(y[np.argsort(coded)]) >= 0).all()
     assert_allclose(scale.decode(coded), y, atol=1e-6)
-
-
-def test_slices_survive_a_value_that_fills_most_rows():
-    y = np.append(np.full(95, 7.0), np.arange(5.0))
-    assert len(set(Slices.of(y).encode(y))) == 2

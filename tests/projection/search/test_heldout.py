@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 
 from fewest.projection.search.validation import Fold, HeldOutRows, row_scores
 from tests.naive import projection as naive
-from tests.projection.models import LAWS, random_model
+from tests.projection.models import DISTRIBUTIONS, random_model
 
 
-@pytest.mark.parametrize("marginal", LAWS.values(), ids=LAWS)
+@pytest.mark.parametrize("marginal", DISTRIBUTIONS.values(), ids=DISTRIBUTIONS)
 def test_held_out_scores_are_the_contrastive_bound(marginal):
     model, block = random_model(marginal, 2)
     model = replace(model, coefficients=5 * model.coefficients)

@@ -6,7 +6,6 @@ Arrays hold one feature or term per row, and one observation per column.
 """
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
 from itertools import combinations_with_replacement
 from math import factorial, prod
@@ -21,24 +20,9 @@ _REACH = 5.0
 # The most features that get cubic terms, with few heads and with many, and quadratic terms.
 _MAX_CUBIC, _MAX_CUBIC_MANY_HEADS, _MAX_QUADRATIC = 7, 4, 12
 _ROWS_FOR_CENTRES = 400
-
-
-class Detail(IntEnum):
-    LINEAR, ROUGH, USUAL, FINE = range(4)
-
-
 # By the number of features, with the last entry for any more: the groups of bumps along each
 # feature, and those across all of them.
-_AXIS_BUMPS: dict[Detail, list[tuple[int, ...]]] = {
-    Detail.ROUGH: [(), (5,), (5,), ()],
-    Detail.USUAL: [(), (7, 18), (9,), (7,), (6,), ()],
-    Detail.FINE: [(), (7, 18, 48), (7, 18), (6, 15), (6, 14), (10,), (9,), (8,), ()],
-}
-_JOINT_BUMPS: dict[Detail, list[tuple[int, ...]]] = {
-    Detail.ROUGH: [()],
-    Detail.USUAL: [(), (), (20,), (20,), (16,), (30,)],
-    Detail.FINE: [(), (), (16, 80), (80,), (60,)],
-}
+_BUMPS = [((), ()), ((7, 18), ()), ((9,), (20,)), ((7,), (20,)), ((6,), (16,)), ((), (30,))]
 
 
 @dataclass(frozen=True)
@@ -64,10 +48,8 @@ class Basis:
 
     def expand(self, features: Array) -> Array:
         """The value of each term at each observation, in the precision of `exponents`."""
-        z, table = (
-            _compressed(features, self.reach).astype(self.exponents.dtype, copy=False),
-            self.monomials,
-        )
+        z = _compressed(features, self.reach).astype(self.exponents.dtype, copy=False)
+        table = self.monomials
         terms = np.empty((len(self.groups), z.shape[1]), z.dtype)
         terms[0] = 1.0
         for stage in table.stages:
@@ -80,10 +62,8 @@ class Basis:
 
     def pull_back(self, features: Array, terms: Array, coefficients: Array, scores: Array) -> Array:
         """The derivative of `sum(scores * (coefficients @ terms))` by each entry of `features`."""
-        z, (k, n_monomials, n_lower) = (
-            _compressed(features, self.reach),
-            self.monomials.derivatives.shape,
-        )
+        z = _compressed(features, self.reach)
+        k, n_monomials, n_lower = self.monomials.derivatives.shape
         slopes = coefficients[:, :n_monomials] @ self.monomials.derivatives
         first, second = terms[:n_lower], scores
         if len(scores) > n_lower:  # The same sum, in the order that leaves the smaller array.
@@ -99,18 +79,19 @@ class Basis:
         return gradient
 
 
-def basis_for(features: Array, family: Family, detail: Detail = Detail.USUAL) -> Basis:
+def linear_basis(n_features: int) -> Basis:
+    """An intercept and the features themselves."""
+    monomials = _monomials(n_features, 1)
+    return Basis(monomials, np.empty((0, 2 * n_features + 1)), monomials.degrees, np.inf)
+
+
+def basis_for(features: Array, family: Family) -> Basis:
     """Lay terms over a sample of standardised features."""
     k = len(features)
-    if detail == Detail.LINEAR:
-        monomials = _monomials(k, 1)
-        return Basis(monomials, np.empty((0, 2 * k + 1)), monomials.degrees, np.inf)
     z = _compressed(features[:, evenly(features.shape[1], _ROWS_FOR_CENTRES)])
     max_cubic = _MAX_CUBIC if family.n_heads <= FEW_HEADS else _MAX_CUBIC_MANY_HEADS
     monomials = _monomials(k, (k > 0) * (1 + (k <= _MAX_QUADRATIC) + (k <= max_cubic)))
-    along, across = (table[detail][: k + 1][-1] for table in (_AXIS_BUMPS, _JOINT_BUMPS))
-    if family.many_classes and k > max_cubic:  # Each class has a region, which no axis marks out.
-        along = ()
+    along, across = _BUMPS[min(k, len(_BUMPS) - 1)]
     bumps = [_axis_bumps(z, axis, count) for axis in range(k) for count in along]
     bumps += [_joint_bumps(z, count) for count in across]
     first = monomials.degrees[-1] + 1

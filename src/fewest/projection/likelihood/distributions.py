@@ -6,7 +6,7 @@ own scale.
 
 from dataclasses import dataclass, replace
 from math import lgamma, log, pi
-from typing import Protocol
+from typing import ClassVar
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -15,7 +15,6 @@ from scipy.special import ndtr, ndtri, stdtr
 from fewest.projection.arrays import Array, softmax
 
 _N_KNOTS = 65
-_ROWS_PER_SLICE, _LEAST_SLICES, _MOST_SLICES = 200, 8, 16
 _FLIP_RATES = np.array([1e-4, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35])
 _TAILS = (1.0, 2.0, 3.0, 5.0, 10.0, 100.0)
 # On a standardised target. It keeps the likelihood finite where there is no noise at all.
@@ -25,43 +24,23 @@ _LEAST_CURVATURE, _LONGEST_STEP = 3e-4, 4.0
 _NORMAL_NODES = ndtri((np.arange(16) + 0.5) / 16)
 
 
-class Scale(Protocol):
-    def encode(self, y: Array) -> Array: ...
-
-    def decode(self, coded: Array) -> Array: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Codes:
-    """Classes, as they are."""
-
-    def encode(self, y: Array) -> Array:
-        return y.astype(np.intp)
-
-    def decode(self, coded: Array) -> Array:
-        return coded
-
-
 @dataclass(frozen=True, eq=False)
 class Standard:
-    """The target, or its logarithm, centred and scaled by statistics that outliers do not move."""
+    """The target, centred and scaled by statistics that outliers do not move."""
 
     centre: float
     spread: float
-    least: float | None = None  # If given, the logarithm is taken of values from here up.
 
     @classmethod
-    def of(cls, y: Array, *, log: bool = False) -> "Standard":
-        low, middle, high = np.quantile(np.log(y) if log else y, [0.1, 0.5, 0.9])
-        return cls(middle, (high - low) / 2.56 or y.std() or 1.0, y.min() / 2 if log else None)
+    def of(cls, y: Array) -> "Standard":
+        low, middle, high = np.quantile(y, [0.1, 0.5, 0.9])
+        return cls(middle, (high - low) / 2.56 or y.std() or 1.0)
 
     def encode(self, y: Array) -> Array:
-        values = y if self.least is None else np.log(np.maximum(y, self.least))
-        return np.clip((values - self.centre) / self.spread, -1e6, 1e6)
+        return np.clip((y - self.centre) / self.spread, -1e6, 1e6)
 
     def decode(self, coded: Array) -> Array:
-        values = self.centre + self.spread * coded
-        return values if self.least is None else np.exp(np.minimum(values, 300))
+        return self.centre + self.spread * coded
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,33 +67,14 @@ class NormalScores:
         return np.interp(ndtr(coded), self.shares, self.knots)
 
 
-@dataclass(frozen=True, eq=False)
-class Slices:
-    """Numbers cut into classes of about equal size."""
-
-    edges: Array
-    means: Array
-
-    @classmethod
-    def of(cls, y: Array) -> "Slices":
-        count = np.clip(len(y) // _ROWS_PER_SLICE, _LEAST_SLICES, _MOST_SLICES)
-        cuts = np.quantile(y, np.arange(1, count) / count, method="lower")
-        edges = np.unique(np.minimum(cuts, y[y < y.max()].max()))
-        codes = np.searchsorted(edges, y)
-        return cls(edges, np.bincount(codes, y) / np.bincount(codes))
-
-    def encode(self, y: Array) -> Array:
-        return np.searchsorted(self.edges, y)
-
-    def decode(self, coded: Array) -> Array:
-        return self.means[coded]
+Scale = Standard | NormalScores
 
 
 @dataclass(frozen=True)
 class Categorical:
     """A softmax, with a share of labels that are drawn at random so that boundaries stay sharp."""
 
-    scale: Scale
+    scale: ClassVar[None] = None
     shares: Array
     flip_rate: float = 0.025
 
@@ -155,12 +115,6 @@ class Categorical:
 
     def chances(self, heads: Array) -> Array:
         return (1 - self.flip_rate) * self._clean(heads) + self.flip_rate * self.shares[:, None]
-
-    def outcomes(self, heads: Array) -> tuple[Array, Array]:
-        """Values of the target in its own units, and their chances for each observation."""
-        chances = self.chances(heads)
-        values = self.scale.decode(np.arange(len(chances)))
-        return np.broadcast_to(values[:, None], chances.shape), chances
 
     def log_chances(self, heads: Array, n_classes: int) -> Array:
         """Of each class."""
@@ -228,12 +182,12 @@ class Mixture:
         uniform = (shares * stdtr(self.tail, (y - centres) / widths)).sum(axis=0)
         return legvander(2 * uniform - 1, 4).T[1:] * np.sqrt([[3], [5], [7], [9]])
 
-    def outcomes(self, heads: Array) -> tuple[Array, Array]:
-        """Values of the target in its own units, and their chances for each observation."""
+    def moments(self, heads: Array) -> tuple[Array, Array]:
+        """The mean and standard deviation in the target's units, taking the modes for normal."""
         centres, widths, shares = self._modes(heads)
         values = self.scale.decode(centres + widths * _NORMAL_NODES[:, None, None])
-        chances = np.broadcast_to(shares / len(_NORMAL_NODES), values.shape)
-        return values.reshape(-1, heads.shape[1]), chances.reshape(-1, heads.shape[1])
+        mean = (shares * values.mean(axis=0)).sum(axis=0)
+        return mean, np.sqrt((shares * ((values - mean) ** 2).mean(axis=0)).sum(axis=0))
 
     def log_chances(self, heads: Array, n_classes: int) -> Array:
         """Of each of some ordered classes, whose positions are the numbers modelled."""

@@ -10,12 +10,9 @@ from fewest.data.target import Target
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.distributions import (
     Categorical,
-    Codes,
     Distribution,
     Mixture,
     NormalScores,
-    Scale,
-    Slices,
     Standard,
 )
 
@@ -38,10 +35,6 @@ class Family:
     mixing: Array | None = None
 
     @property
-    def scales(self) -> tuple[Scale, ...]:
-        return tuple(marginal.scale for marginal in self.marginals)
-
-    @property
     def any_numeric(self) -> bool:
         return any(isinstance(marginal, Mixture) for marginal in self.marginals)
 
@@ -61,13 +54,11 @@ class Family:
     @property
     def all_numeric(self) -> bool:
         """Whether no target is coded as classes or ranks, so that sums of targets make sense."""
-        return all(isinstance(scale, Standard) for scale in self.scales)
+        return all(isinstance(marginal.scale, Standard) for marginal in self.marginals)
 
     @property
     def n_modes(self) -> int:
-        return max(
-            marginal.n_modes if isinstance(marginal, Mixture) else 1 for marginal in self.marginals
-        )
+        return max((own.n_modes for own in self.marginals if isinstance(own, Mixture)), default=1)
 
     def parts(
         self, heads: Array, response: Response | Array
@@ -78,104 +69,66 @@ class Family:
             yield marginal, heads[start : start + marginal.n_heads], y
             start += marginal.n_heads
 
-    def centres_and_widths(self) -> Iterator[tuple[int, int]]:
-        """For each mode of each numeric distribution, the positions of these two heads."""
-        start = 0
-        for marginal in self.marginals:
-            if isinstance(marginal, Mixture):
-                yield from (
-                    (start + j, start + marginal.n_modes + j) for j in range(marginal.n_modes)
-                )
-            start += marginal.n_heads
-
     def constant_heads(self) -> Array:
         return np.concatenate([marginal.constant_heads() for marginal in self.marginals])
 
     def score(self, heads: Array, response: Response) -> tuple[Array, Array]:
-        totals, scores = zip(
-            *(marginal.score(*own) for marginal, *own in self.parts(heads, response)), strict=True
-        )
+        parts = (marginal.score(*own) for marginal, *own in self.parts(heads, response))
+        totals, scores = zip(*parts, strict=True)
         return sum(totals[1:], totals[0]), np.concatenate(scores)
 
     def curvature(self, heads: Array, response: Response) -> Array:
-        return np.concatenate(
-            [marginal.curvature(*own) for marginal, *own in self.parts(heads, response)]
-        )
+        parts = self.parts(heads, response)
+        return np.concatenate([marginal.curvature(*own) for marginal, *own in parts])
 
-    def signals(self, heads: Array, response: Response) -> Array:
-        return np.concatenate(
-            [marginal.signals(*own) for marginal, *own in self.parts(heads, response)]
-        )
+    def signals(self, heads: Array, response: Response) -> list[Array]:
+        return [marginal.signals(*own) for marginal, *own in self.parts(heads, response)]
 
     def log_densities(self, heads: Array, response: Response) -> Array:
-        first, *others = (
-            marginal.log_densities(*own) for marginal, *own in self.parts(heads, response)
-        )
+        parts = self.parts(heads, response)
+        first, *others = (marginal.log_densities(*own) for marginal, *own in parts)
         return sum(others, first)
 
     def tuned(self, heads: Array, response: Response, weights: Array) -> "Family":
         parts = self.parts(heads, response)
-        return replace(
-            self, marginals=tuple(marginal.tuned(own, y, weights) for marginal, own, y in parts)
-        )
+        marginals = tuple(marginal.tuned(own, y, weights) for marginal, own, y in parts)
+        return replace(self, marginals=marginals)
 
     def moments(self, heads: Array) -> tuple[Array, Array]:
-        """The mean and the standard deviation of each target, in its own units."""
-        means, spreads = np.empty((2, len(self.marginals), heads.shape[1]))
-        for (marginal, own, mean), spread in zip(self.parts(heads, means), spreads, strict=True):
-            values, chances = marginal.outcomes(own)
-            mean[:] = (values * chances).sum(axis=0)
-            spread[:] = np.sqrt(((values - mean) ** 2 * chances).sum(axis=0))
+        """The mean and the standard deviation of each numeric target, in its own units."""
+        means, spreads = np.zeros((2, len(self.marginals), heads.shape[1]))
+        for j, (marginal, own, _) in enumerate(self.parts(heads, means)):
+            if isinstance(marginal, Mixture):
+                means[j], spreads[j] = marginal.moments(own)
         if self.mixing is None:
             return means, spreads
         unmixing = np.linalg.inv(self.mixing)
         return unmixing @ means, np.sqrt(unmixing**2 @ spreads**2)
 
 
-def linear_family(plain: Family, targets: Sequence[Target]) -> Family:
-    """That of linear models, which take each number on its own scale."""
-    pairs = zip(plain.marginals, targets, strict=True)
-    return Family(
-        tuple(
-            Mixture(Standard.of(target.values)) if isinstance(own.scale, NormalScores) else own
-            for own, target in pairs
-        )
-    )
+def linear_family(targets: Sequence[Target]) -> Family:
+    """That of linear models: classes as they are, and each number on its own scale."""
+    return Family(tuple(map(_as_it_is, targets)))
 
 
-def candidate_families(targets: Sequence[Target]) -> dict[str, Family]:
-    """The families to try, by name. The search begins with "plain".
-
-    A target that a name does not suit keeps its plain distribution there.
-    """
+def candidate_families(targets: Sequence[Target]) -> list[Family]:
+    """That with which the search begins, and then any other that is worth trying."""
     offers = [_candidate_marginals(target) for target in targets]
-    names = dict.fromkeys(name for offer in offers for name in offer)
-    return {n: Family(tuple(offer.get(n, offer["plain"]) for offer in offers)) for n in names}
+    places = (0, -1)[: max(map(len, offers))]
+    return [Family(tuple(offer[place] for offer in offers)) for place in places]
 
 
-def _candidate_marginals(target: Target) -> dict[str, Distribution]:
+def _as_it_is(target: Target) -> Distribution:
+    if target.classes is None:
+        return Mixture(Standard.of(target.values))
+    counts = np.bincount(target.values, minlength=max(2, target.n_classes)) + 0.5
+    return Categorical(counts / counts.sum())
+
+
+def _candidate_marginals(target: Target) -> list[Distribution]:
     y = target.values.astype(np.float64)
-    if target.classes is not None:
-        classes = Categorical(Codes(), _shares(target.values, target.n_classes))
-        if target.ordered and target.n_classes > 2:
-            return {"plain": classes, "ranks": Mixture(NormalScores.of(y))}
-        return {"plain": classes}
-    if y.min() == y.max():
-        return {"plain": Categorical(Slices(y[:1], y[:2]), _shares(np.zeros(len(y), int), 2))}
-    ranks, slices = Mixture(NormalScores.of(y)), Slices.of(y)
-    sliced = Categorical(slices, _shares(slices.encode(y), len(slices.means)))
-    if np.unique(y, return_counts=True)[1].max() > max(1, _MAX_TIED_SHARE * len(y)):
-        return {"plain": ranks, "slices": sliced}
-    marginals: dict[str, Distribution] = {
-        "plain": Mixture(Standard.of(y)),
-        "ranks": ranks,
-        "slices": sliced,
-    }
-    if y.min() > 0 and y.max() > 3 * y.min():
-        marginals["log"] = Mixture(Standard.of(y, log=True))
-    return marginals
-
-
-def _shares(codes: Array, n_classes: int) -> Array:
-    counts = np.bincount(codes, minlength=max(2, n_classes)) + 0.5
-    return counts / counts.sum()
+    if target.n_classes and not (target.ordered and target.n_classes > 2):
+        return [_as_it_is(target)]
+    ranks = Mixture(NormalScores.of(y))
+    is_tied = np.unique(y, return_counts=True)[1].max() > max(1, _MAX_TIED_SHARE * len(y))
+    return [ranks] if is_tied and not target.n_classes else [_as_it_is(target), ranks]

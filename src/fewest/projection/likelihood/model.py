@@ -1,17 +1,16 @@
 """The conditional model q(y | Fx), its rows, and the two sums over them that fitting needs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from fewest.projection.arrays import Array, times
-from fewest.projection.likelihood.basis import Basis, Detail, basis_for
+from fewest.projection.likelihood.basis import Basis, basis_for
 from fewest.projection.likelihood.distributions import Scale
 from fewest.projection.likelihood.family import Family, Response
 
-Sums = TypeVar("Sums", bound=tuple[Any, ...])
 _FAINT = 0.2  # Of a head's mean curvature.
 
 
@@ -34,7 +33,7 @@ class Block:
     targets: Array
     weights: Array
     axes: Array | None = None
-    _coded: dict[Scale, Array] = field(default_factory=dict, repr=False)
+    _coded: dict[tuple[int, Scale | None], Array] = field(default_factory=dict, repr=False)
 
     @property
     def n_rows(self) -> int:
@@ -57,35 +56,11 @@ class Block:
         return by_inputs if self.axes is None else times(by_inputs.T, self.axes).T.astype(float)
 
     def response(self, family: Family) -> Response:
-        for position, scale in enumerate(family.scales):
-            if scale not in self._coded:
-                mixed = self.targets if family.mixing is None else family.mixing @ self.targets
-                self._coded[scale] = scale.encode(mixed[position])
-        return [self._coded[scale] for scale in family.scales]
-
-
-@dataclass(frozen=True)
-class WhiteRows:
-    """Training rows in white coordinates: uncorrelated, with unit variance.
-
-    Attributes
-    ----------
-    sample : Block
-        The rows at hand. Here they are all the rows.
-    stiffness : ndarray of shape (n_coordinates,)
-        The squared length of each coordinate's loadings on the standardised columns.
-    """
-
-    sample: Block
-    stiffness: Array
-
-    @property
-    def n_coordinates(self) -> int:
-        return len(self.stiffness)
-
-    def total(self, task: Callable[[Block], Sums]) -> Sums:
-        """Add up a picklable task's named tuple over all the rows."""
-        return task(self.sample)
+        targets = self.targets if family.mixing is None else family.mixing @ self.targets
+        keys = list(enumerate(marginal.scale for marginal in family.marginals))
+        for j, scale in set(keys) - self._coded.keys():
+            self._coded[j, scale] = scale.encode(targets[j]) if scale else targets[j].astype(int)
+        return [self._coded[key] for key in keys]
 
 
 @dataclass(frozen=True)
@@ -96,11 +71,9 @@ class Model:
     ----------
     directions : ndarray of shape (n_coordinates, n_directions)
     coefficients : ndarray of shape (n_heads, n_terms)
-    detail : Detail
-        That of the bases to lay from now on.
     penalties : ndarray of shape (n_heads, n_groups) or None
         The prior precision of each group of coefficients.
-    reliance : ndarray of shape (n_directions, n_directions) or None
+    reliance : ndarray of shape (n_directions, n_directions)
         The Fisher information about a shift of the features: how much the model leans on each.
     evidence : float
         The log-likelihood of the training rows, less the price of the coefficients.
@@ -110,9 +83,8 @@ class Model:
     basis: Basis
     coefficients: Array
     family: Family
-    detail: Detail = Detail.USUAL
     penalties: Array | None = None
-    reliance: Array | None = None
+    reliance: Array = field(default_factory=lambda: np.empty((0, 0)))
     evidence: float = -np.inf
 
     @property
@@ -122,6 +94,11 @@ class Model:
     def heads(self, block: Block) -> Array:
         return times(self.coefficients, self.basis.expand(block.project(self.directions)))
 
+    def signals(self, block: Block) -> list[Array]:
+        """For each target, weighted residuals with mean zero given X if the model is right."""
+        signals = self.family.signals(self.heads(block), block.response(self.family))
+        return [own * block.weights for own in signals]
+
 
 def constant_model(family: Family, n_coordinates: int) -> Model:
     """The model that ignores X."""
@@ -130,86 +107,44 @@ def constant_model(family: Family, n_coordinates: int) -> Model:
 
 
 class Slope(NamedTuple):
-    """The log-likelihood, its gradient, and two gauges of its curvature in the features.
-
-    `reliance` comes free from the squared scores, but vanishes where the model fits exactly.
-    `fisher` does not, and is zero unless it was asked for.
-    """
+    """The log-likelihood, its gradient, and the `Model.reliance` if that was asked for."""
 
     log_likelihood: float
     by_directions: Array
     by_coefficients: Array
     reliance: Array
-    fisher: Array
 
 
-def slope(model: Model, block: Block, *, fisher: bool = False) -> Slope:
+def slope(block: Block, model: Model, *, with_reliance: bool = False) -> Slope:
     features, response = block.project(model.directions), block.response(model.family)
     terms = model.basis.expand(features)
     heads, weights = times(model.coefficients, terms), block.weights.astype(terms.dtype)
     each, scores = model.family.score(heads, response)
-    by_features = model.basis.pull_back(features, terms, model.coefficients, scores)
-    weighted, expected = by_features * block.weights, by_features[:, :0]
-    if fisher:
+    pulled_back = partial(model.basis.pull_back, features, terms, model.coefficients)
+    expected = features[:, :0]
+    if with_reliance:
         # Scores of their expected size. Their own signs make the heads' cross terms cancel.
         roots = np.sqrt(model.family.curvature(heads, response) * weights)
-        expected = model.basis.pull_back(
-            features, terms, model.coefficients, np.copysign(roots, scores)
-        )
-    return Slope(
-        float(each @ block.weights),
-        block.pull_back(weighted),
-        (scores * weights) @ terms.T,
-        weighted @ by_features.T,
-        expected @ expected.T,
-    )
+        expected = pulled_back(np.copysign(roots, scores))
+    scores *= weights
+    by_directions = block.pull_back(pulled_back(scores))
+    return Slope(float(each @ block.weights), by_directions, scores @ terms.T, _gram(expected))
 
 
-class Normal(NamedTuple):
-    """For each head, the normal equations of one step of Fisher scoring.
-
-    `grams` solved for `heads` copies the old heads, and solved for `scores` improves them. `tilt`
-    is the part of `scores` that comes from `_leverages`, and not from the likelihood.
-    """
-
-    log_likelihood: float
-    grams: Array
-    heads: Array
-    scores: Array
-    tilt: Array
-
-
-def normal_equations(model: Model, directions: Array, basis: Basis, block: Block) -> Normal:
-    """Those that carry `model` over to other directions and terms."""
-    old_features, response = block.project(model.directions), block.response(model.family)
-    old_terms = model.basis.expand(old_features)
-    heads, weights = times(model.coefficients, old_terms), block.weights.astype(old_terms.dtype)
-    each, scores = model.family.score(heads, response)
+def normal_equations(model: Model, block: Block, terms: Array) -> tuple[Array, Array]:
+    """For each head, both sides of a step of Fisher scoring from `model` onto other `terms`."""
+    heads, response = model.heads(block), block.response(model.family)
+    weights = block.weights.astype(heads.dtype)
     curvature = model.family.curvature(heads, response) * weights
-    terms = basis.expand(block.project(directions))
     if model.family.many_classes:
         grams, curvature = _pooled_grams(terms, curvature, weights)
     else:
-        grams = _grams(terms, curvature, weights)
-    tilt = _leverages(model, old_features, old_terms, curvature) @ terms.T
-    copied, improved = (curvature * heads) @ terms.T, (scores * weights) @ terms.T
-    return Normal(float(each @ block.weights), grams, copied, improved + tilt, tilt)
+        grams = np.array([_gram(terms * roots) for roots in np.sqrt(curvature)])
+    return grams, (curvature * heads + model.family.score(heads, response)[1] * weights) @ terms.T
 
 
 def _gram(scaled: Array) -> Array:
     return scaled @ scaled.T
-
-
-def _grams(terms: Array, curvature: Array, weights: Array) -> Array:
-    """One for each head. Those whose curvature is the same on every row, as widths' is, share."""
-    levels = curvature.sum(axis=1) / weights.sum()
-    steady = np.abs(curvature - levels[:, None] * weights).max(axis=1) < 1e-9 * levels
-    grams = np.empty((len(curvature), len(terms), len(terms)))
-    if steady.any():
-        grams[steady] = levels[steady, None, None] * _gram(terms * np.sqrt(weights))
-    for head in np.flatnonzero(~steady):
-        grams[head] = _gram(terms * np.sqrt(curvature[head]))
-    return grams
 
 
 def _pooled_grams(terms: Array, curvature: Array, weights: Array) -> tuple[Array, Array]:
@@ -225,21 +160,3 @@ def _pooled_grams(terms: Array, curvature: Array, weights: Array) -> tuple[Array
         near = np.flatnonzero(own > 0)
         gram += _gram(by_row[near].T * np.sqrt(own[near]))
     return grams, excess + floors[:, None] * weights
-
-
-def _leverages(model: Model, features: Array, terms: Array, curvature: Array) -> Array:
-    """For each width head, the share of each row's noise that fitting the directions soaks up.
-
-    Residuals look too small where the link is steep. A width that believed them would give those
-    rows more weight, and shrink them further. Restricted likelihood adds these shares back.
-    """
-    leverages, (d, k) = np.zeros_like(curvature), model.directions.shape
-    if model.reliance is None:
-        return leverages
-    doubt = (d - k) * np.linalg.inv(model.reliance + d * np.eye(k))
-    for centre, width in model.family.centres_and_widths():
-        roots = np.sqrt(curvature[[centre]])
-        slopes = model.basis.pull_back(features, terms, model.coefficients[[centre]], roots)
-        odds = (doubt @ slopes * slopes).sum(axis=0)
-        leverages[width] = np.minimum(odds / (1 + odds), 0.4 * curvature[width])
-    return leverages

@@ -3,7 +3,7 @@
 Each round lays a new basis over the features, carries the model over by a step of Fisher scoring
 that also chooses the smoothing, and runs L-BFGS from there. In white coordinates the Fisher
 information is close to block diagonal, so its blocks precondition the steps, and each costs one
-pass over the rows, however many columns there are. Rows are reached only through `WhiteRows.total`.
+pass over the rows, however many columns there are.
 """
 
 from collections.abc import Callable
@@ -14,12 +14,11 @@ from math import sqrt
 import numpy as np
 
 from fewest.core.run import Deadline
-from fewest.projection.arrays import Array, orthonormal
-from fewest.projection.likelihood.basis import Detail, basis_for
-from fewest.projection.likelihood.model import Model, Normal, WhiteRows, normal_equations
-from fewest.projection.likelihood.posterior import Posterior, Smoothing, smooth
+from fewest.projection.arrays import Array, orthonormal, outside
+from fewest.projection.likelihood.basis import basis_for
+from fewest.projection.likelihood.model import Block, Model, Slope, normal_equations, slope
+from fewest.projection.likelihood.smoothing import Smoothing, smooth
 
-_FEW_DIRECTIONS = 2
 Objective = Callable[[Array], tuple[float, Array]]
 _MAX_CUTS, _MOST_SCALE = 4, 2.0
 
@@ -31,94 +30,115 @@ class Effort:
     n_rounds: int
     n_steps: int
     least_gain: float
-    rough: bool = False
     n_held: int = 0  # The first directions, which may not move.
 
 
-GLANCE = Effort(n_rounds=1, n_steps=4, least_gain=10.0, rough=True)
-SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=6.0)
-ONE_ROUND = replace(SEARCH, n_rounds=1)
 BRIEF = Effort(n_rounds=3, n_steps=4, least_gain=12.0)
+SEARCH = Effort(n_rounds=8, n_steps=6, least_gain=6.0)
 POLISH = Effort(n_rounds=12, n_steps=10, least_gain=0.5)
 
 
 def refine(
     model: Model,
-    rows: WhiteRows,
+    block: Block,
+    stiffness: Array,
     effort: Effort,
+    deadline: Deadline,
     directions: Array | None = None,
-    deadline: Deadline | None = None,
 ) -> Model:
-    """Improve `model`, first moving it to other `directions` if they are given."""
-    size = model.size if directions is None else directions.shape[1]
-    if model.family.many_classes and size > _FEW_DIRECTIONS:
+    """Improve `model` on a `block` of white rows, first moving it to any `directions` given.
+
+    `stiffness` is the squared length of each coordinate's loadings on the standardised columns.
+    """
+    if model.family.many_classes:
         # Such a fit is dear, and chance alone moves its likelihood more with each head.
         effort = replace(effort, least_gain=effort.least_gain * sqrt(model.family.n_heads))
-    best, gain = _round(model, rows, effort, directions)
+    best = _round(model, block, stiffness, effort, directions)
+    gain = best.evidence - model.evidence if directions is None else np.inf
     for _ in range(effort.n_rounds - 1):
-        if abs(gain) < effort.least_gain or (deadline and deadline.expired):
+        if abs(gain) < effort.least_gain or deadline.expired:
             break
-        latest, gain = _round(best, rows, effort, None)
-        if not gain > 0:
+        latest = _round(best, block, stiffness, effort, None)
+        if not (gain := latest.evidence - best.evidence) > 0:
             break
         best = latest
     return best
 
 
-def turn(model: Model, rows: WhiteRows, n_steps: int) -> Model:
-    """Improve only the directions, which takes one pass over the rows and one for each step."""
-    posterior = Posterior(model, rows, Smoothing.holding(model), n_held=0)
-    start = posterior.start(model.coefficients)
-    # Chance alone offers half a nat for each loading, so a tenth of that is not worth a pass.
-    least_gain = model.directions.size / 20
-    top = lbfgs(posterior.evaluate, posterior.precondition, start, n_steps, least_gain)
-    return posterior.finished(*top)
-
-
 def principal_axes(model: Model) -> Array:
     """The model's span, as orthonormal directions from the most used to the least."""
-    directions = orthonormal(model.directions)
-    if model.reliance is None:
-        return directions
-    return directions @ np.linalg.eigh(model.reliance)[1][:, ::-1]
+    return orthonormal(model.directions) @ np.linalg.eigh(model.reliance)[1][:, ::-1]
 
 
 def _round(
-    model: Model, rows: WhiteRows, effort: Effort, directions: Array | None
-) -> tuple[Model, float]:
-    """The model after one round, and the nats gained; infinite if it was moved to `directions`."""
-    sample, moved = rows.sample, directions is not None
+    model: Model, block: Block, stiffness: Array, effort: Effort, directions: Array | None
+) -> Model:
+    family, earlier = model.family, None
     if model.size:
-        heads, response = model.heads(sample), sample.response(model.family)
-        model = replace(model, family=model.family.tuned(heads, response, sample.weights))
+        family = family.tuned(model.heads(block), block.response(family), block.weights)
     if directions is None:
         directions = model.directions if effort.n_held else principal_axes(model)
+        earlier = model.penalties
     directions = orthonormal(directions)
-    detail = Detail.ROUGH if effort.rough else model.detail
-    basis = basis_for(sample.project(directions), model.family, detail)
-    alike = not moved and np.array_equal(basis.groups, model.basis.groups)
-    normal = rows.total(partial(normal_equations, model, directions, basis))
-    smoothing = smooth(normal, model.family, basis.groups, model.penalties if alike else None)
-    origin = Model(directions, basis, smoothing.solve(normal.heads), model.family, model.detail)
-    posterior = Posterior(origin, rows, smoothing, effort.n_held)
-    start = _scoring_step(posterior, normal, effort)
-    point, value = lbfgs(
-        posterior.evaluate, posterior.precondition, start, effort.n_steps, effort.least_gain / 20
-    )
-    fitted = posterior.finished(point, value)
-    gain = fitted.evidence - model.evidence + posterior.tilt_gain(point)
-    return fitted, np.inf if moved else gain
+    features = block.project(directions)
+    basis = basis_for(features, family)
+    grams, sides = normal_equations(replace(model, family=family), block, basis.expand(features))
+    smoothing = smooth(grams, sides, basis.groups, earlier)
+    origin = Model(directions, basis, smoothing.solve(sides), family, smoothing.penalties)
+    return maximised(origin, partial(slope, block), stiffness, effort, smoothing)
 
 
-def _scoring_step(
-    posterior: Posterior, normal: Normal, effort: Effort
-) -> tuple[Array, float, Array]:
-    """A point with its value and gradient. The step is not taken if it does harm."""
-    held = posterior.origin.coefficients
-    stepped = posterior.start(held + posterior.smoothing.solve(normal.scores))
-    if posterior.log_likelihood > normal.log_likelihood - effort.least_gain:
-        return stepped
-    return max(stepped, posterior.start(held), key=lambda start: start[1])
+def maximised(
+    origin: Model,
+    slope_of: Callable[..., Slope],
+    stiffness: Array,
+    effort: Effort,
+    smoothing: Smoothing | None = None,
+) -> Model:
+    """The posterior's mode near `origin`. Without a `smoothing`, only the directions move.
+
+    The prior on the span is uniform over subspaces of the *standardised* columns. That restrains
+    directions along which nearly collinear columns cancel, and has no strength to tune. Its
+    logarithm, -d/2 log det(W'SW), is replaced by the quadratic that touches it from below.
+    """
+    span, (d, k) = origin.directions, origin.directions.shape
+    penalties = smoothing.penalties[:, origin.basis.groups] if smoothing else 0.0
+    spread = span.T @ (stiffness[:, None] * span)
+    root, inverse = np.linalg.cholesky(spread), np.linalg.inv(spread)
+    stiffness, is_free = d * stiffness[:, None], np.arange(k) >= effort.n_held
+    first = slope_of(origin, with_reliance=True)
+    # In this frame the likelihood's and the prior's curvatures are both diagonal.
+    reliances, turn = np.linalg.eigh(root.T @ first.reliance @ root)
+    frame, curvatures = root @ turn, np.maximum(reliances, 0) + stiffness
+
+    def unpacked(point: Array) -> tuple[Array, Array]:
+        return point[: d * k].reshape(d, k), point[d * k :].reshape(origin.coefficients.shape)
+
+    def packed(turn: Array, coefficients: Array) -> Array:
+        return np.append(outside(span, turn) * is_free, coefficients)
+
+    def model_at(point: Array) -> Model:
+        shift, coefficients = unpacked(point)
+        return Model(span + shift, origin.basis, coefficients, origin.family, origin.penalties)
+
+    def posterior(model: Model, found: Slope) -> tuple[float, Array]:
+        pull, shrinkage = stiffness * model.directions @ inverse, penalties * model.coefficients
+        prior = -(np.vdot(pull, model.directions) + np.vdot(shrinkage, model.coefficients)) / 2
+        gradient = packed(found.by_directions - pull, found.by_coefficients - shrinkage)
+        return found.log_likelihood + prior, gradient
+
+    def objective(point: Array) -> tuple[float, Array]:
+        return posterior(model := model_at(point), slope_of(model))
+
+    def precondition(gradient: Array) -> Array:
+        by_directions, by_coefficients = unpacked(gradient)
+        step = smoothing.solve(by_coefficients) if smoothing else 0 * by_coefficients
+        return packed((by_directions @ frame / curvatures) @ frame.T, step)
+
+    start = (packed(0 * span, origin.coefficients), *posterior(origin, first))
+    point, value = lbfgs(objective, precondition, start, effort.n_steps, effort.least_gain / 20)
+    value += d * (k / 2 - np.log(root.diagonal()).sum()) - (smoothing.price if smoothing else 0)
+    return replace(model_at(point), reliance=first.reliance, evidence=value)
 
 
 def lbfgs(

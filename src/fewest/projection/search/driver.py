@@ -6,7 +6,6 @@ those alone.
 """
 
 from bisect import bisect_left
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -16,12 +15,12 @@ from fewest.core.run import Run
 from fewest.projection.arrays import Array
 from fewest.projection.columns import Standardiser
 from fewest.projection.likelihood.family import candidate_families, linear_family
-from fewest.projection.likelihood.refine import BRIEF, POLISH
-from fewest.projection.problem import Problem, has_time, whitening_flops
+from fewest.projection.likelihood.refine import POLISH
+from fewest.projection.problem import ProjectionProblem, has_time, whitening_flops
 from fewest.projection.search.dimension import DimensionSearch
-from fewest.projection.search.moves import Candidate
+from fewest.projection.search.moves import Fit
 from fewest.projection.search.ridge import Training
-from fewest.projection.search.screening import screen
+from fewest.projection.search.screening import idle_columns, screen
 from fewest.projection.search.validation import Fold, HeldOutRows, Move, Stage, Validation
 
 _AMPLE_ROWS_PER_COLUMN = 25
@@ -31,33 +30,32 @@ _AMPLE_ROWS_PER_COLUMN = 25
 class Found:
     """The `stage` to keep, the best `linear` one of any size, and the `others` that were tried.
 
-    For sparse directions, `stage` is what `thin` makes of the `dense` one.
+    `stage` is what the moves of `thinning`, which drop columns, make of the `dense` one.
     """
 
     stage: Stage
     dense: Stage
     linear: Stage
     others: tuple[Stage, ...]
-    thin: Move = copy
+    thinning: tuple[Move, ...] = ()
 
 
-class Search:
+class ModelSearch:
     """`block` holds the standardised rows, and `cv` the folds that compare the models."""
 
-    def __init__(self, problem: Problem, run: Run, standardiser: Standardiser) -> None:
-        self.run, self.options = run, problem.options
+    def __init__(self, problem: ProjectionProblem, run: Run, standardiser: Standardiser) -> None:
+        self.run, self.options, self.extreme = run, problem.options, standardiser.extreme
         self.block = standardiser.block(problem.raw)
-        families = candidate_families(problem.targets)
-        linear = linear_family(families["plain"], problem.targets)
-        self.all_rows = Training(self.block, slice(None), linear)
+        linear = linear_family(problem.targets)
+        self.all_rows = Training(self.block, problem.units, slice(None), linear)
         folds = [Fold(train, self.block.take(test)) for train, test in problem.splits]
         # A time limit that whitening alone would use up leaves only a search among the columns.
         flops = (len(folds) + 1) * whitening_flops(*problem.raw.X.shape)
         self.hurried = not has_time(run.deadline, flops)
-        held_out = np.concatenate([test for _, test in problem.splits])
+        held_out = problem.held_out
         self.cv = Validation(
             folds=folds,
-            families=families,
+            families=candidate_families(problem.targets),
             pooled_rows=HeldOutRows(self.block.weights[held_out], problem.units[held_out]),
             tolerance=self.options.tolerance,
             entropy=problem.entropy,
@@ -80,49 +78,38 @@ class Search:
                 few = self._among(screened=True)
                 stage = cv.preferred(found.stage, few.stage)
                 found = Found(stage, stage, found.linear, found.others + few.others)
-        if not self.options.sparse or not found.stage.size:
-            return found
-        thin = partial(Candidate.thinned, least=self.options.n_components or 1)
-        moves = partial(thin, strict=True), partial(thin, strict=False)
-        strict, lax = (replace(found, stage=cv.moved(found.dense, own), thin=own) for own in moves)
-        return lax if cv.beats(lax.stage, strict.stage) else strict
+        return self._thinned(found) if found.stage.size else found
 
-    def refitted(self, found: Found) -> Candidate:
+    def refitted(self, stage: Stage) -> Fit:
         """On all the rows, going on from the best fold's model if that is a flexible one."""
-        stage, deadline, like = found.dense, self.run.deadline, found.dense.fits[0]
+        deadline, like = self.run.deadline, self._best_fit(stage)
         training = self._training(slice(None), screened=like.space.source.columns is not None)
-        if like.ridge and training.ridge.directions.size:
-            return found.thin(Candidate.linear(training, stage.size, deadline))
-        fit = Candidate.blank(self.cv.families["plain"], training.searchable, deadline)
-        size, room = stage.size, fit.rows.n_coordinates
-        if 0 < size <= room and not like.ridge:
-            fit = self._best_fit(stage).moved_to(fit.space)
-            larger = (other for other in found.others if self.cv.beats(other, stage))
-            fullest = max(larger, key=self.cv.information, default=stage)
-            if size < fullest.size <= room and not deadline.expired:
-                # Too few directions to hold all the signal can hold many different parts of it.
-                part = self._best_fit(fullest).moved_to(fit.space).best_part(size)
-                fit = max(fit.refined(BRIEF), part, key=lambda rival: rival.model.evidence)
-        while fit.model.size < min(size or 1, room):
+        if like.linear_of and training.ridge.directions.size:
+            return Fit.linear(training, stage.size, deadline)
+        space = training.searchable
+        if 0 < stage.size <= space.n_axes and not like.linear_of:
+            return like.moved_to(space).refined(POLISH)
+        fit = Fit.blank(self.cv.families[0], space, deadline)
+        while fit.model.size < min(stage.size or 1, space.n_axes):
             fit = fit.with_one_more()
-        return found.thin(fit if deadline.expired else fit.refined(POLISH))
+        return fit
 
     def _among(self, *, screened: bool) -> Found:
         """The better of the linear and the flexible model, on all the columns or on a few."""
         cv, wanted, deadline = self.cv, self.options.n_components, self.run.deadline
         limit = wanted or self.options.max_components or len(self.block.inputs)
 
-        def blank(fold: Fold) -> Candidate:
+        def blank(fold: Fold) -> Fit:
             # Whitening cannot be interrupted, so none begins once time is up.
             training = self._training(fold.train, screened=screened or deadline.expired)
-            return Candidate.blank(cv.families["plain"], training.searchable, deadline)
+            return Fit.blank(cv.families[0], training.searchable, deadline)
 
         nothing = Stage(tuple(cv.executor.map(blank, cv.folds)), 0 * cv.pooled_rows.weights)
 
         @cache
         def linear(size: int) -> Stage:
-            def move(fit: Candidate) -> Candidate:
-                return Candidate.linear(fit.space.source, size, deadline)
+            def move(fit: Fit) -> Fit:
+                return Fit.linear(fit.space.source, size, deadline)
 
             return cv.moved(nothing, move) if size else nothing
 
@@ -131,24 +118,40 @@ class Search:
         for size in (min(2**power, most) for power in range(1, most.bit_length() + 1)):
             if not deadline.expired and cv.gain(linear(size), best).value > 0:
                 best = linear(size)
-        size = bisect_left(range(best.size), True, key=lambda k: not cv.adds(best, linear(k)))
-        search = DimensionSearch(nothing, linear(size), cv, limit, self.run.progress)
-        fullest = search.run()
+        size = bisect_left(range(best.size), True, key=lambda k: not cv.beats(best, linear(k)))
+        search = DimensionSearch(nothing, cv, limit, self.run.progress)
+        fullest = search.run(size)
         stage = search.resized(fullest, min(fullest.size, limit))
         while stage.size < min(wanted or 0, search.room):
             larger = search.resized(stage, stage.size + 1)
             # Fitting a direction that gains nothing would only bend the others towards noise.
-            if fullest.size and not cv.improves(larger, stage):
+            if fullest.size and (gain := cv.gain(larger, stage)).value <= gain.error / 2:
                 break
             stage = larger
         plain = linear(min(limit, best.size if wanted else size))
-        if plain.size > stage.size and cv.adds(plain, stage):
-            stage = plain
-        elif plain.size or not wanted:
-            stage = cv.preferred(plain, stage)
+        stage = cv.preferred(plain, stage) if plain.size or not wanted else stage
         return Found(stage, stage, best, tuple(search.best.values()))
 
-    def _best_fit(self, stage: Stage) -> Candidate:
+    def _thinned(self, found: Found) -> Found:
+        """Without the idle columns that have extreme outliers, or all that `sparse` can spare."""
+        cv, least = self.cv, self.options.n_components or 1
+
+        def after(move: Move) -> Found:
+            stage = cv.moved(found.stage, move)
+            return replace(found, stage=stage, thinning=(*found.thinning, move))
+
+        # The least loading on such a column swamps the features of its far rows.
+        fit = self._best_fit(found.stage)
+        idle = self.extreme & idle_columns(fit.model, fit.space.axes, fit.space.rows.n_rows)
+        if idle.any() and not self.timed_out:
+            fewer = after(partial(Fit.without, unwanted=idle, least=least))
+            found = found if cv.beats(found.stage, fewer.stage) else fewer
+        if not self.options.sparse:
+            return found
+        strict, lax = (after(partial(Fit.thinned, least=least, strict=s)) for s in (True, False))
+        return lax if cv.beats(lax.stage, strict.stage) else strict
+
+    def _best_fit(self, stage: Stage) -> Fit:
         """That of the fold whose held-out rows scored highest."""
         ends = np.cumsum([fold.test.n_rows for fold in self.cv.folds])
         return stage.fits[np.argmax([part.mean() for part in np.split(stage.scores, ends[:-1])])]

@@ -63,7 +63,6 @@ def needed_columns(
     and otherwise AIC's. Working backwards keeps columns that matter only together, as wavelengths
     do. While there are too many for a test, those with the smallest slopes go first.
     """
-    assert model.reliance is not None
     roots, X = np.sqrt(training.shares), training.block.inputs
     X = (X - (X @ training.shares)[:, None]) * roots
     values, vectors = np.linalg.eigh(model.reliance)
@@ -91,8 +90,6 @@ def needed_columns(
 
 def idle_columns(model: Model, axes: Array, n_rows: int) -> Array:
     """A mask of the columns that have a loading, and that the model could each do without."""
-    if model.reliance is None:
-        return np.zeros(len(axes), bool)
     loadings, variances = axes @ model.directions, np.einsum("ij,ij->i", axes, axes)
     wald = ((loadings @ model.reliance) * loadings).sum(axis=1) / np.maximum(variances, 1)
     return (variances > 0) & (wald < _column_price(model, len(axes), n_rows))

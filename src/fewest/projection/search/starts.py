@@ -1,24 +1,21 @@
 """Where to look for new directions: moments of X under the current model's residuals.
 
 The first moment finds trends, the second symmetric links and pairs, the third triples, and the
-periodogram fast oscillations. Each start comes with its *promise*: roughly the nats that it would
-gain on the training rows, beyond what the best of as many tries would gain on noise.
+periodogram fast oscillations. Each start comes with its *promise*: as in a score test, roughly the
+nats that it would gain on the training rows, less what the best of as many tries gains on noise.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from fewest.projection.arrays import Array, evenly, orthonormal, standardised, times
-from fewest.projection.likelihood.basis import Detail
 from fewest.projection.likelihood.model import Block, Model
 
-SURE_PROMISE = 80.0  # Nats on the training rows that no chance could give.
-_MAX_STARTS = 3
-_SAME_START = 0.9  # The cosine above which two starts would end alike.
 _SECOND_MOMENT_FLOPS, _MAX_DENSE_COORDINATES = 3e8, 160
 _SECOND_MOMENTS = (4, 24)  # The fewest and the most signals to take them of.
 _TRIPLE_CELLS, _MAX_TRIPLE_ROWS = 3e5, 5000
@@ -29,18 +26,20 @@ _TRIPLE_REACH = 8  # Squared coordinates per row, beyond which noise drowns ever
 _WAVE_PLANS = {6: (1.5, 5.5, 1024, 500), 12: (2.0, 5.5, 8192, 500), 50: (1.5, 3.0, 768, 1500)}
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(NamedTuple):
+    """New directions, as columns that are not yet orthogonal to the model's."""
+
     directions: Array
     promise: float
-    detail: Detail = Detail.USUAL
+
+
+_NO_START = Start(np.empty(0), -np.inf)
 
 
 @dataclass(frozen=True)
 class Residuals:
     """What a model leaves unexplained (`signals`, rows of unit length) and what it does not use."""
 
-    span: Array
     features: Array
     unused: Array
     signals: Array
@@ -55,20 +54,12 @@ class Residuals:
         # Far rows would capture the higher moments.
         lengths = np.einsum("rn,rn->n", unused, unused)
         unused *= np.sqrt(np.minimum(1, (2 * len(span) + 6) / (lengths + 1e-12)))
-        signals = model.family.signals(model.heads(block), block.response(model.family))
-        return cls(
-            span, features, unused, standardised(signals * block.weights) / sqrt(block.n_rows)
-        )
+        signals = standardised(np.vstack(model.signals(block))) / sqrt(block.n_rows)
+        return cls(features, unused, signals)
 
     @property
     def rank(self) -> int:
-        return self.span.shape[0] - self.span.shape[1]
-
-    @cached_property
-    def scrambled(self) -> "Residuals":
-        """With random signs, which leave the signals' tails and nothing to find."""
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], self.signals.shape[1])
-        return replace(self, signals=self.signals * signs)
+        return len(self.unused) - len(self.features)
 
     def modulated(self, degree: int) -> Array:
         """The signals, then their products with powers of the features already found."""
@@ -78,39 +69,33 @@ class Residuals:
         return standardised(products) / sqrt(z.shape[1])
 
     @cached_property
-    def second_moments(self) -> tuple[Array, Array, Array | None]:
-        """A matrix for each signal, their eigenvalues, and the frame in which they are written."""
+    def second_moments(self) -> tuple[Array, Array, Array, Array | None]:
+        """Signals, a matrix for each, its eigenvalues, and the frame in which they are written."""
         frame = _krylov_frame(self)
         unused = self.unused if frame is None else times(frame.T, self.unused)
         unused = unused.astype(np.float32, copy=False)
         count = int(np.clip(_SECOND_MOMENT_FLOPS / unused.size / len(unused), *_SECOND_MOMENTS))
         signals = self.modulated(1)[:count].astype(np.float32)
         moments = np.array([(unused * signal) @ unused.T for signal in signals])
-        return moments, np.linalg.eigvalsh(moments), frame
-
-    def start(self, directions: Array, promise: float) -> Start:
-        completed = orthonormal(np.hstack([self.span, directions]))
-        return Start(completed[:, self.span.shape[1] :], float(promise))
+        return signals, moments, np.linalg.eigvalsh(moments), frame
 
 
-Finder = Callable[[Residuals], list[Start]]
-"""Gives distinct starts, the most promising first; none if it does not apply."""
+Finder = Callable[[Residuals], Start]
 
 
-def singles(residuals: Residuals) -> list[Start]:
-    curves = [_discounted(start, residuals) for start in _second_moments(residuals, 1)]
-    return best_distinct(curves + _first_moments(residuals))
+def singles(residuals: Residuals) -> Start:
+    return max(_first_moment(residuals), _second_moment(residuals, 1), key=lambda own: own.promise)
 
 
-def pairs(residuals: Residuals) -> list[Start]:
-    return best_distinct(_second_moments(residuals, 2))
+def pairs(residuals: Residuals) -> Start:
+    return _second_moment(residuals, 2)
 
 
-def triples(residuals: Residuals) -> list[Start]:
+def triples(residuals: Residuals) -> Start:
     """Three directions whose product follows a signal, each improved in turn from many points."""
     rows = evenly(residuals.signals.shape[1], _MAX_TRIPLE_ROWS)
     if residuals.rank**2 > _TRIPLE_REACH * residuals.signals[0, rows].size:
-        return []
+        return _NO_START
     unused = residuals.unused[:, rows].astype(np.float32)
     signals = standardised(residuals.signals[:2, rows]) / sqrt(unused.shape[1])
     n_points = int(np.clip(_TRIPLE_CELLS / unused.size, 24, 96))
@@ -126,14 +111,15 @@ def triples(residuals: Residuals) -> list[Start]:
         points[own] = pulls / (heights[:, None] + 1e-12)
         along[own] = points[own] @ unused
     best = heights.argmax()
-    return [residuals.start(points[:, best].T, (heights[best] ** 2 - 7 * residuals.rank) / 2)]
+    score = _studentised(signals[best], along[:, best].prod(axis=0), 1)
+    return Start(points[:, best].T, (score - 7 * residuals.rank) / 2)
 
 
-def waves(residuals: Residuals) -> list[Start]:
+def waves(residuals: Residuals) -> Start:
     """The peak of the periodogram, climbed from random frequencies of which the best go on."""
     plans = [plan for most, plan in _WAVE_PLANS.items() if residuals.rank <= most]
     if not plans or len(residuals.features) > 1:
-        return []
+        return _NO_START
     lowest, highest, n_tries, n_rows = plans[0]
     rng, rows = np.random.default_rng(0), evenly(residuals.signals.shape[1], n_rows)
     unused = residuals.unused[:, rows].astype(np.float32)
@@ -149,57 +135,43 @@ def waves(residuals: Residuals) -> list[Start]:
         slopes = sines[:, :1] * cosines[:, 1:] - cosines[:, :1] * sines[:, 1:]
         kept = np.argsort(-powers)[: max(8, len(points) // 3)]
         points = (points + slopes / (powers[:, None] + 2))[kept]
-    start = residuals.start(points[:1].T, powers.max() - 2 * residuals.rank - 6)
-    return [replace(start, detail=Detail.FINE) if len(residuals.features) else start]
+    return Start(points[:1].T, powers.max() - 2 * residuals.rank - 6)
 
 
 FINDERS: dict[Finder, int] = {singles: 1, pairs: 2, triples: 3, waves: 1}
 """In the order in which to try them, with the number of directions that each adds."""
 
 
-def best_distinct(starts: list[Start]) -> list[Start]:
-    chosen: list[Start] = []
-    for start in sorted(starts, key=lambda start: -start.promise):
-        overlaps = [np.linalg.norm(start.directions.T @ other.directions) for other in chosen]
-        if max(overlaps, default=0) < _SAME_START * sqrt(start.directions.shape[1]):
-            chosen.append(start)
-    return chosen[:_MAX_STARTS]
+def _first_moment(residuals: Residuals) -> Start:
+    """Of as many leading coordinates as AIC chooses, since the later ones may add only noise."""
+    moments, n_used = times(residuals.modulated(2), residuals.unused.T), len(residuals.features)
+    ranks, tries = np.arange(1, residuals.rank + 1), log(len(moments) + 1)
+    sums = np.cumsum(moments**2, axis=1)[:, n_used:]
+    promises = (sums - ranks - 2 * np.sqrt(ranks * tries) - tries) / 2
+    best, last = np.unravel_index((promises - ranks / 2).argmax(), promises.shape)
+    moments[best, n_used + last + 1 :] = 0
+    return Start(moments[[best]].T, promises[best, last])
 
 
-def _first_moments(residuals: Residuals) -> list[Start]:
-    """Of all the coordinates, and of the leading few, in which less is needed to beat chance."""
-    every, starts = times(residuals.modulated(2), residuals.unused.T).T, []
-    for rank in {residuals.rank, min(residuals.rank, 8)}:
-        moments = every * (np.arange(len(every)) < rank + len(residuals.features))[:, None]
-        lengths, n_tries = (moments**2).sum(axis=0), moments.shape[1]
-        chance = rank + 2 * sqrt(rank * log(n_tries + 1)) + log(n_tries + 1)
-        left, values, _ = np.linalg.svd(moments, full_matrices=False)
-        pooled = values[0] ** 2 - (sqrt(rank) + sqrt(n_tries)) ** 2
-        starts.append(residuals.start(moments[:, [lengths.argmax()]], (lengths.max() - chance) / 2))
-        starts.append(residuals.start(left[:, :1], pooled / 2))
-    return starts
-
-
-def _second_moments(residuals: Residuals, count: int) -> list[Start]:
-    moments, values, frame = residuals.second_moments
+def _second_moment(residuals: Residuals, count: int) -> Start:
+    """The most extreme eigenvectors, of the signal for which the weakest of them is strongest."""
+    signals, moments, values, frame = residuals.second_moments
     order = np.argsort(-np.abs(values), axis=1)[:, :count]
-    weakest = np.take_along_axis(values, order[:, -1:], axis=1)[:, 0]
-    promises = count * (weakest**2 - (2 * sqrt(residuals.rank) + 1 / count) ** 2) / 4
-    starts = []
-    for best in np.argsort(-promises)[:2]:
-        directions = np.linalg.eigh(moments[best])[1][:, order[best]]
-        directions = directions if frame is None else frame @ directions
-        starts.append(residuals.start(directions, promises[best]))
-    return starts
+    best = np.abs(np.take_along_axis(values, order[:, -1:], axis=1)).argmax()
+    vectors = np.linalg.eigh(moments[best])[1][:, order[best]]
+    directions = vectors if frame is None else frame @ vectors
+    squares = times(directions.T, residuals.unused) ** 2
+    weakest = min(_studentised(signals[best], own - own.mean(), 2) for own in squares)
+    return Start(directions, count * (weakest - (2 * sqrt(residuals.rank) + 1 / count) ** 2) / 4)
 
 
-def _discounted(start: Start, residuals: Residuals) -> Start:
-    """A second moment's promise takes the variance of z² for 2, as it is for a normal feature.
+def _studentised(signal: Array, term: Array, variance: float) -> float:
+    """The squared sum of their products, less what it owes to tails heavier than normal ones.
 
-    That of a sparse column is far more, and its promise would then crowd out a plain trend's.
+    `variance` is what the term would have if the features were normal. A true link can triple it.
     """
-    squares = standardised(times(start.directions.T, residuals.unused)) ** 2
-    return replace(start, promise=min(start.promise, start.promise * 2 / max(2, squares.var())))
+    products = signal * term
+    return float(products.sum() ** 2 * min(1, 3 * variance / (products @ products + 1e-12)))
 
 
 def _krylov_frame(residuals: Residuals) -> Array | None:

@@ -17,7 +17,7 @@ from fewest.projection.arrays import Array
 from fewest.projection.likelihood.distributions import Categorical
 from fewest.projection.likelihood.family import Family, Response
 from fewest.projection.likelihood.model import Block
-from fewest.projection.search.moves import Candidate
+from fewest.projection.search.moves import Fit
 
 # The bound cannot exceed the logarithm of the number of rows j.
 FEW_CONTRASTS = 256
@@ -29,14 +29,12 @@ _CELLS_AT_ONCE = 2**15
 # More directions must gain a standard error, and this many nats over all the held-out
 # rows: a held-out likelihood ratio of e**6.5 is rare by chance, however heavy the scores' tails.
 _LEAST_NATS, _NATS_PER_DIRECTION = 4.5, 2.0
-# Noise gets the most tries at a first direction, which needs more nats where rows can give them.
-_FIRST_NATS, _FIRST_NATS_ROWS = 2.5, 40
-_SWITCH_NATS = 2.0  # What a model of the same size must gain over all the held-out rows.
+_SWITCH_NATS = 2.0  # What a model must gain if it has searched for no further direction.
 _NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
 _SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
 _CROWDING = 1.5  # And this close, it shows only a part of one.
 
-Move = Callable[[Candidate], Candidate]
+Move = Callable[[Fit], Fit]
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ class HeldOutRows:
         )
 
 
-def row_scores(fit: Candidate, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
+def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
     """The nats that the fit gains on each held-out row (columns), at each temperature (rows)."""
     if fit.model.size == 0:
         return np.zeros((len(_INVERSE_TEMPERATURES), fold.test.n_rows))
@@ -89,7 +87,7 @@ def row_scores(fit: Candidate, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> 
     return _scores(family, heads, response, block.weights, n_contrasts)
 
 
-def scores_by_target(fit: Candidate, fold: Fold) -> list[Array]:
+def scores_by_target(fit: Fit, fold: Fold) -> list[Array]:
     """The `row_scores` of each target alone, which has all the contrasts to itself."""
     block, family = fold.test.through(fit.space.axes), fit.model.family
     parts = family.parts(fit.model.heads(block), block.response(family))
@@ -144,7 +142,7 @@ class Stage:
     targets share, so it serves to compare stages and is no measure of information.
     """
 
-    fits: tuple[Candidate, ...]
+    fits: tuple[Fit, ...]
     scores: Array
     apart: Array | None = None
 
@@ -163,7 +161,7 @@ class Validation:
 
     folds: Sequence[Fold]
     pooled_rows: HeldOutRows
-    families: dict[str, Family]
+    families: Sequence[Family]
     entropy: float
     tolerance: float | None
     deadline: Deadline
@@ -174,10 +172,11 @@ class Validation:
 
     def raced(self, stage: Stage, moves: Sequence[Move], holder: Stage) -> Stage | None:
         """As `scored`, unless the first folds leave it behind the holder, as most tries do."""
+        if self.deadline.expired:
+            return None
         count = max(1, len(self.folds) // 2)
-        done = self.executor.map(
-            _move_and_score, zip(moves[:count], stage.fits, self.folds, strict=False)
-        )
+        jobs = zip(moves[:count], stage.fits, self.folds, strict=False)
+        done = self.executor.map(_move_and_score, jobs)
         scores = np.hstack([own for _, own in done])
         weights = self.pooled_rows.weights[: (n_rows := scores.shape[1])]
         gains = (scores - holder.scores[:n_rows]) @ weights
@@ -186,7 +185,7 @@ class Validation:
         return self.scored(stage, moves, done) if is_ahead else None
 
     def scored(
-        self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Candidate, Array]] = ()
+        self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Fit, Array]] = ()
     ) -> Stage:
         """The stage after each fold has made its own move, which the first have `done` already."""
         jobs = list(zip(moves, stage.fits, self.folds, strict=True))[len(done) :]
@@ -210,34 +209,20 @@ class Validation:
         return self.pooled_rows.mean(challenger.apart - holder.apart)
 
     def beats(self, challenger: Stage, holder: Stage) -> bool:
-        """Whether the challenger gains enough: the more directions it adds, the more it needs."""
+        """Whether the challenger gains more than its standard error, chance and the tolerance."""
         gain, extra = self.gain(challenger, holder), challenger.size - holder.size
-        if extra <= 0:
-            return gain.value > 0 if extra else self.improves(challenger, holder)
-        return gain.value > max(self.needed(holder, extra), gain.error)
-
-    def improves(self, challenger: Stage, holder: Stage) -> bool:
-        """Whether the challenger gains anything to speak of, whatever its size."""
-        gain = self.gain(challenger, holder)
-        return gain.value > max(gain.error / 2, _SWITCH_NATS / self.pooled_rows.n_effective)
-
-    def adds(self, linear: Stage, holder: Stage) -> bool:
-        """As `beats` for a linear model, whose directions were not the best of many tries."""
-        gain = self.gain(linear, holder)
-        return gain.value > max(gain.error, self.needed(holder, 0 if holder.size else 1))
+        tolerance = _NEGLIGIBLE_SHARE * self.information(holder)
+        if extra > 0 and self.tolerance is not None:
+            tolerance = self.tolerance
+        # A linear model's directions are not the best of many tries, but its first claims a signal.
+        n_searched = min(extra, int(not holder.size) if challenger.fits[0].linear_of else 3)
+        nats = _LEAST_NATS + _NATS_PER_DIRECTION * n_searched if n_searched > 0 else _SWITCH_NATS
+        return gain.value > max(gain.error, nats / self.pooled_rows.n_effective, tolerance)
 
     def preferred(self, plain: Stage, other: Stage) -> Stage:
         """The one with fewer directions, or else the `plain` one, unless it is beaten."""
         holder, challenger = (other, plain) if other.size < plain.size else (plain, other)
         return challenger if self.beats(challenger, holder) else holder
-
-    def needed(self, holder: Stage, extra: int) -> float:
-        """The least nats per row that this many more directions must add."""
-        usual, n_rows = _NEGLIGIBLE_SHARE * self.information(holder), self.pooled_rows.n_effective
-        first = holder.size == 0 and n_rows >= _FIRST_NATS_ROWS
-        nats = _LEAST_NATS + _NATS_PER_DIRECTION * min(extra, 3) + _FIRST_NATS * first
-        chance = (nats if extra else _SWITCH_NATS) / n_rows
-        return max(chance, usual if self.tolerance is None else self.tolerance)
 
     def is_open(self, stage: Stage) -> bool:
         """Whether there is time left, and information that could still be measured."""
@@ -253,7 +238,7 @@ class Validation:
         return log(min(FEW_CONTRASTS, max(fold.test.n_rows for fold in self.folds)))
 
 
-def _move_and_score(job: tuple[Move, Candidate, Fold]) -> tuple[Candidate, Array]:
+def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:
     move, fit, fold = job
     fit = move(fit)
     return fit, row_scores(fit, fold)

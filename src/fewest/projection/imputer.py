@@ -1,0 +1,65 @@
+"""Fill in missing values from the rest of their row, by probabilistic PCA."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewest.projection.arrays import Array, whitening
+
+_MAX_AXES, _ROWS_PER_AXIS, _CELLS = 32, 4, 100_000
+
+
+def rows_to_learn_from(n_columns: int) -> int:
+    """Enough for all the axes, and more where they cost little."""
+    return max(2 * _MAX_AXES * _ROWS_PER_AXIS, _CELLS // n_columns)
+
+
+@dataclass(frozen=True)
+class Imputer:
+    """A normal distribution of standardised rows, of precision (I - factors factors') / noise."""
+
+    factors: Array
+    noise: float
+
+    @classmethod
+    def of(cls, rows: Array, missing: Array, weights: Array) -> "Imputer":
+        """`rows` has zeros where values are `missing`.
+
+        Many axes at once would take the errors of those zeros for structure, so they come in turn.
+        """
+        rows, size = rows.astype(np.float64), 1 if missing.any() else _MAX_AXES
+        while True:
+            variances, axes = whitening(rows.T, weights / weights.sum())
+            count = min(size, len(rows) // _ROWS_PER_AXIS, len(variances), rows.shape[1] - 1)
+            noise = variances[count:].sum() / (rows.shape[1] - count) + 1e-10
+            lengths = np.sqrt((variances[:count] - noise).clip(0))
+            imputer = cls(axes[:, :count] * lengths, noise)
+            if size >= _MAX_AXES:
+                return imputer
+            rows[missing] = 0
+            imputer.fill(rows, missing)
+            size += 1 + size // 8
+
+    def fill(self, rows: Array, missing: Array) -> None:
+        """In place of the zeros where values are `missing`, their means given the others."""
+        some = np.flatnonzero(missing.any(axis=1))
+        rows[some] += self._solved(rows[some] @ self.factors @ self.factors.T, missing[some])
+
+    def variances(self, slopes: Array, missing: Array) -> Array:
+        """For each row, that of the sum of its values times these slopes, given those it has."""
+        variances, some = np.zeros(len(missing)), np.flatnonzero(missing.any(axis=1))
+        variances[some] = self.noise * (self._solved(slopes, missing[some]) @ slopes)
+        return variances.clip(0)
+
+    def _solved(self, right_sides: Array, missing: Array) -> Array:
+        """For each row, I - factors factors' on its missing values, by conjugate gradients."""
+        answers = np.zeros(missing.shape)
+        step = residuals = right_sides * missing
+        lengths = np.vecdot(residuals, residuals) + 1e-100
+        for _ in range(min(missing.sum(axis=1).max(initial=0), self.factors.shape[1] + 1)):
+            image = (step - step @ self.factors @ self.factors.T) * missing
+            strides = (lengths / (np.vecdot(step, image) + 1e-100))[:, None]
+            answers, residuals = answers + strides * step, residuals - strides * image
+            before, lengths = lengths, np.vecdot(residuals, residuals) + 1e-100
+            step = residuals + (lengths / before)[:, None] * step
+        return answers
