@@ -1,12 +1,14 @@
 """What the result says of the columns and of its scores."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import KFold, LeaveOneOut, TimeSeriesSplit
 
+from fewest.core.wording import figure
 from tests.selection.calls import fates, select
 
 
@@ -117,7 +119,7 @@ def test_a_signal_that_is_spread_thin_is_kept_and_said_to_be_so(rng):
     X = rng.normal(size=(800, 150))
     result = select(X, X.sum(axis=1) + 3 * rng.normal(size=800))
     assert result.size > 130
-    assert f"the best 10 would score {result.at_size(10).score:.3f}" in result.headline
+    assert re.search(r"spread over many columns: the best \d+ would score 0\.[01]", result.headline)
     assert "interpolated" in " ".join(result.at_size(37).notes)
     assert len(result.at_size(37).columns) == 37
 
@@ -157,3 +159,16 @@ def test_a_set_is_not_stable_merely_by_being_most_of_the_table(rng):
     assert min(result.frequencies[column] for column in result.columns) > 0.2
     assert result.stability != "stable"
     assert result.at_size(12).stability is None
+
+
+def test_choosing_every_column_is_said_plainly(slopes):
+    X, y = slopes
+    assert select(X[:, :2], y).headline.startswith("All 2 columns are chosen")
+
+
+def test_columns_that_had_to_be_kept_give_way_to_those_that_were_found(rng):
+    X = pd.DataFrame(rng.normal(size=(400, 16))).add_prefix("x")
+    result = select(X, 2 * X.x15 + X.x14 + rng.normal(size=400), keep=list(X)[:12])
+    assert "signal: x15, x14, x" in result.headline
+    assert result.fates[15].adds == pytest.approx(4 / 6, abs=0.1)
+    assert f"had to be kept score {figure(result.path[0].score)}" in str(result)

@@ -28,6 +28,14 @@ def test_costs_find_the_cheapest_set_that_suffices(seed):
     assert [step.cost for step in result.path] == sorted(step.cost for step in result.path)
 
 
+def test_the_sets_below_the_answer_heed_the_costs_too(rng):
+    X = rng.normal(size=(400, 4))
+    result = select(X, X[:, :3] @ [1.3, 1, 1] + 0.5 * rng.normal(size=400), costs=[30, 1, 2, 1])
+    assert result.columns == (0, 1, 2)
+    assert result.at_size(2).cost == 3
+    assert [each.cost for each in result.fates] == [30, 1, 2, 1]
+
+
 def test_a_group_costs_the_sum_of_its_columns(slopes):
     X, y = slopes
     X = np.column_stack([X, X[:, 0] - X[:, 2]])

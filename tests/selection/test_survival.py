@@ -38,3 +38,9 @@ def test_two_columns_are_a_time_and_an_event_and_covariates_can_be_kept():
     assert "task='survival'" in str(select(X[:100, :3], frame[:100]))
     with pytest.raises(InputError, match="event 'months'"):
         select(X, frame[["died", "months"]], task="survival")
+
+
+def test_the_time_or_the_event_left_among_the_columns_is_flagged():
+    X, y = censored("linear", 0, 300)
+    result = select(np.column_stack([X[:, :4], y.time, y.event]), y)
+    assert [each.column for each in result.suspicious] == [4, 5]

@@ -148,7 +148,8 @@ def test_text_that_the_estimator_cannot_take_is_left_out(table, rng):
         X.assign(city=rng.choice(["Lima", "Oslo"], 400)), y, estimator=Ridge(), holdout=True
     )
     assert (result.columns, fates(result)["city"]) == (("b", "d"), "excluded")
-    assert "cannot take: city" in str(result)
+    assert "No score includes the 1 column" in result.headline
+    assert "cannot take city" in str(result)
 
 
 def test_threads_inherit_scikit_learns_settings(table):

@@ -15,7 +15,7 @@ def test_unrelated_series_give_no_columns_and_a_real_link_is_found(kind):
     X, other = draw_series(kind, 0)
     unrelated = select(X, other)
     assert unrelated.columns == ()
-    assert "Neighbouring rows" in str(unrelated)
+    assert "whole stretches" in str(unrelated)
     assert select(X, X[:, 3] + other).columns == (3,)
 
 

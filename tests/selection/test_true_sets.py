@@ -89,3 +89,10 @@ def test_in_a_wide_table_no_size_gains_by_getting_another_model():
     draws = (regression(np.random.default_rng(seed), 60, 300, 5) for seed in range(3))
     results = [select(X, y) for X, y in draws]
     assert np.mean([each.step(12).score - each.step(11).score for each in results]) < 0.02
+
+
+@pytest.mark.parametrize("names", [[1, 0], ["b", "a"], ["z", "x", "y"]])
+def test_the_names_of_the_classes_do_not_matter(slopes, names):
+    X, y = slopes[0][:200], np.digitize(slopes[1][:200], [-0.5, 1][: len(names) - 1])
+    plain, renamed = select(X, y), select(X, np.array(names)[y])
+    assert [step.score for step in renamed.path] == [step.score for step in plain.path]

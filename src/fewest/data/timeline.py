@@ -53,8 +53,8 @@ class Timeline:
         if self.is_given:
             return "Rows are in time order, so every score is of later rows than the model saw."
         return (
-            "Neighbouring rows resemble one another, so whole stretches of them were held out. "
-            f"If a column dates them, give its name as the option {option('time')!r}."
+            "Rows near each other are alike, as if stored by time or source, so whole stretches "
+            f"were held out. If a column holds their time, give it as {option('time')!r}."
         )
 
     @cached_property

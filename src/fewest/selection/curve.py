@@ -9,7 +9,7 @@ import numpy as np
 
 from fewest.core.errors import InputError, option
 from fewest.data.splits import Rows
-from fewest.selection.elimination import MAX_REFITTED, SIZES, Elimination
+from fewest.selection.elimination import SIZES, Elimination
 from fewest.selection.models.blend import LINEAR, cross_validate
 from fewest.selection.options import SelectOptions, as_tolerance
 from fewest.selection.path import automatic_tolerance
@@ -117,18 +117,23 @@ def trace(found: FirstStep, options: SelectOptions, own: Any) -> tuple[Curve, Cu
     sizes = [
         k for k in (SIZES if found.has_signal else _FEW_SIZES) if k < 16 or 1.2 * k < first.n_blocks
     ]
-    eliminations = [first, *(_other_rankings(found, has_own=bool(own)) if found.has_signal else ())]
-    for each in eliminations:
-        each.descend([*sizes, *asked, *(range(MAX_REFITTED) if each.by_cost else ())])
+    others = list(_other_rankings(found, has_own=bool(own))) if found.has_signal else []
+    first.descend([*sizes, *asked])
     plain = Curve(first, Scorer(data, first.problem, None), is_linked)
     plain.add([0, *first.blends])
-    curves = []
-    for each in eliminations:
-        curve = Curve(each, Scorer(data, each.problem, options.scoring), is_linked, own)
-        curve.add([0, plain.least, plain.size_within(plain.tolerance), each.n_blocks, *asked])
+
+    def curve_of(elimination: Elimination, *known: int) -> Curve:
+        elimination.descend([*sizes, *asked])
+        curve = Curve(
+            elimination, Scorer(data, elimination.problem, options.scoring), is_linked, own
+        )
+        curve.add([0, plain.least, plain.size_within(plain.tolerance), elimination.n_blocks])
+        curve.add([*asked, *known])
         more = (k for k in _FEW_SIZES if k > plain.least and not run.deadline.expired)
-        curve.add(more if own else list(each.blends))
-        curves += [curve] if curve.values else []
+        curve.add(more if own else list(elimination.blends))
+        return curve
+
+    curves = [curve for curve in map(curve_of, [first, *others]) if curve.values]
     if not curves:
         raise InputError(
             f"{option('scoring')} is undefined on these folds; use fewer folds or another scoring."
@@ -138,7 +143,12 @@ def trace(found: FirstStep, options: SelectOptions, own: Any) -> tuple[Curve, Cu
     best = max(curves, key=lambda curve: max(curve.values.values()))
     tolerance = as_tolerance(options.tolerance)
     least = max(best.values.values()) - (best.tolerance if tolerance is None else tolerance)
-    return min(curves, key=lambda curve: curve.cost_to_reach(least)), plain
+    cheapest = min(curves, key=lambda curve: curve.cost_to_reach(least))
+    size = next(size for size, value in cheapest.values.items() if value >= least)
+    if size > 1 and not cheapest.elimination.by_cost and any(each.by_cost for each in others):
+        # The ranking that ignores costs won, but the sets below its answer should heed them.
+        cheapest = curve_of(cheapest.elimination.by_cost_from(size), size)
+    return cheapest, plain
 
 
 def _other_rankings(found: FirstStep, *, has_own: bool) -> Iterator[Elimination]:

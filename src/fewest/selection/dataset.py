@@ -28,6 +28,7 @@ from fewest.selection.problem import Outcome
 from fewest.selection.survival import Survival
 
 MAX_CLASSES = 200
+_LEAST_ORDERED_CLASSES = 4
 _FEW_ROWS, _AMPLE_ROWS = 400, 5000  # for folds that are dealt twice, and for only three folds
 _OUTLYING = 3  # times the distance from the median that holds nine values in ten
 
@@ -70,6 +71,7 @@ class Dataset:
             targets: tuple[Target, ...] = (Target(survival.events.astype(np.int64), (False, True)),)
         else:
             targets = in_given_order(given.y, as_targets(given.y, cast(Task, options.task)))
+            targets = tuple(map(_whatever_the_names, targets))
             check_class_counts(given, targets, MAX_CLASSES)
         table = with_finite_extremes(with_text_typed(given.table, offered))
         ids, weights = group_ids(groups, given), given.weights
@@ -163,3 +165,12 @@ class Dataset:
             else Outcome.of_numbers(self.numbers[place])
             for place, target in enumerate(self.targets)
         )
+
+
+def _whatever_the_names(target: Target) -> Target:
+    """Classes without an order, coded from the commonest, so that renaming them changes nothing."""
+    if not target.classes or (target.ordered and target.n_classes >= _LEAST_ORDERED_CLASSES):
+        return target
+    present, first_rows, codes, counts = np.unique_all(target.values)
+    order = np.lexsort((first_rows, -counts))
+    return Target(np.argsort(order)[codes], tuple(target.classes[code] for code in present[order]))

@@ -31,7 +31,7 @@ class Findings:
     """Each private method that is named after a field of `SelectionResult` gives that field.
 
     `whole` has all the rows, of which `found` may have searched a sample. `plain` is `curve` in
-    the task's own metric.
+    the task's own metric. `refused` are the columns that the user's estimator cannot take.
     """
 
     given: Labelled
@@ -41,7 +41,7 @@ class Findings:
     found: FirstStep
     curve: Curve
     plain: Curve
-    remarks: list[str]
+    refused: list[int]
 
     def result(self, options: SelectOptions, *, finished: bool) -> SelectionResult:
         curve, whole = self.curve, self.whole
@@ -63,6 +63,8 @@ class Findings:
             automatic_tolerance=curve.tolerance,
             max_size=options.max_size,
             has_costs=bool(self.constraints.costs),
+            keep=self._names(sorted(self.constraints.keep)),
+            refused=self._names(self.refused),
             ranked=tuple(map(self._names_in_block, self._ranking)),
             costs=tuple(self._features.problem.costs[self._ranking].tolist()),
             inputs=tuple(self._inputs()),
@@ -76,7 +78,7 @@ class Findings:
             predictive_identifiers=tuple(
                 predictive_identifiers(whole.table, sorted(self.identifiers), self.given.y)
             ),
-            remarks=(*self.remarks, *self._remarks(finished=finished)),
+            remarks=(*self.given.notes, *self._remarks(finished=finished)),
         )
 
     def with_trials(self, result: SelectionResult, trials: Trials) -> SelectionResult:
@@ -186,7 +188,8 @@ class Findings:
 
     def _suspicious(self) -> tuple[Suspect, ...]:
         features, scores = self._features, dict[int, float]()
-        for feature, score in suspects(features.problem).items() if self.found.has_signal else ():
+        found = suspects(features.problem, features.data.survival) if self.found.has_signal else {}
+        for feature, score in found.items():
             column = features.readings[feature].column
             scores[column] = max(score, scores.get(column, 0))
         scores |= {
@@ -218,7 +221,7 @@ class Findings:
                 yield (
                     f"Limited {counted(int(n_moved), 'extreme value')} of "
                     f"{self.given.y.labels[place]!r} to between {figure(numbers.min())} and "
-                    f"{figure(numbers.max())}, for fitting and for the default score."
+                    f"{figure(numbers.max())}, in fitting and in R²."
                 )
         if [each.n_classes for each in data.targets] == [0, 2] and data.numbers[0].min() >= 0:
             yield f"If these targets are a time and an event, use {setting('task', 'survival')}."
@@ -244,8 +247,10 @@ class Findings:
             )
         n_copies = data.n_rows - data.dependence.units.max() - 1
         if n_copies and data.groups is None and not (data.timeline or isinstance(data.cv, list)):
-            rows = counted(int(n_copies), "row")
-            yield f"Kept {rows} in one fold with others that they repeat in many or all columns."
+            yield (
+                f"The table has {counted(int(n_copies), 'repeated row')}, exact or nearly so. "
+                "Copies were held out together, so they do not flatter the scores."
+            )
         if data.n_rows < self.whole.n_rows:
             yield f"Searched a sample of {data.n_rows:,} rows."
 

@@ -5,7 +5,7 @@ size, and say which blocks they lean on least, which go next.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,7 @@ from fewest.selection.problem import Problem
 from fewest.selection.scoring import skill
 
 SIZES = (*range(1, 13), 14, 16, 20, 25, 32, 45, 64, 100, 160, 256, 512, 1024, 4096)
-MAX_REFITTED = 16  # blocks, of which each is left out in turn where costs matter
+_MAX_REFITTED = 16  # blocks, of which each is left out in turn where costs matter
 _NEGLIGIBLE = 0.01  # the share of the error by which a block that is needed must lower it
 _MEMORY = 0.5  # the part of an importance that comes from earlier steps, which steadies it
 
@@ -68,11 +68,25 @@ class Elimination:
         return len(self.rankings[-1])
 
     def descend(self, sizes: Iterable[int]) -> None:
-        """Through those of `sizes` that hold the kept blocks."""
+        """Through those of `sizes` that are below the last step and hold the kept blocks."""
         least = max(1, int(self.problem.is_kept.sum()))
-        for size in sorted({*sizes, least}, reverse=True):
-            if least <= size < self.n_blocks:
+        refitted = range(_MAX_REFITTED if self.by_cost else 0)
+        for size in sorted({*sizes, *refitted, least}, reverse=True):
+            if least <= size < min(self.shares, default=0):
                 self._step(size)
+
+    def by_cost_from(self, size: int) -> "Elimination":
+        """A copy with the same sets of `size` and above, which goes on from there by cost."""
+        other = replace(
+            self,
+            rankings=[each.copy() for each in self.rankings],
+            importances=np.zeros_like(self.importances),
+            by_cost=True,
+            blends={k: blends for k, blends in self.blends.items() if k > size},
+            shares={},
+        )
+        other._step(size)
+        return other
 
     def sets(self, size: int) -> list[Rows]:
         """Each split's choice of `size` blocks."""
@@ -108,10 +122,10 @@ class Elimination:
         self.shares[size] = (self.importances[-1] + self.importances[:-1].mean(axis=0)) / 2
         # An interaction needs all its blocks, so each gets all its importance.
         worths = np.vstack([self.importances[:-1], self.shares[size]]) @ problem.needs
-        if self.by_cost and size <= MAX_REFITTED and not self.run.deadline.expired:
+        if self.by_cost and size <= _MAX_REFITTED and not self.run.deadline.expired:
             worths = self._worth_by_refitting(size, worths)
         elif self.by_cost:
-            worths = worths / np.sqrt(problem.relative_costs)
+            worths = worths / problem.relative_costs
         for ranking, worth in zip(self.rankings, worths, strict=True):
             blocks = ranking[:size]
             blocks[:] = blocks[np.lexsort((-worth[blocks], ~problem.is_kept[blocks]))]

@@ -9,6 +9,7 @@ from fewest.data.splits import Rows
 from fewest.selection.binning import Binned, Floats
 from fewest.selection.curve import Curve
 from fewest.selection.problem import Problem
+from fewest.selection.survival import Survival
 
 # Each trial takes a cross-validation, and in a large set no one block adds much.
 _SMALL_SET, _LEADING, _MAX_TRIED = 12, 5, 12
@@ -33,7 +34,8 @@ def try_variants(curve: Curve, size: int, tolerance: float, run: Run) -> Trials:
     run.progress("measuring what each column adds")
     curve.elimination.predictions(size)
     whole = curve.of_fixed(chosen, size)
-    for block in chosen[: size if size <= _SMALL_SET else _LEADING].tolist():
+    leading = chosen[np.argsort(problem.is_kept[chosen], kind="stable")][:_LEADING]
+    for block in (chosen if size <= _SMALL_SET else leading).tolist():
         loss = whole - curve.of_fixed(chosen[chosen != block], size)
         if run.deadline.expired:
             return trials
@@ -78,10 +80,14 @@ def _share_recovered(columns: Binned, column: int) -> Floats:
     return _adjusted_r2(columns, probes[:, columns.codes[column]], np.ones(columns.n_rows))
 
 
-def suspects(problem: Problem) -> dict[int, float]:
+def suspects(problem: Problem, survival: Survival | None) -> dict[int, float]:
     """The features that alone explain nearly all of some target, with that share."""
     columns, weights = problem.features, problem.weights
-    shares = np.max([_adjusted_r2(columns, each.values, weights) for each in problem.outcomes], 0)
+    targets = [each.values for each in problem.outcomes]
+    if survival:
+        ranks = np.unique(survival.durations, return_inverse=True)[1]
+        targets += [np.array([each], np.float32) for each in (ranks, survival.events)]
+    shares = np.max([_adjusted_r2(columns, each, weights) for each in targets], axis=0)
     return {int(at): float(shares[at]) for at in np.flatnonzero(shares >= _SUSPICIOUS)}
 
 

@@ -21,7 +21,6 @@ from fewest.selection.scan.significance import Residual
 
 MAX_CELLS = 20_000_000  # held at once, at ten bytes each
 _MAX_FEATURES = 25_000
-_LEAST_ORDERED_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -212,7 +211,7 @@ def _tested(data: Dataset, problem: Problem, run: Run) -> tuple[Problem, Floats]
         return problem, np.zeros(0)
     found = test(problem.outcomes)
     for target in data.targets:
-        if target.ordered and target.n_classes >= _LEAST_ORDERED_CLASSES:
+        if target.ordered:
             ranks = Outcome.of_numbers(target.values.astype(np.float64))
             in_order = test((ranks,))
             shows_more = in_order.max() > max(found.max(), np.log(len(found)) + 3)

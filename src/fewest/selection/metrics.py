@@ -18,7 +18,8 @@ _MEANINGS = {
     "C-index": "How well it tells whose event comes sooner; 0.5 is a guess and 1 is perfect.",
     "Brier skill": "How good the probabilities are; 0 is a guess and 1 is perfect.",
     "R²": "The share of the variation explained; 0 is a guess.",
-    "RMSE": "The typical error, in the target's units.",
+    "mean absolute error": "The average miss, in the target's units.",
+    "RMSE": "The error in the target's units, in which large misses count most.",
 }
 
 

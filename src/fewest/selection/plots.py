@@ -37,7 +37,7 @@ def plot_path(result: Any, ax: Axes | None = None) -> Axes:
     size = stored.get("size", len(stored["columns"]))
     ring: dict[str, Any] = {"markersize": 12, "fillstyle": "none", "mew": 2, "color": CONTRAST}
     place = size if by == "size" else stored["cost"]
-    ax.plot(place, sign * stored["score"], "o", label=f"chosen: {size:,}", **ring)
+    ax.plot(place, sign * stored["score"], "o", label="chosen", **ring)
     if span > 20:
         ax.set_xscale("log" if all(places) else "symlog")
         ax.xaxis.get_major_locator().set_params(subs=(1, 2, 5) if span < 500 else (1,))  # type: ignore[call-arg]

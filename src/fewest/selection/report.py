@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from fewest.core.wording import counted, figure, listed
+from fewest.core.wording import figure, listed
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
+from fewest.selection.headline import HANDFUL
 from fewest.selection.metrics import Metric
 from fewest.selection.plots import plot_contributions, plot_path
 
-_MAX_SHOWN = 40  # columns, in a terminal
+_MAX_SHOWN = 40  # columns, in a terminal or a paragraph
 _FATES = {
     "kept": "",
     "stand-in": "",
@@ -18,7 +19,7 @@ _FATES = {
     "identifier": "tells rows apart, so it could only be memorised",
     "constant": "has one value",
     "no signal": "shows no link to the target by itself",
-    "excluded": "excluded by request",
+    "excluded": "excluded by request, or because the estimator cannot take it",
 }
 _STABILITY = {
     "stable": "most of these columns are chosen whichever rows are left out",
@@ -32,14 +33,21 @@ def outline(stored: Stored) -> Outline:
     scored = "Each score is of held-out rows: they took no part in ranking columns or in fitting."
     if "stability" not in stored:  # which came with held-out paths
         scored = "These rows also chose the sets, so the scores may flatter."
+    title = "Score by number of columns" if stored.get("cost") is None else "Score by cost"
     sections = [
-        Section("Score by number of columns", scored, plot=plot_path),
+        Section(title, scored, plot=plot_path),
         Section("Every column", _count_fates(stored), _fates(stored)),
         Section("The search", _search(stored), _path(stored)),
     ]
     if any(_tidy(fate["adds"] or 0, stored) for fate in stored["fates"]):
-        text = "How much worse the score gets without each leading column, while the others stay."
+        text = (
+            "How much worse the score gets without this column, while the others stay. "
+            "Near or below zero, the others cover for it."
+        )
         sections.insert(1, Section("What each column adds", text, plot=plot_contributions))
+    if len(stored["columns"]) > HANDFUL or (stored["columns"] and stored.get("cost") is not None):
+        kept = [_name(fate) for fate in _by_importance(stored) if fate["fate"] == "kept"]
+        sections.insert(0, Section("The chosen columns", listed(kept, _MAX_SHOWN) + "."))
     return Outline("Selection", _facts(stored), sections, _kept(stored), " ".join(_caveats(stored)))
 
 
@@ -52,18 +60,21 @@ def figures_in_words(stored: Stored) -> list[str]:
 def _facts(stored: Stored) -> list[Fact]:
     facts = [
         Fact("Columns", f"{len(stored['columns']):,}", f"of {len(stored['fates']):,}"),
-        Fact("Rows", f"{stored['rows']:,}", "for " + " and ".join(dict.fromkeys(stored["tasks"]))),
+        Fact("Rows", f"{stored['rows']:,}", f"to predict {listed(stored['targets'], 3)}"),
     ]
     if stored.get("cost") is not None:
         whole = stored["path"][-1]["cost"]
-        facts.append(Fact("Cost", f"{stored['cost']:,g}", f"{whole:,g} for all distinct columns"))
-    held_out, scores = stored["held_out"] or {}, {}
-    for key in ("accuracy", "auc", "rmse", "score"):
+        facts.append(Fact("Cost", f"{stored['cost']:,g}", f"{whole:,g} with all columns"))
+    held_out, scores = stored["held_out"] or {}, dict[str, Fact]()
+    keys = ["accuracy", "auc", "rmse"]
+    keys.insert(len(keys) if stored["metric"].endswith(("Brier skill", "R²")) else 0, "score")
+    for key in keys:
         if held_out.get(key) is not None:
             metric = Metric.of(stored["metric"] if key == "score" else key)
             value, whole = metric.figure(held_out[key]), held_out[f"all_columns_{key}"]
             beside = f"{metric.figure(whole)} with all columns"
-            scores[metric.name] = Fact(f"Held-out {metric.name}", value, beside, metric.meaning)
+            fact = Fact(f"Held-out {metric.name}", value, beside, metric.meaning)
+            scores.setdefault(metric.name, fact)
     return [*facts, *scores.values()]
 
 
@@ -81,6 +92,9 @@ def _caveats(stored: Stored) -> Iterator[str]:
             f"Against all columns, the loss in {Metric.of(stored['metric']).name} is {loss} "
             f"(90% interval: {low} to {high})."
         )
+    if stored.get("keep") and stored["path"][0]["columns"] != stored["columns"]:
+        alone = Metric.of(stored["metric"]).figure(stored["path"][0]["score"])
+        yield f"Without the others, the columns that had to be kept score {alone}."
     if stability := stored.get("stability"):
         yield f"The set is {stability}: {_STABILITY[stability]}."
 
@@ -90,13 +104,18 @@ def _by_importance(stored: Stored) -> list[dict[str, Any]]:
     return sorted(stored["fates"], key=lambda fate: (ranks[fate["fate"]], fate.get("rank", 0)))
 
 
+def _name(fate: dict[str, Any]) -> str:
+    cost = fate.get("cost")
+    return str(fate["column"]) + ("" if cost is None else f" (costs {cost:,g})")
+
+
 def _kept(stored: Stored) -> Table:
     stand_ins = defaultdict(list)
     for fate in stored["fates"]:
         stand_ins[fate["stands_in_for"]].append(fate["column"])
     rows = [
         (
-            fate["column"],
+            _name(fate),
             figure(fate["adds"]),
             _frequency(fate),
             listed(stand_ins[fate["column"]], 3),
@@ -121,8 +140,8 @@ def _count_fates(stored: Stored) -> str:
     counts = Counter(fate["fate"] for fate in _by_importance(stored))
     return (
         ", ".join(f"{count:,} {fate}" for fate, count in counts.items())
-        + ". Each fold chooses again on part of the rows. A small q-value says that the column's "
-        "own link to the target is unlikely to be chance."
+        + ". The choice was repeated on parts of the rows, called folds. A small q-value says "
+        "that the column's own link to the target is unlikely to be chance."
     )
 
 
@@ -131,12 +150,14 @@ def _fates(stored: Stored) -> Table:
         if fate["fate"] == "stand-in":
             score = Metric.of(stored["metric"]).figure(fate.get("score"))
             return f"scores {score} in place of {fate['stands_in_for']}"
+        if fate["column"] in stored.get("keep", ()):
+            return "kept by request"
         if fate["adds"] is not None:
             return f"adds {figure(_tidy(fate['adds'], stored))}"
         return _FATES[fate["fate"]]
 
     rows = [
-        (fate["column"], fate["fate"], _frequency(fate), _q_value(fate), why(fate))
+        (_name(fate), fate["fate"], _frequency(fate), _q_value(fate), why(fate))
         for fate in _by_importance(stored)
     ]
     header = ("Column", "Outcome", "Chosen in folds", "q-value", "Why")
@@ -144,20 +165,29 @@ def _fates(stored: Stored) -> Table:
 
 
 def _search(stored: Stored) -> str:
-    in_full = [sweep["order"] for sweep in stored["searched"] if sweep["in_full"]]
-    sentences = [f"Sets of size {listed(sorted(in_full))} were scanned in full."] if in_full else []
+    sweeps = [sweep for sweep in stored["searched"] if sweep["order"] > 1]
+    sentences = [f"A set is near enough if within {figure(stored['tolerance'])} of the best score."]
+    if in_full := sorted(sweep["order"] for sweep in sweeps if sweep["in_full"]):
+        sentences.append(f"Interactions of {listed(in_full)} columns were sought among all.")
     sentences += [
-        f"Sets of {sweep['order']} were scanned among {counted(sweep['n_columns'], 'column')}."
-        for sweep in stored["searched"]
+        f"Interactions of {sweep['order']} were sought among {sweep['n_columns']:,} columns."
+        for sweep in sweeps
         if not sweep["in_full"]
     ]
-    sentences.append(f"The tolerance is {figure(stored['tolerance'])}.")
     sentences += [f"These matter together: {listed(each)}." for each in stored["interactions"]]
     return " ".join(sentences)
 
 
 def _path(stored: Stored) -> Table:
     path, metric = stored["path"], Metric.of(stored["metric"])
-    rows = [(s["size"], metric.figure(s["score"], s["error"]), listed(s["columns"])) for s in path]
+    amounts = ["size"] if stored.get("cost") is None else ["size", "cost"]
+    rows = [
+        (
+            *(f"{step[amount]:,g}" for amount in amounts),
+            metric.figure(step["score"], step["error"]),
+            listed(step["columns"]),
+        )
+        for step in path
+    ]
     chosen = [at for at, step in enumerate(path) if step["columns"] == stored["columns"]]
-    return Table(("Size", metric.name, "Columns"), rows, marked=chosen)
+    return Table((*map(str.title, amounts), metric.name, "Columns"), rows, marked=chosen)

@@ -40,6 +40,8 @@ class Fate:
         The share of the folds whose own choice of as many columns held it.
     q_value : float or None
         The false discovery rate at which it shows a link to the target by itself.
+    cost : float or None
+        That of the column or its group, if costs were given and it took part.
     """
 
     column: Hashable
@@ -50,6 +52,7 @@ class Fate:
     rank: int
     frequency: float
     q_value: float | None
+    cost: float | None
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,8 @@ class SelectionResult(Result):
         The score of no columns.
     has_signal : bool
         Whether anything passed a test for signal.
+    keep, refused : tuple
+        The columns that had to be chosen, and those that the given estimator cannot take.
     ranked, costs : tuple
         The columns of each rank from the best, and what they cost.
     suspicious : tuple of Suspect
@@ -157,6 +162,8 @@ class SelectionResult(Result):
     automatic_tolerance: float
     max_size: int | None
     has_costs: bool
+    keep: tuple[Hashable, ...]
+    refused: tuple[Hashable, ...]
     ranked: tuple[tuple[Hashable, ...], ...]
     costs: tuple[float, ...]
     inputs: tuple[Column, ...]
@@ -266,7 +273,8 @@ class SelectionResult(Result):
             fate = "kept" if label in kept else each.fate if score is None else "stand-in"
             share = sum(rank <= self.size for rank in each.fold_ranks) / (len(each.fold_ranks) or 1)
             adds, rank = variants.adds.get(label), ranks.get(label, last)
-            fates.append(Fate(label, fate, adds, serves, score, rank, share, each.q_value))
+            cost = self.costs[rank - 1] if self.has_costs and rank < last else None
+            fates.append(Fate(label, fate, adds, serves, score, rank, share, each.q_value, cost))
         return tuple(fates)
 
     @property
@@ -280,8 +288,8 @@ class SelectionResult(Result):
 
         It goes by how far the chosen columns' mean frequency is above that of a random choice.
         """
-        forced, least = self.path[0].columns, self.path[0].size
-        free = [each for each in self.fates if each.fate == "kept" and each.column not in forced]
+        least = self.path[0].size if self.keep else 0
+        free = [each for each in self.fates if least < each.rank <= self.size]
         n_folds = max(len(each.fold_ranks) for each in self.inputs)
         if not free or self.size == len(self.ranked) or n_folds < 2:
             return None
@@ -328,7 +336,7 @@ class SelectionResult(Result):
         names = (
             "targets", "tasks", "metric", "score", "best_score", "tolerance", "within_tolerance",
             "finished", "size", "path", "fates", "stability", "suspicious", "interactions",
-            "searched", "stages", "held_out",
+            "searched", "stages", "held_out", "keep",
         )  # fmt: skip
         cost = self.cost if self.has_costs else None
         return {name: getattr(self, name) for name in names} | {"cost": cost}

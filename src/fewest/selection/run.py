@@ -8,7 +8,6 @@ import numpy as np
 from fewest.core.errors import InputError, option
 from fewest.core.executor import executor_for, one_blas_thread
 from fewest.core.run import Deadline, Run, silent
-from fewest.core.wording import listed
 from fewest.data.frames import is_in_parts
 from fewest.data.roles import find_identifiers
 from fewest.data.sampling import seed_of
@@ -95,16 +94,13 @@ def _select(
     options: SelectOptions,
     run: Run,
 ) -> SelectionResult:
-    remarks, own = list(given.notes), None
+    refused, own = [], None
     if _is_own(options.estimator):
         from fewest.selection.own_model import OwnScorer, Trial, refused_columns
 
         data = replace(data, cv=5) if data.cv is None else data  # not dealt twice
         refused = refused_columns(options.estimator, options.scoring, X, data.sample(SAMPLE_ROWS))
-        if refused:
-            names = listed([data.table.labels[column] for column in refused], 8)
-            remarks.append(f"Left out what the estimator cannot take: {names}.")
-            data = replace(data, offered=[c for c in data.offered if c not in refused])
+        data = replace(data, offered=[c for c in data.offered if c not in refused])
     models = LINEAR if isinstance(options.estimator, str) else ALL
     found = search(data, constraints, identifiers, models, run)
     if _is_own(options.estimator):
@@ -113,7 +109,7 @@ def _select(
     curve, plain = trace(found, options, own)
     if found.has_signal and options.size is None:
         curve.refine(as_tolerance(options.tolerance))
-    findings = Findings(given, data, identifiers, constraints, found, curve, plain, remarks)
+    findings = Findings(given, data, identifiers, constraints, found, curve, plain, refused)
     result = findings.result(options, finished=not run.deadline.expired)
     return findings.with_trials(result, try_variants(curve, result.size, result.tolerance, run))
 

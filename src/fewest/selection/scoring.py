@@ -21,6 +21,7 @@ from fewest.selection.problem import Problem
 
 _N_BATCHES = 10
 _FEW_ROWS = 50
+_COMMON = ("roc_auc", "neg_log_loss", "neg_mean_absolute_error", "neg_root_mean_squared_error")
 # Folds share their training rows, so a score varies more than its test rows alone show.
 _SHARED_TRAINING = 1.5
 
@@ -221,7 +222,7 @@ def scorer_for(scoring: Any) -> Any:
     from sklearn.metrics import get_scorer, get_scorer_names
 
     if not (callable(scoring) or scoring in get_scorer_names()):
-        remedy = suggest_name(scoring, get_scorer_names())
+        remedy = suggest_name(scoring, dict.fromkeys([*_COMMON, *get_scorer_names()]))
         raise InputError(f"{option('scoring')} is {scoring!r}, which is not known; {remedy}")
     if isfunction(scoring) and scoring.__module__.startswith("sklearn.metrics"):
         raise InputError(f"scoring is a metric; give make_scorer({scoring.__name__}), or a name.")

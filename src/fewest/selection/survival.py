@@ -35,12 +35,16 @@ class Survival:
     @staticmethod
     def of(y: Table) -> "Survival":
         if y.n_columns != 2 or y.kind(0) != "number":
-            raise InputError("A survival target has two columns: a length of time, then the event.")
+            raise InputError(
+                "A survival target has two columns: a length of time, then the event. In the "
+                "command, give --target TIME --event EVENT."
+            )
         name, coded = y.labels[1], y.codes(1)
         if y.kind(1) not in ("number", "boolean") or not {*coded.levels.tolist()} <= {0, 1}:
             raise InputError(
                 f"The event {name!r} holds {', '.join(map(str, coded.levels[:4]))}; give an "
-                "event column of 1 or true where it happened, and 0 or false where it did not."
+                "event column of 1 or true where it happened, and 0 or false where it did not. "
+                "The time comes first."
             )
         if not y.numbers(1).any():
             raise InputError(f"The event {name!r} never happens; give some rows in which it does.")
