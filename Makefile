@@ -22,13 +22,14 @@ lint: .venv/installed-test
 compiled: .venv/installed-test
 	$(ONE_THREAD) $(BIN)/fewest demo > /dev/null
 
-# The tests on the oldest version of each dependency that pyproject.toml allows.
+# The tests on the oldest version of each dependency that pyproject.toml allows. A later pyparsing
+# warns of how that matplotlib calls it.
 OLDEST := .venv-oldest/bin
 test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python $(OLDEST)/python --resolution lowest-direct \
 		--editable '.[dask,pandas]'
-	$(BIN)/uv pip install --quiet --python $(OLDEST)/python pytest pytest-xdist
+	$(BIN)/uv pip install --quiet --python $(OLDEST)/python pytest pytest-xdist 'pyparsing<3.3'
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/numba $(ONE_THREAD) \
 		$(OLDEST)/pytest -q -n 2 --dist loadfile
 

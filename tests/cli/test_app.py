@@ -27,6 +27,7 @@ from fewest import __version__
         ("exact logic.csv -t y --exclude a,a2,b,p,q,z", "No column is left"),
         ("exact logic.csv -t y --cost a=dear", "biopsy=40"),
         ("exact logic.csv -t y --cost 3", "biopsy=40"),
+        ("exact logic.csv -t y --cost a=1,5", "biopsy=40"),
         ("exact logic.csv -t y --type a=integer", "'number'"),
         ("exact logic.csv -t y --core --count minimal", "alone"),
         ("exact logic.csv -t y --count minimal --time-limit 0", "time limit"),
@@ -67,7 +68,7 @@ def test_the_manual_names_every_option(fewest):
     manual = (Path(__file__).parents[2] / "docs/command.md").read_text("utf-8")
     for command in ("select", "exact", "project", "apply", "columns", "demo"):
         flags = {word for word in fewest(f"{command} --help").out.split() if word[:2] == "--"}
-        assert {flag for flag in flags - {"--held-out"} if flag not in manual} == set()
+        assert {flag for flag in flags if flag not in manual} == set()
 
 
 def test_columns_shows_types_and_spells_out_control_codes(fewest, tmp_path):
@@ -109,3 +110,9 @@ def test_names_that_polars_takes_for_patterns_are_names(fewest, noisy, job):
     assert {"^a.*$", "*"} <= set(run.json["columns"])
     Path("result.json").write_text(run.out)
     assert fewest("apply result.json odd.csv").out.splitlines()[0].endswith(",^y$")
+
+
+def test_commas_part_pairs_unless_a_name_holds_them(fewest):
+    Path("t.csv").write_text('a,b,"city=Rome, Ga."\n1,2,3\n')
+    run = fewest("columns t.csv --type", "a=text,city=Rome, Ga.=text")
+    assert "(2 text, 1 number)" in run.err

@@ -141,7 +141,7 @@ def test_pfs_finishes_on_all_rows(client, table, folder):
     X, y = measurements(dd.read_parquet(folder), "amount")
     pfs, in_memory = fewest.PFS().fit(X, y), fewest.PFS().fit(*measurements(table, "amount"))
     assert pfs.result_.rows == N_ROWS
-    assert subspace_error(in_memory.components_, pfs.components_) < 0.005  # the sample alone: 0.02
+    assert subspace_error(in_memory.components_, pfs.components_) < 0.002  # the sample alone: 0.02
     lazy = pfs.transform(X)
     assert isinstance(lazy, dd.DataFrame)
     np.testing.assert_allclose(lazy.compute(), pfs.transform(measurements(table, "amount")[0]))

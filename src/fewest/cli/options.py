@@ -3,6 +3,7 @@
 A flag's name in Python is that of the library's option, which holds its default and its checks.
 """
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ Decorator = Callable[[Any], Any]
 ABOUT_FILE = (
     "FILE is a CSV, TSV, Parquet, Excel or ARFF file, a folder of Parquet files, or - for stdin."
 )
+_END_OF_PAIR = re.compile(r"(=(?:[\d.]+|number|text|date|time|boolean)),")
 PATH = click.Path(path_type=Path, readable=False)
 
 
@@ -52,11 +54,12 @@ def combined(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _pairs(example: str, convert: Callable[[str], Any] = str) -> Callable[..., dict[str, Any]]:
-    """A callback that reads COLUMN=VALUE. A column's name may hold = itself."""
+def _pairs(example: str, convert: Callable[[str], Any]) -> Callable[..., dict[str, Any]]:
+    """A callback that reads COLUMN=VALUE, or several between commas. A name may hold = too."""
 
     def read(context: click.Context, flag: click.Parameter, texts: list[str]) -> dict[str, Any]:
-        split = [text.rpartition("=") for text in texts]
+        pairs = (pair for text in texts for pair in _END_OF_PAIR.sub("\\1\0", text).split("\0"))
+        split = [pair.rpartition("=") for pair in pairs]
         try:
             if all(name for name, _, _ in split):
                 return {name: convert(value) for name, _, value in split}
@@ -191,7 +194,7 @@ reading = combined(
         "types",
         metavar="COLUMN=TYPE",
         multiple=True,
-        callback=_pairs("age=number"),
+        callback=_pairs("age=number", str),
         help="Read as number, text, date, time or boolean.",
     ),
     click.option(

@@ -75,7 +75,10 @@ class Parts:
                     f"{name} is not partitioned like X; take both from one Dask frame."
                 )
         targets = {name: roles[name] for name in roles if name in TARGET_ROLES}
-        return cls(list(X.columns), _loaded_together(roles), _loaded_together(targets))
+        parts, of_targets = _loaded_together(roles), _loaded_together(targets)
+        if len(parts) != len(of_targets):  # Some parts would go unread.
+            raise InputError("Dask has merged some partitions; upgrade it, or persist the frame.")
+        return cls(list(X.columns), parts, of_targets)
 
     @cached_property
     def censuses(self) -> list[Census]:
