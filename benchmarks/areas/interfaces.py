@@ -34,12 +34,12 @@ def table(n_rows, n_columns):
 
 
 def forms(X):
-    # Gaps in the three columns that matter would make another problem of it.
-    gaps, frame = (X == 0) & (np.arange(X.shape[1]) >= 3), pl.DataFrame(X)
+    # Missing values in the three columns that matter would make it another problem.
+    missing, frame = (X == 0) & (np.arange(X.shape[1]) >= 3), pl.DataFrame(X)
     text = frame.select(pl.all().replace_strict(range(4), ["north", "east", "south", "west"]))
     return {
         "array": X,
-        "float32 with gaps": np.where(gaps, np.nan, X).astype(np.float32),
+        "float32 with missing values": np.where(missing, np.nan, X).astype(np.float32),
         "pandas": pd.DataFrame(X),
         "polars": frame,
         "sparse": sparse.csr_array(X),

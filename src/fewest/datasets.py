@@ -15,13 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from fewest.core.errors import InputError
 
-Bits = NDArray[np.int8]
+Binary = NDArray[np.int8]
 MAX_RELEVANT = 24
 
 
 def make_boolean_function(
     n_rows: int = 100, n_columns: int = 16, n_relevant: int = 5, *, random_state: Any = 0
-) -> tuple[Bits, Bits, tuple[int, ...]]:
+) -> tuple[Binary, Binary, tuple[int, ...]]:
     """Fair random bits, labelled by a random function that depends on each of a few of them.
 
     Returns
@@ -50,7 +50,7 @@ def make_boolean_function(
     return X, truth.ravel()[X[:, relevant] @ (1 << np.arange(n_relevant))], tuple(relevant.tolist())
 
 
-def make_vertex_cover(edges: ArrayLike, n_vertices: int | None = None) -> tuple[Bits, Bits]:
+def make_vertex_cover(edges: ArrayLike, n_vertices: int | None = None) -> tuple[Binary, Binary]:
     """The table whose determining sets are the vertex covers of a graph.
 
     Its first row is all zeros, with label 0. Each edge adds a row with ones at its two vertices

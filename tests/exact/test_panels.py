@@ -96,7 +96,7 @@ def test_pairs_that_cannot_reach_the_separation_are_named(missing_as):
     assert "separation of 3 where the table allows" in result.headline
     first = f"rows (from 1) {close[0][0] + 1} and {close[0][1] + 1}"
     assert f"no separation of 3 for {first}" in str(result)
-    assert "are not separated" not in result._repr_html_()
+    assert "could not be told apart" not in result._repr_html_()
 
 
 def test_a_cost_is_stated_in_full():

@@ -29,7 +29,7 @@ from fewest.exact.options import (
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import bit_planes, codes_at, join_planes
 from fewest.exact.search.rows import PackedRows
-from fewest.exact.solution import Problem
+from fewest.exact.solution import ExactProblem
 
 Names = tuple[Hashable, ...]
 
@@ -127,7 +127,7 @@ def read_rows(X: Any, y: Any, options: ExactOptions) -> Labelled:
 
 def code_table(
     data: Labelled, options: ExactOptions, deadline: Deadline | None = None
-) -> tuple[Coding, Problem]:
+) -> tuple[Coding, ExactProblem]:
     """Code the table. Raises TimeoutError if that would long outlast the deadline."""
     table, later = data.table, Deadline(deadline.remaining + _GRACE_SECONDS if deadline else None)
     if is_key := isinstance(data.y, RowNumbers):
@@ -184,7 +184,7 @@ def code_table(
         rows = _with_known_bits(coding, rows)._replace(
             missing_separates=options.missing_as == "auto"
         )
-    return coding, Problem(rows, costs, max_size, extra_errors, least_errors)
+    return coding, ExactProblem(rows, costs, max_size, extra_errors, least_errors)
 
 
 def _offers(

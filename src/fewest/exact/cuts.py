@@ -27,7 +27,7 @@ from fewest.exact.groups import Ints, in_mixed, majorities, row_counts
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import bit_planes, join_planes
 from fewest.exact.search.rows import PackedRows
-from fewest.exact.solution import Problem
+from fewest.exact.solution import ExactProblem
 
 Cut = tuple[int, int]
 """A column, and the last code below the cut, or else `WHOLE`."""
@@ -52,7 +52,7 @@ class Offer(NamedTuple):
     is_given: bool  # whole, for free
 
 
-class _Tally(NamedTuple):
+class _Cells(NamedTuple):
     """Cells are pairs of a group and a label. Sizes are those above a cut, below it, and in all."""
 
     cells: Ints  # per row; -1 where its group has one label
@@ -157,7 +157,7 @@ class _Scanner:
         given = bitset_of(map(candidates.index, self._given), len(candidates))
         costs = np.array([self._costs[place, int(code == WHOLE)] for place, code in candidates])
         rows, costs = PackedRows(planes, self._labels, given), costs // np.gcd.reduce(costs)
-        problem = Problem(rows, costs, _MAX_CUTS, max_errors, least_errors=0)
+        problem = ExactProblem(rows, costs, _MAX_CUTS, max_errors, least_errors=0)
         search = problem.search(replace(run, max_tasks=_MAX_TASKS))
         search.offer(bitset_of(map(candidates.index, greedy), len(costs)))
         search.solve()
@@ -223,7 +223,7 @@ class _Scanner:
         cell_sizes, group_sizes = (
             np.array([n := np.bincount(each), 0 * n, n]) for each in (cells.codes, groups)
         )
-        tally = _Tally(mixed[cells.codes], of_cell, cell_sizes, group_sizes, self._n_log_n)
+        tally = _Cells(mixed[cells.codes], of_cell, cell_sizes, group_sizes, self._n_log_n)
         gains, codes = np.zeros(self._costs.shape), np.full(self._costs.shape, WHOLE)
         _scan(self._orders, self._codes, self._ways, tally, gains, codes)
         ranked = np.argsort(-gains / self._costs, axis=None, kind="stable")
@@ -240,7 +240,7 @@ def _scan(
     orders: NDArray[np.int32],
     codes: NDArray[np.int32],
     ways: Ints,
-    tally: _Tally,
+    tally: _Cells,
     gains: NDArray[np.float64],
     best: Ints,
 ) -> None:
@@ -273,7 +273,7 @@ def _scan(
 
 
 @inner_kernel
-def _move_rows(tally: _Tally, rows: NDArray[np.int32]) -> float:
+def _move_rows(tally: _Cells, rows: NDArray[np.int32]) -> float:
     """Move rows below the cut, and return the fall in entropy."""
     gain = 0.0
     for row in rows:
@@ -292,7 +292,7 @@ def _move(sizes: Ints, place: int, n_log_n: NDArray[np.float64]) -> float:
 
 
 @inner_kernel
-def _clear_below(tally: _Tally, rows: NDArray[np.int32]) -> None:
+def _clear_below(tally: _Cells, rows: NDArray[np.int32]) -> None:
     for row in rows:
         cell = tally.cells[row]
         if cell >= 0:
@@ -300,7 +300,7 @@ def _clear_below(tally: _Tally, rows: NDArray[np.int32]) -> None:
 
 
 @inner_kernel
-def _restore(tally: _Tally) -> None:
+def _restore(tally: _Cells) -> None:
     for sizes in (tally.cell_sizes, tally.group_sizes):
         for place in range(sizes.shape[1]):
             sizes[0, place], sizes[1, place] = sizes[2, place], 0

@@ -31,7 +31,7 @@ from fewest.exact.result import ExactResult
 from fewest.exact.search.checker import PATIENCE, check, logged, new_checker
 from fewest.exact.search.planes import bit_planes, join_planes
 from fewest.exact.search.rows import PackedRows, group_leaders, merge
-from fewest.exact.solution import Problem, Solution, solve
+from fewest.exact.solution import ExactProblem, ExactSolution, solve
 
 MAX_LEVELS = 1_000_000
 _SAMPLE_ROWS, _SAMPLE_CELLS, _SAMPLE_ROWS_PER_CLASS = 200_000, 20_000_000, 100
@@ -42,7 +42,7 @@ _REPAIR_SECONDS = 0.3  # for each search after the time limit, which only has to
 
 
 @dataclass(frozen=True)
-class Tally:
+class RowBlock:
     """Rows with their positions in the table, and how many rows each stands for (None: one)."""
 
     rows: PackedRows
@@ -56,32 +56,32 @@ class Tally:
         """Tells a cluster when to spill to disk."""
         return self.rows.planes.nbytes + 3 * self.positions.nbytes
 
-    def take(self, places: NDArray[np.intp]) -> "Tally":
+    def take(self, places: NDArray[np.intp]) -> "RowBlock":
         counts = None if self.counts is None else self.counts[places]
-        return Tally(self.rows.take(places), self.positions[places], counts)
+        return RowBlock(self.rows.take(places), self.positions[places], counts)
 
 
 @dataclass(frozen=True)
-class _Coded:
+class _CodedPart:
     """A part's coded rows or, if it has values that the coders lack, rows that show them."""
 
-    tally: Tally | None
+    block: RowBlock | None
     novel: tuple[Table, Table] | None = None
 
     def __sizeof__(self) -> int:
-        return 0 if self.tally is None else self.tally.__sizeof__()
+        return 0 if self.block is None else self.block.__sizeof__()
 
 
-def joined(tallies: list[Tally]) -> Tally:
-    planes = join_planes([tally.rows.planes for tally in tallies], axis=2)
-    labels = np.concatenate([tally.rows.labels for tally in tallies])
-    rows = PackedRows(planes, labels, tallies[0].rows.kept.copy())
-    counts = [np.ones(len(t), np.int64) if t.counts is None else t.counts for t in tallies]
-    return Tally(rows, np.concatenate([t.positions for t in tallies]), np.concatenate(counts))
+def joined(blocks: list[RowBlock]) -> RowBlock:
+    planes = join_planes([block.rows.planes for block in blocks], axis=2)
+    labels = np.concatenate([block.rows.labels for block in blocks])
+    rows = PackedRows(planes, labels, blocks[0].rows.kept.copy())
+    counts = [np.ones(len(t), np.int64) if t.counts is None else t.counts for t in blocks]
+    return RowBlock(rows, np.concatenate([t.positions for t in blocks]), np.concatenate(counts))
 
 
-def summary(columns: Bits, tally: Tally) -> Tally:
-    rows, places = tally.rows, np.arange(len(tally))
+def summary(columns: Bits, block: RowBlock) -> RowBlock:
+    rows, places = block.rows, np.arange(len(block))
     cells = group_leaders(rows, columns)
     if (rows.labels != rows.labels[cells]).any():
         keys = np.array([[cells, rows.labels]], dtype=np.uint64)
@@ -91,31 +91,31 @@ def summary(columns: Bits, tally: Tally) -> Tally:
     seconds[cells[differs]] = places[differs]
     firsts = np.flatnonzero(cells == places)
     kept = np.union1d(firsts, seconds[firsts])
-    counts = np.bincount(cells, tally.counts, len(tally)).astype(np.int64)
-    return Tally(rows.take(kept), tally.positions[kept], counts[kept])
+    counts = np.bincount(cells, block.counts, len(block)).astype(np.int64)
+    return RowBlock(rows.take(kept), block.positions[kept], counts[kept])
 
 
-def clashing_rows(columns: Bits, tally: Tally) -> Tally:
+def clashing_rows(columns: Bits, block: RowBlock) -> RowBlock:
     """Some close pairs of rows with different labels that `columns` does not separate."""
-    merged = merge(tally.rows)
+    merged = merge(block.rows)
     check(checker := new_checker(merged.distinct), columns, PATIENCE)
     places = [merged.differently_labelled(*pair) for pair in logged(checker)[0].tolist()]
-    return tally.take(np.unique(np.array(places, dtype=np.intp)))
+    return block.take(np.unique(np.array(places, dtype=np.intp)))
 
 
-def dealt(columns: Bits, tally: Tally, n_shares: int) -> list[Tally]:
+def dealt(columns: Bits, block: RowBlock, n_shares: int) -> list[RowBlock]:
     """Shares that keep each group whole, and in the same share from every block."""
-    mixed = np.zeros(len(tally), dtype=np.uint64)
-    masks = columns | tally.rows.kept
-    for word, bit in np.ndindex(tally.rows.planes.shape[:2]):
+    mixed = np.zeros(len(block), dtype=np.uint64)
+    masks = columns | block.rows.kept
+    for word, bit in np.ndindex(block.rows.planes.shape[:2]):
         # A plane of zeros adds nothing, so blocks need not have the same number of planes.
         odd = np.uint64((64 * word + bit + 1) * 2 * 0x9E3779B97F4A7C15 % 2**64 + 1)
-        product = (tally.rows.planes[word, bit] & masks[word]) * odd
+        product = (block.rows.planes[word, bit] & masks[word]) * odd
         mixed += product ^ (product >> np.uint64(32))
     shares = (mixed * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(32)) % np.uint64(n_shares)
     order = np.argsort(shares.astype(np.uint16), kind="stable")
     ends = np.cumsum(np.bincount(shares.astype(np.intp), minlength=n_shares))
-    return [tally.take(places) for places in np.split(order, ends[:-1])]
+    return [block.take(places) for places in np.split(order, ends[:-1])]
 
 
 def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress) -> ExactResult:
@@ -149,8 +149,12 @@ def run_exact_in_parts(X: Any, y: Any, options: ExactOptions, progress: Progress
 
 
 def _solve_for_all(
-    blocks: DaskBlocks[Tally], known: Tally, coding: Coding, problem: Problem, progress: Progress
-) -> tuple[Tally, Solution]:
+    blocks: DaskBlocks[RowBlock],
+    known: RowBlock,
+    coding: Coding,
+    problem: ExactProblem,
+    progress: Progress,
+) -> tuple[RowBlock, ExactSolution]:
     seconds, interrupted = Deadline(coding.options.time_limit).remaining, False
     while True:
         start = working_time()
@@ -171,7 +175,7 @@ def _solve_for_all(
         known = joined([known, outcome])
 
 
-def _check(blocks: DaskBlocks[Tally], columns: Bits) -> Tally | RowCounts:
+def _check(blocks: DaskBlocks[RowBlock], columns: Bits) -> RowBlock | RowCounts:
     """Rows that the set fails on, or else its counts. Blocks merge only if each one passes."""
     summaries = blocks.derive(partial(summary, columns)).held()
     sizes, clashes = zip(*summaries.map(partial(_size_and_clashes, columns)), strict=True)
@@ -185,24 +189,24 @@ def _check(blocks: DaskBlocks[Tally], columns: Bits) -> Tally | RowCounts:
     return RowCounts(*np.sum(counts, axis=0).tolist())
 
 
-def _size_and_clashes(columns: Bits, tally: Tally) -> tuple[int, Tally]:
-    return len(tally), clashing_rows(columns, tally)
+def _size_and_clashes(columns: Bits, block: RowBlock) -> tuple[int, RowBlock]:
+    return len(block), clashing_rows(columns, block)
 
 
-def _counts_and_clashes(columns: Bits, share: Tally) -> tuple[RowCounts, Tally]:
+def _counts_and_clashes(columns: Bits, share: RowBlock) -> tuple[RowCounts, RowBlock]:
     counts = row_counts(group_leaders(share.rows, columns), share.rows.labels, share.counts)
     return counts, clashing_rows(columns, share)
 
 
-def _uses_missing(coding: Coding, columns: tuple[int, ...] | None, tally: Tally) -> bool:
-    return uses_missing(coding, columns, tally.rows)
+def _uses_missing(coding: Coding, columns: tuple[int, ...] | None, block: RowBlock) -> bool:
+    return uses_missing(coding, columns, block.rows)
 
 
-def _thinned(step: int, tally: Tally) -> Tally:
-    return tally.take(np.arange(0, len(tally), step))
+def _thinned(step: int, block: RowBlock) -> RowBlock:
+    return block.take(np.arange(0, len(block), step))
 
 
-def _coded_blocks(parts: Parts, coding: Coding, kept: Bits) -> DaskBlocks[Tally]:
+def _coded_blocks(parts: Parts, coding: Coding, kept: Bits) -> DaskBlocks[RowBlock]:
     """Code every part alike. Those with values that the sample lacked are coded a second time."""
     coders = (coding.coder, coding.target_coder)
     coded = parts.blocks(partial(_code, coders, kept)).held()
@@ -213,15 +217,15 @@ def _coded_blocks(parts: Parts, coding: Coding, kept: Bits) -> DaskBlocks[Tally]
     again = parts.blocks(partial(_code, coders, kept))
     each = zip(coded.blocks, again.blocks, novelties, strict=True)
     mended = replace(coded, blocks=[second if novel else first for first, second, novel in each])
-    return mended.derive(attrgetter("tally")).held()
+    return mended.derive(attrgetter("block")).held()
 
 
-def _code(coders: tuple[Coder, Coder], kept: Bits, data: Labelled, first: int) -> _Coded:
+def _code(coders: tuple[Coder, Coder], kept: Bits, data: Labelled, first: int) -> _CodedPart:
     tables = (data.table, data.y)
     codes, labels = (c.encode(table, grow=False) for c, table in zip(coders, tables, strict=True))
     if min(codes.min(), labels.min()) >= 0:
         rows = PackedRows(bit_planes(codes), labels[:, 0].astype(np.int64), kept)
-        return _Coded(Tally(rows, first + data.rows))
+        return _CodedPart(RowBlock(rows, first + data.rows))
     places = np.flatnonzero((codes < 0).any(axis=1) | (labels[:, 0] < 0))
     showing = [
         np.unique(column, return_index=True)[1]
@@ -229,7 +233,7 @@ def _code(coders: tuple[Coder, Coder], kept: Bits, data: Labelled, first: int) -
         for column in coder.encode(table.take(places), grow=True).T
     ]
     places = places[np.unique(np.concatenate(showing))]
-    return _Coded(None, (data.table.take(places), data.y.take(places)))
+    return _CodedPart(None, (data.table.take(places), data.y.take(places)))
 
 
 def _check_levels(coder: Coder, codes: Any, table: Table) -> None:

@@ -74,21 +74,8 @@ def smallest_set(
     >>> fewest.smallest_set(X).size
     2
     """
-    options = ExactOptions(
-        keep=keep,
-        exclude=exclude,
-        costs=costs,
-        feature_groups=feature_groups,
-        max_errors=max_errors,
-        max_size=max_size,
-        as_is=True,
-        time_limit=time_limit,
-        n_jobs=n_jobs,
-        missing_as=missing_as,
-        min_separation=min_separation,
-        missing_target=missing_target,
-    )
-    return run_exact(X, y, options)
+    options = dict(locals())
+    return run_exact(options.pop("X"), options.pop("y"), ExactOptions(as_is=True, **options))
 
 
 def determines(X: Any, y: Any, columns: Any, **options: Any) -> bool:

@@ -23,7 +23,7 @@ from fewest.exact.search.close_pairs import close_pairs
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import codes_at
 from fewest.exact.search.rows import NONE_MISSING, PackedRows
-from fewest.exact.solution import Problem, Solution, solve
+from fewest.exact.solution import ExactProblem, ExactSolution, solve
 
 MAX_INSEPARABLE = 1000
 _TASKS_PER_READING = 48
@@ -60,7 +60,7 @@ def search_in_memory(
     options: ExactOptions,
     progress: Progress = silent,
     seek_alternatives: bool = False,
-) -> tuple[ExactResult, tuple[Coding, Problem] | None]:
+) -> tuple[ExactResult, tuple[Coding, ExactProblem] | None]:
     """The result, and the coded table unless the search ended before it was coded."""
     deadline = Deadline(options.time_limit)
     data = read_rows(X, y, options)
@@ -92,7 +92,7 @@ def new_schedule(
 
 
 def describe(
-    coding: Coding, problem: Problem, solution: Solution, deadline: Deadline | None = None
+    coding: Coding, problem: ExactProblem, solution: ExactSolution, deadline: Deadline | None = None
 ) -> ExactResult:
     """Name a solution. Its witnesses are among the problem's rows, which may not be all."""
     options, coder, rows = coding.options, coding.coder, problem.rows
@@ -174,7 +174,7 @@ def uses_missing(coding: Coding, chosen: tuple[int, ...] | None, rows: PackedRow
 
 
 def _with_smaller_sets(
-    result: ExactResult, coding: Coding, solution: Solution, plain: dict[str, Solution]
+    result: ExactResult, coding: Coding, solution: ExactSolution, plain: dict[str, ExactSolution]
 ) -> ExactResult:
     def price(columns: tuple[int, ...] | None) -> float:
         return np.inf if columns is None else _rounded(coding.prices[list(columns)].sum())
@@ -202,7 +202,7 @@ def _names_rows(coding: Coding, rows: PackedRows) -> bool:
 
 
 def _close_pairs(
-    coding: Coding, problem: Problem, deadline: Deadline, separation: int
+    coding: Coding, problem: ExactProblem, deadline: Deadline, separation: int
 ) -> tuple[tuple[tuple[Any, Any], ...], bool]:
     """Pairs of rows that all the columns separate fewer times than this, and whether it is all."""
     rows = problem.rows._replace(min_separation=separation)
@@ -245,7 +245,7 @@ def every_column(data: Labelled, options: ExactOptions, *, interrupted: bool) ->
     )
 
 
-def _witnesses(coding: Coding, rows: PackedRows, solution: Solution) -> Iterator[Witness]:
+def _witnesses(coding: Coding, rows: PackedRows, solution: ExactSolution) -> Iterator[Witness]:
     units = sorted(unit for unit, why in solution.reasons.items() if isinstance(why, tuple))
     pairs = np.sort(np.array([solution.reasons[unit] for unit in units], np.intp).reshape(-1, 2))
     codes = codes_at(

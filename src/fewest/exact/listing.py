@@ -16,7 +16,7 @@ from fewest.exact.options import ExactOptions
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.minimal import count_minimal_sets, minimal_sets
 from fewest.exact.search.rows import PackedRows
-from fewest.exact.solution import Problem
+from fewest.exact.solution import ExactProblem
 
 
 class Determinations:
@@ -100,7 +100,7 @@ def explained_timeout() -> Iterator[None]:
         ) from None
 
 
-def _core(problem: Problem, run: Schedule) -> tuple[int, ...]:
+def _core(problem: ExactProblem, run: Schedule) -> tuple[int, ...]:
     """The columns that no accepted set can do without."""
     space, n_columns = problem.search(run).space, len(problem.costs)
 

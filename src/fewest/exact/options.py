@@ -81,7 +81,8 @@ def offered_units(
 
 
 def kept_units(units: list[Unit], kept_columns: set[int]) -> tuple[int, ...]:
-    return tuple(place for place, unit in enumerate(units) if not kept_columns.isdisjoint(unit))
+    places = enumerate(units if kept_columns else ())
+    return tuple(place for place, unit in places if not kept_columns.isdisjoint(unit))
 
 
 def read_costs(

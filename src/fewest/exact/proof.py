@@ -18,7 +18,7 @@ from fewest.exact.search.hitting import HittingSpace
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.pool import demands_of
 from fewest.exact.search.rows import Pairs
-from fewest.exact.solution import Problem
+from fewest.exact.solution import ExactProblem
 from fewest.io.writer import check_destination, replacing
 
 _ABOUT = (
@@ -32,7 +32,7 @@ _ABOUT = (
 class Proof:
     """What it takes to show `lower_bound` again. Few ask for it, so no search keeps its own."""
 
-    problem: Problem
+    problem: ExactProblem
     lower_bound: int
     units: list[Unit]
     labels: tuple[Hashable, ...]

@@ -1,8 +1,9 @@
 """The report of `fewest exact`, and its plot."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from fewest.core.wording import counted, listed, shortened
+from fewest.core.wording import listed, shortened
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
 from fewest.report.plots import (
     ACCENT,
@@ -13,7 +14,6 @@ from fewest.report.plots import (
     stored_and_axes,
 )
 
-_BESIDE_A_PLOT = 700  # Characters.
 _MAX_PAIRS = 50
 _FROM_ONE = "Rows count from 1, below the header."
 
@@ -22,72 +22,76 @@ if TYPE_CHECKING:
 
 
 def outline(stored: Stored) -> Outline:
-    """The proof's bounds, why each column is needed, and other sets as small."""
-    sections = [Section("Bounds", _bounds(stored), plot=plot_bounds)]
-    if stored["columns"]:
-        sections += [_sets(stored), _reasons(stored)]
-    summary = _reasons(stored).table
+    """The answer and others as small, why each column is needed, and the proof's bounds."""
+    sections = [_sets(stored), _reasons(stored)] if stored["columns"] else []
+    summary = sections[1].table if sections else None
     if stored.get("rule"):
         summary = Table(("Rule",), [(line,) for line in stored["rule"].splitlines()])
-        sections.insert(
-            0, Section("The rule", "It gives each group its commonest target.", summary)
-        )
+        sections.insert(0, Section("The rule", table=summary))
     elif cuts := stored.get("cuts"):
         rows = [(each["column"], listed(each["cuts"])) for each in cuts]
-        sections.append(Section("The cuts", table=Table(("Column", "Cut after"), rows)))
+        text = "Only the side of each threshold counts. A value equal to one lies below it."
+        sections.append(Section("The thresholds", text, Table(("Column", "Thresholds"), rows)))
     for key, title in (("inseparable", "Inseparable rows"), ("too_close", "Rows too close")):
         if pairs := stored.get(key):
             are_names = stored["names_rows"] and not stored["is_key"]
             shown = [pair if are_names else [n + 1 for n in pair] for pair in pairs[:_MAX_PAIRS]]
-            text = f"These are {len(shown)} of the pairs. " * (len(shown) < len(pairs))
-            text += _FROM_ONE * (not are_names)
+            is_part = len(shown) < len(pairs) or not stored.get("has_all_pairs", True)
+            text = f"These are {len(shown)} of the pairs. " * is_part + _FROM_ONE * (not are_names)
             sections.append(Section(title, text.strip(), Table(("Row", "Other row"), shown)))
-    return Outline("Exact search", _facts(stored), sections, summary=summary)
+    sections.append(Section("How far it is proved", _bounds(stored), plot=plot_bounds))
+    return Outline("Exact search", list(_facts(stored)), sections, summary=summary)
 
 
-def _facts(stored: Stored) -> list[Fact]:
-    status = "proved" if stored["proved"] else "unproved"
-    bound = Fact("Lower bound", f"{stored['lower_bound']:,.15g}", status if stored["found"] else "")
-    kind = "with a duplicate" if stored.get("is_key") else "contradictory"
-    rows = Fact("Rows", f"{stored['rows']:,}", f"{stored['contradictory_rows']:,} {kind}")
-    if not stored["found"]:
-        return [bound, rows]
-    facts = [Fact("Columns", f"{len(stored['columns']):,}", f"of {stored['offered']:,}")]
+def _facts(stored: Stored) -> Iterator[Fact]:
+    is_key, n_alike = stored.get("is_key"), stored["contradictory_rows"]
+    if stored["found"]:
+        yield Fact("Columns", f"{len(stored['columns']):,}", f"of {stored['offered']:,}")
     if stored["cost"] is not None:
-        facts.append(Fact("Cost", f"{stored['cost']:,.15g}"))
-    facts += [bound, rows]
-    if stored["errors_allowed"] is not None:
-        facts.append(
-            Fact("Errors", f"{stored['errors']:,}", f"{stored['errors_allowed']:,} allowed")
+        yield Fact("Cost", f"{stored['cost']:,.15g}")
+    status = ("proved" if stored["proved"] else "unproved") * stored["found"]
+    meaning = f"The search ruled out all sets below this{_scope(stored)}."
+    yield Fact("At least needed", f"{stored['lower_bound']:,.15g}", status, meaning)
+    alike = f"{n_alike:,} {'with a duplicate' if is_key else 'contradictory'}" * bool(n_alike)
+    yield Fact("Rows", f"{stored['rows']:,}", alike)
+    if stored["found"] and stored["errors_allowed"] is not None:
+        meaning = "Rows whose target is not that of most rows like them."
+        yield Fact(
+            "Errors", f"{stored['errors']:,}", f"{stored['errors_allowed']:,} allowed", meaning
         )
-    if stored.get("names_rows"):
-        return facts
-    return [*facts, Fact("Memorised rows", f"{stored['memorised_rows']:,}", "alone in their group")]
+    if stored["memorised_rows"] and not stored.get("names_rows"):
+        meaning = "No other row matches them in these columns, so they confirm nothing."
+        yield Fact("Memorised rows", f"{stored['memorised_rows']:,}", meaning=meaning)
 
 
 def _bounds(stored: Stored) -> str:
     smaller = "smaller" if stored["cost"] is None else "cheaper"
-    job = "is a key of" if stored.get("is_key") else "determines the target in"
-    scope = ", as their measurements were cut" if stored["binned"] else ""
-    claim = f"No set {smaller} than the lower bound {job} these rows with these options{scope}."
+    job = "tells these rows apart" if stored.get("is_key") else "gives the target of these rows"
+    claim = f"No set {smaller} than the last bar {job} with these options{_scope(stored)}."
     if stored["proved"]:
-        return f"{claim} The answer meets the bound, which is the proof."
-    return f"{claim} More time may close the gap." if stored["stopped_by"] else claim
+        return f"{claim} The answer meets that bar."
+    return (
+        f"{claim} More time may raise that bar, or find a better set."
+        if stored["stopped_by"]
+        else claim
+    )
+
+
+def _scope(stored: Stored) -> str:
+    if not stored["binned"]:
+        return ""
+    return ", for these thresholds" if stored.get("cuts") else ", continuous values aside"
 
 
 def _sets(stored: Stored) -> Section:
-    others = stored["alternatives"]
     rows = [("answer", listed(stored["columns"], 200))]
-    rows += [("alternative", listed(columns, 200)) for columns in others]
+    rows += [("alternative", listed(columns, 200)) for columns in stored["alternatives"]]
     rows += [
-        (f"for {each['column']}", listed(each["others"], 20))
+        (f"in place of {each['column']}", listed(each["others"], 20))
         for each in stored.get("equivalents", ())
     ]
-    text = "No alternative is listed."
-    if others:
-        text = f"{counted(len(others), 'other set')} that would do as well; there may be more."
-    wide = sum(len(names) for _, names in rows) > _BESIDE_A_PLOT
-    return Section("The sets", text, Table(("Set", "Columns"), rows, marked=[0]), wide=wide)
+    text = "The others would do as well, and there may be more." * (len(rows) > 1)
+    return Section("The columns", text, Table(("Set", "Columns"), rows, marked=[0]))
 
 
 def _reasons(stored: Stored) -> Section:
@@ -102,8 +106,8 @@ def _reasons(stored: Stored) -> Section:
 
 def _witnesses(stored: Stored) -> tuple[str, Table]:
     is_alone = stored.get("min_separation", 1) == 1 and stored.get("missing_as") != "auto"
-    lack = "are not separated" if is_alone else "differ in too few known values"
-    text = f"Without a column, its two rows {lack}. {_FROM_ONE}"
+    lack = "could not be told apart" if is_alone else "would differ in too few known values"
+    text = f"For each column, two rows that {lack} without it. {_FROM_ONE}"
     rows = [
         (
             in_words(witness["column"]),
@@ -149,10 +153,12 @@ def plot_bounds(result: Any, ax: "Axes | None" = None) -> "Axes":
     bars = [
         ("all columns", None if is_priced else stored["offered"], GREY),
         ("answer", stored["cost" if is_priced else "size"], ACCENT),
-        ("lower bound", stored["lower_bound"], CONTRAST),
+        ("at least needed", stored["lower_bound"], CONTRAST),
     ]
     names, lengths, colours = zip(*(bar for bar in bars if bar[1] is not None), strict=True)
-    ax.bar_label(ax.barh(range(len(names)), lengths, 0.55, color=colours), padding=3)
+    ax.bar_label(
+        ax.barh(range(len(names)), lengths, 0.55, color=colours), fmt="{:,.15g}", padding=3
+    )
     ax.margins(x=0.12)
     ax.locator_params(axis="x", nbins=5, integer=not is_priced)
     name_rows(ax, names, least=3)

@@ -132,8 +132,8 @@ class ExactResult(Result):
             )
         if self.memorises:
             sentences.append(
-                "The set mostly memorises the rows; to predict new ones, use FewestSelector or "
-                "`fewest select`."
+                "But the set mostly memorises the rows, and may fail on new ones; to predict "
+                "those, use FewestSelector or `fewest select`."
             )
         for reading, columns in self.smaller_sets.items():
             meaning = "a value" if reading == "value" else reading

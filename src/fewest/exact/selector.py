@@ -65,13 +65,13 @@ class FocusSelector(ExactOptions, ColumnSelector):
     def fit(self, X: Any, y: Any) -> Self:
         """Search X, a frame, Dask frame, array or sparse matrix, forgetting any earlier rows."""
         given, options = checked_input(self, X, reset=True), ExactOptions(**self.get_params())
-        if y is None and not is_in_parts(given):
+        if is_in_parts(given):
+            result, coded = run_exact(given, y, options), None
+        elif y is None:
             raise InputError(
                 "FocusSelector requires y to be passed, but the target y is None; "
                 "fewest.smallest_set(X) finds a key."
             )
-        if is_in_parts(given):
-            result, coded = run_exact(given, y, options), None
         else:
             result, coded = search_in_memory(given, y, options)
         if result.columns is None:

@@ -23,7 +23,7 @@ from fewest.exact.search.rows import (
     group_leaders,
     merge,
 )
-from fewest.exact.search.space import Space
+from fewest.exact.search.space import SearchSpace
 
 MAX_ALTERNATIVES = 5
 _FEW_ROWS = 10
@@ -33,7 +33,7 @@ Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
-class Problem:
+class ExactProblem:
     """Find sets of columns that determine the labels.
 
     `costs` and `max_size` cover the columns beyond the kept ones. `extra_errors` is None for
@@ -55,7 +55,7 @@ class Problem:
         return self.merged.distinct._replace(max_work=int(1e9 * min(1 + deadline.remaining, 1e9)))
 
     def search(self, run: Schedule) -> SubsetSearch:
-        space: Space
+        space: SearchSpace
         if self.extra_errors is None:
             space = HittingSpace(self.distinct_rows(run.deadline), self.costs)
         else:
@@ -63,12 +63,12 @@ class Problem:
             space = ApproximateSpace(self.rows, self.costs, *errors, run.deadline)
         return SubsetSearch(space, run, self.max_size, self.lower_bound)
 
-    def reading(self, missing_as: str) -> "Problem":
+    def reading(self, missing_as: str) -> "ExactProblem":
         """The problem with one plain meaning of a missing value."""
         change = {"known": NONE_MISSING} if missing_as == "value" else {"missing_separates": False}
         return replace(self, rows=self.rows._replace(**change))
 
-    def without_copies(self) -> tuple["Problem", Positions, Positions]:
+    def without_copies(self) -> tuple["ExactProblem", Positions, Positions]:
         """A short, wide table with only as many copies of a column as a set can use.
 
         Also the columns that are left, and for every column the first of its copies.
@@ -92,7 +92,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Solution:
+class ExactSolution:
     """The best set found, less the kept columns; None if none within the size was found.
 
     `reasons` maps a column to two rows that only it separates or, where errors are allowed, to
@@ -111,7 +111,9 @@ class Solution:
     copies: dict[int, tuple[int, ...]] = field(default_factory=dict)
 
 
-def solve(problem: Problem, run: Schedule, *, seek_alternatives: bool = False) -> Solution:
+def solve(
+    problem: ExactProblem, run: Schedule, *, seek_alternatives: bool = False
+) -> ExactSolution:
     """Search until done, or until the deadline ends it."""
     narrow, left, leaders = problem.without_copies()
     search, costs, places = narrow.search(run), problem.costs, left.tolist()
@@ -136,11 +138,11 @@ def solve(problem: Problem, run: Schedule, *, seek_alternatives: bool = False) -
     )
 
 
-def explain(problem: Problem, search: SubsetSearch) -> Solution:
+def explain(problem: ExactProblem, search: SubsetSearch) -> ExactSolution:
     """Give the reason for each column of the best set, and drop those that have none."""
     best, space, merged, deadline = search.best, search.space, problem.merged, search.run.deadline
     counts = RowCounts(int(np.count_nonzero(merged.distinct.labels[merged.places] < 0)))
-    solution = Solution(
+    solution = ExactSolution(
         None, search.lower, search.finished, deadline.interrupted, counts, space.max_errors
     )
     if best is None:

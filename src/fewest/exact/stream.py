@@ -24,7 +24,7 @@ from fewest.exact.result import ExactResult
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.planes import bit_planes
 from fewest.exact.search.rows import PackedRows, agree, hash_rows, table_size
-from fewest.exact.solution import Problem, explain, solve
+from fewest.exact.solution import ExactProblem, explain, solve
 
 MAX_SETS = 2_000_000
 # Past this, the sets take turns in one table and each batch costs a pass over the rows.
@@ -38,14 +38,14 @@ class OnlineList:
     It starts empty, as after a row that breaks the last set.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: ExactProblem) -> None:
         self._problem, self._cost = problem, 0
         self._rows, self._n_rows = problem.rows, len(problem.rows.labels)
         self.sets: Bits = np.empty((0, len(problem.rows.kept)), dtype=np.uint64)
         self._tables: NDArray[np.uint32] | None = None
 
     @property
-    def problem(self) -> Problem:
+    def problem(self) -> ExactProblem:
         """The problem of all rows so far."""
         return replace(self._problem, rows=self._rows.take(np.arange(self._n_rows)))
 
@@ -105,7 +105,9 @@ class Stream:
 
     _real_labels: frozenset[int] = frozenset()  # codes known not to be missing, which spares a look
 
-    def __init__(self, coding: Coding, problem: Problem, result: ExactResult | None = None) -> None:
+    def __init__(
+        self, coding: Coding, problem: ExactProblem, result: ExactResult | None = None
+    ) -> None:
         """Start from these rows, and their result if it is known."""
         self._coding, self._first_problem, self._result = coding, problem, result
         self._n_given, self._later_positions = coding.n_rows + coding.n_unlabelled, array("q")

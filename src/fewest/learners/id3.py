@@ -73,7 +73,7 @@ class ID3Classifier(TableClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    tree_ : Tree
+    tree_ : ID3Tree
 
     Examples
     --------

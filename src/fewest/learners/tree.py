@@ -18,7 +18,7 @@ _CELLS_PER_SLICE = 2**24
 
 
 @dataclass(frozen=True)
-class Tree:
+class ID3Tree:
     """Nodes in breadth-first order from the root, with siblings in order of code.
 
     Attributes
@@ -115,7 +115,7 @@ def _descend(
         nodes[row] = node
 
 
-def grow_tree(blocks: list[NDArray[Any]], labels: Ints) -> Tree:
+def grow_tree(blocks: list[NDArray[Any]], labels: Ints) -> ID3Tree:
     """Split until each node has one label, or rows that none of the blocks' columns tell apart."""
     n_rows, n_labels = len(labels), labels.max() + 1
     examples = _examples(blocks, labels)
@@ -132,7 +132,7 @@ def grow_tree(blocks: list[NDArray[Any]], labels: Ints) -> Tree:
     while n_done < n_nodes:
         n_done, n_nodes = _grow(examples, growth, n_done, n_nodes)
     parents, codes, columns = growth.nodes[:n_nodes, :_START].T.copy()
-    return Tree(parents, codes, columns, growth.counts[:n_nodes].copy())
+    return ID3Tree(parents, codes, columns, growth.counts[:n_nodes].copy())
 
 
 def _examples(blocks: list[NDArray[Any]], labels: Ints) -> _Examples:

@@ -30,8 +30,8 @@ from fewest.exact.search.space import (
     OPEN,
     Frontier,
     Goal,
+    SearchSpace,
     Slice,
-    Space,
     Task,
     depth_for,
     new_frontier,
@@ -51,7 +51,7 @@ class _Columns(NamedTuple):
     max_errors: int
 
 
-class _Path(NamedTuple):
+class _Branch(NamedTuple):
     """Per level: the place in the order to try next, and the cost so far."""
 
     place: NDArray[np.int64]
@@ -60,14 +60,14 @@ class _Path(NamedTuple):
     open: Bits
 
 
-class _Walk(NamedTuple):
+class _Swaps(NamedTuple):
     """Where a walk stands."""
 
     chosen: Bits
     flipped_at: NDArray[np.int64]  # per column: the step that last added or dropped it
 
 
-class ApproximateSpace(Space):
+class ApproximateSpace(SearchSpace):
     """Accepts the sets that make at most `extra_errors` more errors than all columns do.
 
     Those are `least_errors` where the columns have been coarsened since.
@@ -88,7 +88,7 @@ class ApproximateSpace(Space):
         least = self._cases.errors(~np.zeros_like(rows.kept))
         base = least if least_errors is None else least_errors
         self.max_errors = max(least, base + extra_errors)
-        self._walk: _Walk | None = None
+        self._walk: _Swaps | None = None
 
     def objection(self, columns: Bits) -> int | None:
         return errors if (errors := self._cases.errors(columns)) > self.max_errors else None
@@ -100,7 +100,7 @@ class ApproximateSpace(Space):
         if self._walk is None:
             order, n_greedy = self._greedy
             greedy = bitset_of(order[:n_greedy], len(self.costs))
-            return partial(Slice, greedy[None], walk=_Walk(greedy, np.zeros_like(self.costs)))
+            return partial(Slice, greedy[None], walk=_Swaps(greedy, np.zeros_like(self.costs)))
         return partial(_walk_on, self._cases, self._columns, self._walk, cost_to_beat, work)
 
     def learn(self, slices: list[Slice]) -> bool:
@@ -138,7 +138,7 @@ class ApproximateSpace(Space):
         return _Columns(np.array(order, dtype=np.int64), tails, step, self.costs, self.max_errors)
 
 
-def _walk_on(cases: Cases, columns: _Columns, walk: _Walk, best_cost: int, work: int) -> Slice:
+def _walk_on(cases: Cases, columns: _Columns, walk: _Swaps, best_cost: int, work: int) -> Slice:
     """Look below `best_cost`: drop the least useful column, add the most useful, and repeat.
 
     On a large table, a step weighs only the columns that have been left alone the longest.
@@ -161,13 +161,13 @@ def _walk_on(cases: Cases, columns: _Columns, walk: _Walk, best_cost: int, work:
         after = np.fromiter(cases.errors_with(chosen, some) if adding else without, np.int64)
         column = some[np.argmin((after - errors) / (costs[some] + 1e-9))]
         chosen, flipped_at[column] = chosen ^ bitset_of([column], len(costs)), step + 1
-    return Slice(best, walk=_Walk(chosen, flipped_at))
+    return Slice(best, walk=_Swaps(chosen, flipped_at))
 
 
 def _explore_slice(cases: Cases, columns: _Columns, goal: Goal, nodes: Bits) -> Slice:
     depth = depth_for(columns.costs, goal, nodes)
     parts, frontier = new_partitions(cases, depth + 2), new_frontier(nodes, depth, goal)
-    path = _Path(*np.zeros((2, depth + 2), np.int64), *np.zeros((2, nodes.shape[2]), np.uint64))
+    path = _Branch(*np.zeros((2, depth + 2), np.int64), *np.zeros((2, nodes.shape[2]), np.uint64))
     split(cases, parts, 0, columns.tails[-1])
     _explore(cases, columns, parts, path, goal, frontier)
     return slice_of(frontier)
@@ -175,7 +175,12 @@ def _explore_slice(cases: Cases, columns: _Columns, goal: Goal, nodes: Bits) -> 
 
 @lean_kernel
 def _explore(
-    cases: Cases, columns: _Columns, parts: Partitions, path: _Path, goal: Goal, frontier: Frontier
+    cases: Cases,
+    columns: _Columns,
+    parts: Partitions,
+    path: _Branch,
+    goal: Goal,
+    frontier: Frontier,
 ) -> None:
     """A set of k columns stands at level k of the path, and its groups at level k + 1."""
     order, costs, limit, max_cost = columns.order, columns.costs, columns.max_errors, goal.max_cost
@@ -226,7 +231,7 @@ def _explore(
 
 @inner_kernel
 def _enter(
-    cases: Cases, columns: _Columns, parts: Partitions, path: _Path, frontier: Frontier
+    cases: Cases, columns: _Columns, parts: Partitions, path: _Branch, frontier: Frontier
 ) -> int:
     """Pop a node, split the groups by its columns, and return its level."""
     frontier.counts[0] -= 1
@@ -245,7 +250,9 @@ def _enter(
 
 
 @inner_kernel
-def _leave(order: NDArray[np.int64], path: _Path, top: int, level: int, frontier: Frontier) -> None:
+def _leave(
+    order: NDArray[np.int64], path: _Branch, top: int, level: int, frontier: Frontier
+) -> None:
     """Push what each level has yet to try, the deepest last."""
     for deeper in range(top, level):
         flip(path.chosen, order[path.place[deeper] - 1])

@@ -80,6 +80,11 @@ def next_close_pairs(
     while state[_N_BLOCKS] and n_found < len(pairs) and work[0] < enough:
         block = splitter.blocks[state[_N_BLOCKS] - 1]
         left, right = splitter.lists[0, block[0] : block[1]], splitter.lists[1, block[2] : block[3]]
+        label = rows.labels[left[0]]
+        if not state[_CURSOR] and _all_have(rows, left, label) and _all_have(rows, right, label):
+            state[_N_BLOCKS] -= 1
+            work[0] += len(left) + len(right)
+            continue
         is_small = min(len(left), len(right)) <= _FEW_ROWS or len(left) * len(right) <= _FEW_PAIRS
         if not is_small and block[4] < state[_N_BITS]:
             _split(rows, splitter, left, right)
@@ -96,6 +101,14 @@ def next_close_pairs(
         state[_CURSOR] = i * len(right) + j if i < len(left) else 0
         state[_N_BLOCKS] -= i == len(left)
     return n_found
+
+
+@inner_kernel
+def _all_have(rows: PackedRows, members: NDArray[np.int32], label: int) -> bool:
+    place = 0
+    while place < len(members) and rows.labels[members[place]] == label:
+        place += 1
+    return place == len(members)
 
 
 @inner_kernel
@@ -117,11 +130,9 @@ def _split(
     splitter.state[_N_BLOCKS] -= 1
     block = splitter.blocks[splitter.state[_N_BLOCKS]]
     a, b, place, n_lacking, same = block[0], block[2], block[4], block[5], block[6]
-    column, plane, label = splitter.bits[place, 0], splitter.bits[place, 1], rows.labels[left[0]]
-    a_ones, a_missing, a_mixed = _sort_by_bit(rows, left, column, plane, label)
-    b_ones, b_missing, b_mixed = _sort_by_bit(rows, right, column, plane, label)
-    if not (a_mixed or b_mixed):
-        return
+    column, plane = splitter.bits[place, 0], splitter.bits[place, 1]
+    a_ones, a_missing = _sort_by_bit(rows, left, column, plane)
+    b_ones, b_missing = _sort_by_bit(rows, right, column, plane)
     a0, a1, a2 = (a, a + a_ones), (a + a_ones, a + a_missing), (a + a_missing, a + len(left))
     b0, b1, b2 = (b, b + b_ones), (b + b_ones, b + b_missing), (b + b_missing, b + len(right))
     alike, unlike = (place + 1, n_lacking, same), (place + 1, n_lacking, signed(False))
@@ -137,11 +148,11 @@ def _split(
 
 @inner_kernel
 def _sort_by_bit(
-    rows: PackedRows, members: NDArray[np.int32], column: int, plane: int, label: int
-) -> tuple[int, int, bool]:
-    """Zeros, ones, missing. Returns where the last two start, and whether any label is another."""
+    rows: PackedRows, members: NDArray[np.int32], column: int, plane: int
+) -> tuple[int, int]:
+    """Zeros, ones, missing. Returns where the last two start."""
     values, shift = rows.planes[column >> 6, plane], np.uint64(column & 63)
-    n_known, n_zeros, mixed = 0 if len(rows.known) else len(members), 0, False
+    n_known, n_zeros = 0 if len(rows.known) else len(members), 0
     for i in range(len(members) - n_known):
         row = members[i]
         members[i], members[n_known] = members[n_known], row
@@ -150,11 +161,7 @@ def _sort_by_bit(
         row = members[i]
         members[i], members[n_zeros] = members[n_zeros], row
         n_zeros += signed(~values[np.uint32(row)] >> shift & ONE)
-    for row in members:
-        mixed = rows.labels[row] != label
-        if mixed:
-            break
-    return n_zeros, n_known, mixed
+    return n_zeros, n_known
 
 
 @inner_kernel

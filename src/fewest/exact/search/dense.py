@@ -1,4 +1,9 @@
-"""Branch and bound for small sets among large conflicts."""
+"""Branch and bound for small sets among large conflicts.
+
+Each level of the path from the root lists the conflicts that it has yet to hit, and level 0 is the
+pool. A level filters its parent's list by one column, but only as far as anybody has read. So a
+node costs the same however large the pool grows, and a new conflict reaches every level by itself.
+"""
 
 from typing import NamedTuple
 
@@ -6,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewest.core.bitsets import (
+    ONE,
     ZERO,
     Bits,
     bit_of,
@@ -25,7 +31,6 @@ from fewest.exact.search.checker import (
     logged,
     new_checker,
 )
-from fewest.exact.search.path import BLOCK, Path, descend, extend, narrow_to_finishers, new_path
 from fewest.exact.search.rows import PackedRows
 from fewest.exact.search.space import (
     CHOSEN,
@@ -40,11 +45,25 @@ from fewest.exact.search.space import (
     slice_of,
 )
 
+_BLOCK = 32  # the conflicts that are read at once
 _ROOM = 4096  # for the conflicts that one slice learns
 _MAX_VIEW = 4096  # the conflicts that a node looks at to choose its branches
 
 
-class _Scratch(NamedTuple):
+class _Path(NamedTuple):
+    """Each array has one entry per level, and a level has as many columns as its number."""
+
+    conflicts: Bits  # (levels, words, capacity)
+    n_listed: NDArray[np.int64]
+    n_read: NDArray[np.int64]  # of the parent's list
+    via: NDArray[np.int64]  # the column that leads here
+    cost: NDArray[np.int64]
+    chosen: Bits
+    open: Bits
+    untried: Bits  # the open columns of the conflict that the level branches on
+
+
+class _Branching(NamedTuple):
     costs: NDArray[np.int64]
     slack: NDArray[np.int64]  # per column: the part of its cost that the bound has not used
     hits: NDArray[np.int32]  # per level and column: the listed conflicts that it hits
@@ -57,15 +76,18 @@ def explore(
 ) -> Slice:
     """Search from a stack of nodes until the work is done."""
     depth = depth_for(costs, goal, nodes)
-    path, frontier = new_path(pool, depth, _ROOM), new_frontier(nodes, depth, goal)
-    scratch = _Scratch(
+    conflicts = np.empty((depth + 2, len(pool), pool.shape[1] + _ROOM), dtype=np.uint64)
+    numbers = np.zeros((4, depth + 2), dtype=np.int64)
+    path = _Path(conflicts, *numbers, *np.zeros((3, depth + 2, len(pool)), dtype=np.uint64))
+    conflicts[0, :, : pool.shape[1]], path.n_listed[0] = pool, pool.shape[1]
+    scratch = _Branching(
         costs,
         np.empty_like(costs),
         np.empty((depth + 2, len(costs)), dtype=np.int32),
         np.empty(_MAX_VIEW, dtype=np.int64),
         np.empty_like(rows.kept),
     )
-    checker = new_checker(rows)
+    checker, frontier = new_checker(rows), new_frontier(nodes, depth, goal)
     _explore(checker, path, scratch, goal, frontier)
     return slice_of(frontier, *logged(checker))
 
@@ -78,7 +100,7 @@ def packing_bound(pool: Bits, costs: NDArray[np.int64]) -> int:
 
 @lean_kernel
 def _explore(
-    checker: Checker, path: Path, scratch: _Scratch, goal: Goal, frontier: Frontier
+    checker: Checker, path: _Path, scratch: _Branching, goal: Goal, frontier: Frontier
 ) -> None:
     costs, work, max_cost = scratch.costs, checker.work, goal.max_cost
     cheapest = dearest = costs[0]
@@ -96,7 +118,7 @@ def _explore(
             level, fresh = level - 1, False
             continue
         if fresh:
-            work[0] += 20 + extend(path, level, _view(n_left))
+            work[0] += 20 + _extend(path, level, _view(n_left))
             if path.n_listed[level] == 0:
                 if _must_stop(path, frontier, goal):
                     break
@@ -115,7 +137,7 @@ def _explore(
         if column < 0:
             level, fresh = level - 1, False
         else:
-            descend(path, level, column, costs[column])
+            _descend(path, level, column, costs[column])
             level, fresh = level + 1, True
             for word in range(len(scratch.columns) if n_left == 2 else 0):
                 path.open[level, word] &= scratch.columns[word]
@@ -129,31 +151,31 @@ def _explore(
 @inner_kernel
 def _view(n_left: int) -> int:
     """Nodes with much below them can afford to look at more conflicts."""
-    return min(_MAX_VIEW, BLOCK << min(16, 2 * max(0, n_left - 2)))
+    return min(_MAX_VIEW, _BLOCK << min(16, 2 * max(0, n_left - 2)))
 
 
 @inner_kernel
-def _must_stop(path: Path, frontier: Frontier, goal: Goal) -> bool:
+def _must_stop(path: _Path, frontier: Frontier, goal: Goal) -> bool:
     no_room = path.n_listed[0] + BATCH > path.conflicts.shape[2]
     return no_room or (goal.every and frontier.counts[1] == len(frontier.found))
 
 
 @inner_kernel
-def _enter(path: Path, frontier: Frontier, costs: NDArray[np.int64]) -> int:
+def _enter(path: _Path, frontier: Frontier, costs: NDArray[np.int64]) -> int:
     """Pop a node, lay the path to it, and return its level."""
     frontier.counts[0] -= 1
     node, level = frontier.nodes[frontier.counts[0]], signed(0)
     copy_bits(node[OPEN], path.open[0])
     column = next_member(node[CHOSEN], 0)
     while column >= 0:
-        descend(path, level, column, costs[column])
+        _descend(path, level, column, costs[column])
         level, column = level + 1, next_member(node[CHOSEN], column + 1)
     return level
 
 
 @inner_kernel
 def _choose_branches(
-    path: Path, scratch: _Scratch, level: int, n_left: int, budget: int, equal_costs: bool
+    path: _Path, scratch: _Branching, level: int, n_left: int, budget: int, equal_costs: bool
 ) -> int:
     """Branch on the conflict with the fewest open columns, or on none if the bound forbids."""
     conflicts, open_columns, untried = path.conflicts[level], path.open[level], path.untried[level]
@@ -186,7 +208,7 @@ def _choose_branches(
 
 
 @inner_kernel
-def _next_branch(path: Path, scratch: _Scratch, level: int, n_left: int) -> tuple[int, int]:
+def _next_branch(path: _Path, scratch: _Branching, level: int, n_left: int) -> tuple[int, int]:
     """Close and return the next column to try (-1 for none), and the work.
 
     With two columns left, those that no second column completes are passed over here, and
@@ -203,7 +225,7 @@ def _next_branch(path: Path, scratch: _Scratch, level: int, n_left: int) -> tupl
             return best, work
         viable, spent = True, 0
         if n_left == 2:
-            viable, spent = narrow_to_finishers(path, level, best, scratch.columns)
+            viable, spent = _narrow_to_finishers(path, level, best, scratch.columns)
         untried[best >> 6] &= ~bit_of(best)
         path.open[level, best >> 6] &= ~bit_of(best)
         work += spent
@@ -213,7 +235,7 @@ def _next_branch(path: Path, scratch: _Scratch, level: int, n_left: int) -> tupl
 
 @inner_kernel
 def _close_unaffordable(
-    conflicts: Bits, n_listed: int, open_columns: Bits, scratch: _Scratch, budget: int
+    conflicts: Bits, n_listed: int, open_columns: Bits, scratch: _Branching, budget: int
 ) -> bool:
     """Close the columns that the bound leaves no budget for. False if it leaves none at all."""
     spare = budget - _pack(
@@ -265,3 +287,69 @@ def _pack(
                         spent[word] |= ZERO if slack[column] else bit_of(column)
         bound += claim if claim < 1 << 62 else 0
     return bound
+
+
+@inner_kernel
+def _descend(path: _Path, level: int, column: int, cost: int) -> None:
+    """Start the level below `level` by choosing a column."""
+    child = level + 1
+    path.n_listed[child] = path.n_read[child] = 0
+    path.via[child], path.cost[child] = column, path.cost[level] + cost
+    copy_bits(path.chosen[level], path.chosen[child])
+    copy_bits(path.open[level], path.open[child])
+    path.chosen[child, column >> 6] |= bit_of(column)
+
+
+@inner_kernel
+def _extend(path: _Path, level: int, wanted: int) -> int:
+    """List at least `wanted` conflicts at a level, or all that the pool has. Returns the work."""
+    work = 0
+    while path.n_listed[level] < wanted:
+        source = level
+        while source > 0 and path.n_read[source] == path.n_listed[source - 1]:
+            source -= 1
+        if source == 0:
+            break
+        work += _read_parent(path, source, wanted if source == level else 0)
+    return work
+
+
+@inner_kernel
+def _read_parent(path: _Path, level: int, wanted: int) -> int:
+    column, first, n_before = path.via[level], path.n_read[level], path.n_listed[level]
+    # About half of the conflicts pass, so this many most often give those wanted.
+    stop = min(path.n_listed[level - 1], first + 2 * max(wanted - n_before, _BLOCK))
+    selectors, shift = path.conflicts[level - 1, column >> 6, first:stop], np.uint64(column & 63)
+    for word in range(path.chosen.shape[1]):
+        words, out = path.conflicts[level - 1, word, first:], path.conflicts[level, word]
+        listed = np.uint64(n_before)
+        for i in range(len(selectors)):
+            out[listed] = words[i]
+            listed += ~selectors[i] >> shift & ONE
+        path.n_listed[level] = listed
+    path.n_read[level] = stop
+    return (10 + (stop - first) // 4) * path.chosen.shape[1]
+
+
+@inner_kernel
+def _narrow_to_finishers(path: _Path, level: int, column: int, finishers: Bits) -> tuple[bool, int]:
+    """Find the open columns that hit all that `column` leaves. Returns any, and the work.
+
+    `column` must still be open: it stays among the finishers if it leaves nothing.
+    """
+    copy_bits(path.open[level], finishers)
+    start, work, shift = 0, 0, np.uint64(column & 63)
+    while True:
+        stop, left = min(start + _BLOCK, path.n_listed[level]), ZERO
+        selectors = path.conflicts[level, column >> 6, start:stop]
+        for word in range(len(finishers)):
+            words, common = path.conflicts[level, word, start:], finishers[word]
+            for i in range(len(selectors) if common else 0):
+                common &= words[i] | (ZERO - (selectors[i] >> shift & ONE))
+            finishers[word], left = common, left | common
+        work += 4 * len(finishers)
+        if not left:
+            return False, work
+        start, work = stop, work + _extend(path, level, stop + _BLOCK)
+        if start == path.n_listed[level]:
+            return True, work

@@ -24,7 +24,7 @@ from fewest.exact.search.pool import (
     tidy,
 )
 from fewest.exact.search.rows import PackedRows, Pairs
-from fewest.exact.search.space import NO_PAIRS, Goal, Slice, Space, Task
+from fewest.exact.search.space import NO_PAIRS, Goal, SearchSpace, Slice, Task
 from fewest.exact.search.sparse import explore_sparse
 
 _MAX_POOL_WORDS = 2**17
@@ -41,7 +41,7 @@ _MAX_PAIRS = 20_000  # among which witnesses are sought
 _NODES = 50  # for HiGHS at the least, where pairs must be separated more than once
 
 
-class HittingSpace(Space):
+class HittingSpace(SearchSpace):
     """Holds the conflicts known so far, and makes the tasks that use and add to them.
 
     The search starts with the method for dense conflicts and small sets, and changes to one for

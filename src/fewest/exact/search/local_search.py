@@ -38,7 +38,7 @@ _MAX_WORDS = 2**20
 _HIT = 1 << 40  # beyond any sum of columns, so that a conflict's only chosen column can be read
 
 
-class Walk(NamedTuple):
+class WalkState(NamedTuple):
     """Where a walk stands. It has its own pool: the conflicts that matter near good sets."""
 
     pool: Bits
@@ -48,8 +48,8 @@ class Walk(NamedTuple):
     best_cost: int
 
 
-class _Scratch(NamedTuple):
-    """What follows from a `Walk`, and is kept up to date with each flip."""
+class _Scores(NamedTuple):
+    """What follows from a `WalkState`, and is kept up to date with each flip."""
 
     hits: NDArray[np.int64]  # per conflict: `_HIT` for each chosen column in it, plus their sum
     unhit: NDArray[np.int64]  # a list of conflicts
@@ -57,13 +57,13 @@ class _Scratch(NamedTuple):
     best: Bits
 
 
-def new_walk(pool: Bits, n_columns: int) -> Walk:
+def new_walk(pool: Bits, n_columns: int) -> WalkState:
     weights, flipped_at = np.ones(pool.shape[1], np.int64), np.zeros(n_columns, np.int64)
-    return Walk(pool, weights, np.zeros(len(pool), np.uint64), flipped_at, NO_SET)
+    return WalkState(pool, weights, np.zeros(len(pool), np.uint64), flipped_at, NO_SET)
 
 
 def walk_on(
-    rows: PackedRows, costs: NDArray[np.int64], walk: Walk, work: int, patience: int
+    rows: PackedRows, costs: NDArray[np.int64], walk: WalkState, work: int, patience: int
 ) -> Slice:
     """Look for sets below `walk.best_cost`, until out of work or `patience` steps after one."""
     pool, weights = walk.pool, walk.weights
@@ -71,7 +71,7 @@ def walk_on(
         heavy = np.sort(np.argsort(-weights, kind="stable")[: len(weights) // 2])
         pool, weights = pool[:, heavy], weights[heavy]
     capacity = len(weights) + _ROOM
-    roomy = Walk(
+    roomy = WalkState(
         with_room(pool, capacity),
         np.append(weights, np.ones(_ROOM, dtype=np.int64)),
         walk.chosen.copy(),
@@ -79,7 +79,7 @@ def walk_on(
         walk.best_cost,
     )
     hits, unhit = np.empty((2, capacity), dtype=np.int64)
-    scratch = _Scratch(hits, unhit, np.zeros_like(costs), walk.chosen.copy())
+    scratch = _Scores(hits, unhit, np.zeros_like(costs), walk.chosen.copy())
     checker = new_checker(rows)
     n, cost = _walk(checker, costs, roomy, len(weights), scratch, work, patience)
     onward = roomy._replace(pool=roomy.pool[:, :n], weights=roomy.weights[:n], best_cost=cost)
@@ -91,9 +91,9 @@ def walk_on(
 def _walk(
     checker: Checker,
     costs: NDArray[np.int64],
-    walk: Walk,
+    walk: WalkState,
     n_conflicts: int,
-    scratch: _Scratch,
+    scratch: _Scores,
     work: int,
     patience: int,
 ) -> tuple[int, int]:
@@ -128,7 +128,7 @@ def _walk(
 
 
 @inner_kernel
-def _score(walk: Walk, scratch: _Scratch, first: int, stop: int, n_unhit: int) -> int:
+def _score(walk: WalkState, scratch: _Scores, first: int, stop: int, n_unhit: int) -> int:
     """Take these conflicts of the pool into the scratch space, and count all the unhit."""
     hits = scratch.hits[first:stop]
     for i in range(len(hits)):
@@ -151,8 +151,8 @@ def _score(walk: Walk, scratch: _Scratch, first: int, stop: int, n_unhit: int) -
 
 @inner_kernel
 def _flip(
-    walk: Walk,
-    scratch: _Scratch,
+    walk: WalkState,
+    scratch: _Scores,
     column: int,
     n_conflicts: int,
     n_unhit: int,
@@ -205,7 +205,7 @@ def _add_to_scores(pool: Bits, conflict: int, weight: int, scores: NDArray[np.in
 
 @inner_kernel
 def _best_flip(
-    walk: Walk, costs: NDArray[np.int64], scores: NDArray[np.int64], adding: bool, step: int
+    walk: WalkState, costs: NDArray[np.int64], scores: NDArray[np.int64], adding: bool, step: int
 ) -> int:
     """The best column for its cost, the longest unchanged among equals, and no quick undoing."""
     best, best_merit, tenure = -1, -np.inf, 1 + step * step % 7 // 2

@@ -13,7 +13,7 @@ import numpy as np
 
 from fewest.core.bitsets import Bits, bitset_of
 from fewest.core.run import Deadline, OutOfTimeError, Run
-from fewest.exact.search.space import NO_SET, Goal, Slice, Space, Task
+from fewest.exact.search.space import NO_SET, Goal, SearchSpace, Slice, Task
 
 _FIRST_WALK, _BRIEF_WALK = 100_000_000, 300_000
 _SLICES_BEFORE_PARTS = 8
@@ -57,7 +57,7 @@ class SubsetSearch:
     """
 
     def __init__(
-        self, space: Space, run: Schedule, max_size: int | None = None, lower: int = 0
+        self, space: SearchSpace, run: Schedule, max_size: int | None = None, lower: int = 0
     ) -> None:
         self.space, self.run, self.lower = space, run, lower
         costs = space.costs

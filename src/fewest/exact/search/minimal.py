@@ -41,7 +41,7 @@ _SLICE_WORK = 50_000_000
 _BATCH_WORDS = 2**14
 
 
-class _Tree(NamedTuple):
+class _Levels(NamedTuple):
     """The path to the current node, one entry per level, and each level's lists in one arena.
 
     Level 0 lists the pool. Level k lists the critical conflicts of its k columns, then the unhit
@@ -57,7 +57,7 @@ class _Tree(NamedTuple):
     state: NDArray[np.int64]
 
 
-class _Orders(NamedTuple):
+class _Request(NamedTuple):
     max_size: int
     complete: bool  # the pool has every conflict, so no set needs checking
     found: Bits  # has no rows if the sets are only counted
@@ -87,22 +87,22 @@ def _slices(
         yield 1
         return
     pairs = all_pairs(rows) if rows.min_separation == 1 else None
-    orders = _Orders(max_size, pairs is not None, found, np.empty_like(rows.kept))
+    request = _Request(max_size, pairs is not None, found, np.empty_like(rows.kept))
     pool = logged(checker)[1].T if pairs is None else demands_of(rows, pairs).pool
     pool = tidy(pool, thoroughly=True)
     tree = _root(rows, n_columns, pool)
     while tree.state[_LEVEL] >= 0:
         deadline.check()
         checker.work[0] = tree.state[_N_FOUND] = 0
-        if not _advance(checker, tree, orders):
+        if not _advance(checker, tree, request):
             tree = _enlarged(tree)
         yield int(tree.state[_N_FOUND])
 
 
-def _root(rows: PackedRows, n_columns: int, pool: Bits) -> _Tree:
+def _root(rows: PackedRows, n_columns: int, pool: Bits) -> _Levels:
     depth = 16
     chosen, open_columns, untried = np.zeros((3, depth, len(rows.kept)), dtype=np.uint64)
-    tree = _Tree(
+    tree = _Levels(
         with_room(pool, 4 * pool.shape[1] + 1024),
         np.zeros((depth, depth + 1), dtype=np.int64),
         np.zeros(depth, dtype=np.int64),
@@ -115,17 +115,17 @@ def _root(rows: PackedRows, n_columns: int, pool: Bits) -> _Tree:
     return tree
 
 
-def _enlarged(tree: _Tree) -> _Tree:
+def _enlarged(tree: _Levels) -> _Levels:
     if tree.state[_LEVEL] + 2 < len(tree.via):
         return tree._replace(arena=with_room(tree.arena, 2 * tree.arena.shape[1]))
     depth = 2 * len(tree.via)
     deeper: list[Any] = [np.concatenate([part, np.zeros_like(part)]) for part in tree[2:6]]
     ends = np.zeros((depth, depth + 1), dtype=np.int64)
-    return _Tree._make([tree.arena, ends, *deeper, tree.state])
+    return _Levels._make([tree.arena, ends, *deeper, tree.state])
 
 
 @lean_kernel
-def _advance(checker: Checker, tree: _Tree, orders: _Orders) -> bool:
+def _advance(checker: Checker, tree: _Levels, request: _Request) -> bool:
     """Go on until the work is done or `found` is full. False if the tree needs more room."""
     state = tree.state
     level, fresh, n_listed = state[_LEVEL], state[_FRESH] != 0, signed(0)
@@ -142,12 +142,12 @@ def _advance(checker: Checker, tree: _Tree, orders: _Orders) -> bool:
             checker.work[0] += _list_conflicts(tree, n_listed)
             n_listed += 1
         elif fresh:
-            n_missed = _report_finishers(checker, tree, orders, level)
+            n_missed = _report_finishers(checker, tree, request, level)
             if n_missed > 0:
                 state[_N_CONFLICTS] += n_missed
                 tree.ends[0, 1], n_listed = state[_N_CONFLICTS], 0
             elif n_missed == 0:
-                _choose_branches(tree, level, level + 2 <= orders.max_size)
+                _choose_branches(tree, level, level + 2 <= request.max_size)
                 fresh = False
             if n_missed < 0 or checker.work[0] > _SLICE_WORK:
                 break
@@ -160,7 +160,7 @@ def _advance(checker: Checker, tree: _Tree, orders: _Orders) -> bool:
 
 
 @inner_kernel
-def _list_conflicts(tree: _Tree, parent: int) -> int:
+def _list_conflicts(tree: _Levels, parent: int) -> int:
     """Derive a level's lists from its parent's, and close what would make a column spare."""
     level, column = parent + 1, tree.via[parent + 1]
     before, ends, n_words = tree.ends[parent], tree.ends[level], len(tree.arena)
@@ -185,33 +185,33 @@ def _list_conflicts(tree: _Tree, parent: int) -> int:
 
 
 @inner_kernel
-def _report_finishers(checker: Checker, tree: _Tree, orders: _Orders, level: int) -> int:
+def _report_finishers(checker: Checker, tree: _Levels, request: _Request, level: int) -> int:
     """Report and close the columns that complete a set.
 
     Returns the number of conflicts added if one of them fails its check, and -1 if `found` is
     full; in both cases the node must be visited again.
     """
     first, stop = tree.ends[level, level], tree.ends[level, level + 1]
-    chosen, finishers = tree.chosen[level], orders.columns
+    chosen, finishers = tree.chosen[level], request.columns
     n_finishers = 0
     for word in range(len(finishers)):
-        common = tree.open[level, word] if level < orders.max_size else ZERO
+        common = tree.open[level, word] if level < request.max_size else ZERO
         for conflict in tree.arena[word, first:stop]:
             common &= conflict
         finishers[word], n_finishers = common, n_finishers + popcount(common)
-    if orders.complete and len(orders.found) == 0:
+    if request.complete and len(request.found) == 0:
         tree.state[_N_FOUND] += n_finishers
         for word in range(len(finishers)):
             tree.open[level, word] &= ~finishers[word]
         return 0
     column = next_member(finishers, 0)
     while column >= 0:
-        if 0 < len(orders.found) == tree.state[_N_FOUND]:
+        if 0 < len(request.found) == tree.state[_N_FOUND]:
             return -1
         flip(chosen, column)
-        n_missed = 0 if orders.complete else check(checker, chosen, PATIENCE)
-        if len(orders.found):
-            copy_bits(chosen, orders.found[tree.state[_N_FOUND]])
+        n_missed = 0 if request.complete else check(checker, chosen, PATIENCE)
+        if len(request.found):
+            copy_bits(chosen, request.found[tree.state[_N_FOUND]])
         flip(chosen, column)
         if n_missed:
             copy_found(checker, n_missed, tree.arena, tree.state[_N_CONFLICTS])
@@ -223,7 +223,7 @@ def _report_finishers(checker: Checker, tree: _Tree, orders: _Orders, level: int
 
 
 @inner_kernel
-def _choose_branches(tree: _Tree, level: int, may_branch: bool) -> None:
+def _choose_branches(tree: _Levels, level: int, may_branch: bool) -> None:
     """Branch on the unhit conflict with the fewest open columns."""
     open_columns, smallest, fewest = tree.open[level], -1, 1 << 62
     for conflict in range(tree.ends[level, level], tree.ends[level, level + 1] * may_branch):
@@ -238,7 +238,7 @@ def _choose_branches(tree: _Tree, level: int, may_branch: bool) -> None:
 
 
 @inner_kernel
-def _descend(tree: _Tree, level: int) -> bool:
+def _descend(tree: _Levels, level: int) -> bool:
     """Take the next branch, if there is one. Its column is open to the branches after it."""
     column = next_member(tree.untried[level], 0)
     if column < 0:

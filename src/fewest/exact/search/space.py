@@ -95,7 +95,7 @@ def report(frontier: Frontier, chosen: Bits) -> None:
 Task = Callable[[], Slice]
 
 
-class Space(ABC):
+class SearchSpace(ABC):
     """The sets to choose among. A superset of an accepted set is accepted too.
 
     It is `gradual` while one more column adds little to the work of a pass. `max_errors` is None

@@ -50,7 +50,7 @@ _MOMENTUM = 0.8
 _ROUNDING = 1e-11  # a bound counts only beyond this share of the numbers that went into it
 
 
-class _Residual(NamedTuple):
+class _Unhit(NamedTuple):
     """The unhit conflicts, cut down to the open columns, both as bitsets and as lists.
 
     Conflict i is `members[starts[i] : starts[i + 1]]`, and is the pool's conflict `sources[i]`.
@@ -83,7 +83,7 @@ class _Prices(NamedTuple):
 class _State(NamedTuple):
     pool: Bits
     costs: NDArray[np.int64]
-    left: _Residual
+    left: _Unhit
     prices: _Prices
     saved: NDArray[np.float32]  # the parent's prices, for each node that this slice pushed
 
@@ -93,7 +93,7 @@ def explore_sparse(
 ) -> Slice:
     """Search from a stack of nodes, until the work is done or a set slips through the pool."""
     n_conflicts, (chosen, open_columns, bought) = pool.shape[1], np.empty((3, len(pool)), np.uint64)
-    left = _Residual(
+    left = _Unhit(
         chosen,
         open_columns,
         conflicts=np.empty_like(pool),
@@ -135,7 +135,7 @@ def _explore(checker: Checker, state: _State, goal: Goal, frontier: Frontier) ->
 
 
 @inner_kernel
-def _rebuild(pool: Bits, left: _Residual) -> int:
+def _rebuild(pool: Bits, left: _Unhit) -> int:
     """Choose the columns that are a conflict's last, and list and count the unhit conflicts.
 
     Returns -1 if one has no open column.
@@ -168,7 +168,7 @@ def _rebuild(pool: Bits, left: _Residual) -> int:
 
 
 @inner_kernel
-def _measure(pool: Bits, left: _Residual) -> None:
+def _measure(pool: Bits, left: _Unhit) -> None:
     sizes = left.sizes
     for word in range(len(pool)):
         words, chosen, open_columns = pool[word], left.chosen[word], left.open[word]
@@ -178,7 +178,7 @@ def _measure(pool: Bits, left: _Residual) -> None:
 
 
 @inner_kernel
-def _close_needless(left: _Residual, n_left: int, costs: NDArray[np.int64]) -> bool:
+def _close_needless(left: _Unhit, n_left: int, costs: NDArray[np.int64]) -> bool:
     """Close the columns in no conflict, and those that another can replace.
 
     Returns whether a conflict has changed.
@@ -202,7 +202,7 @@ def _close_needless(left: _Residual, n_left: int, costs: NDArray[np.int64]) -> b
 
 
 @inner_kernel
-def _is_dominated(left: _Residual, n_left: int, costs: NDArray[np.int64], column: int) -> bool:
+def _is_dominated(left: _Unhit, n_left: int, costs: NDArray[np.int64], column: int) -> bool:
     """Whether an open column that costs no more is in every conflict that this one is in."""
     first, own, bit = left.firsts[column], left.conflicts[column >> 6], bit_of(column)
     for place in range(left.starts[first], left.starts[first + 1]):
@@ -275,7 +275,7 @@ def _branch(state: _State, n_left: int, frontier: Frontier, floor: int) -> None:
 
 
 @inner_kernel
-def _branching_column(left: _Residual, n_left: int, prices: _Prices) -> int:
+def _branching_column(left: _Unhit, n_left: int, prices: _Prices) -> int:
     """An open column that is in many small conflicts, and about which the bound is undecided."""
     scores = prices.reduced
     for column in range(len(scores)):
@@ -302,7 +302,7 @@ def _size_and_cost(columns: Bits, costs: NDArray[np.int64]) -> tuple[int, int]:
 
 @inner_kernel
 def _raise_bound(
-    left: _Residual,
+    left: _Unhit,
     n_left: int,
     costs: NDArray[np.int64],
     prices: _Prices,
@@ -336,7 +336,7 @@ def _raise_bound(
 
 @inner_kernel
 def _bound(
-    left: _Residual, n_left: int, costs: NDArray[np.int64], prices: _Prices, at: Floats
+    left: _Unhit, n_left: int, costs: NDArray[np.int64], prices: _Prices, at: Floats
 ) -> float:
     """The bound at these prices, rounded down. Notes the reduced costs and the columns bought."""
     reduced, total, refund = prices.reduced, 0.0, 0.0
@@ -359,7 +359,7 @@ def _bound(
 
 
 @inner_kernel
-def _step(left: _Residual, n_left: int, prices: _Prices, gain: float) -> None:
+def _step(left: _Unhit, n_left: int, prices: _Prices, gain: float) -> None:
     """Raise the price of conflicts that no bought column hits, and lower it where several do."""
     current, direction, slopes = prices.current[:n_left], prices.direction, prices.slopes
     for word in range(len(prices.bought)):
@@ -377,7 +377,7 @@ def _step(left: _Residual, n_left: int, prices: _Prices, gain: float) -> None:
 
 
 @inner_kernel
-def _fix_columns(left: _Residual, prices: _Prices, spare: float) -> None:
+def _fix_columns(left: _Unhit, prices: _Prices, spare: float) -> None:
     """Decide the columns for which the other choice would lift the bound by more than `spare`."""
     column = next_member(left.open, 0)
     while column >= 0:
