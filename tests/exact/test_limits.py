@@ -15,6 +15,7 @@ from fewest.exact.coding import code_table
 from fewest.exact.job import describe, run_exact
 from fewest.exact.options import ExactOptions
 from fewest.exact.search import rows
+from fewest.exact.search.checker import check, new_checker
 from fewest.exact.search.loop import Schedule
 from fewest.exact.search.space import NO_SET
 from fewest.exact.solution import solve
@@ -117,6 +118,17 @@ def test_pairs_that_time_left_uncompared_are_not_counted_as_none():
     assert "apart from 20 inseparable pairs" in whole.headline
     assert "apart from any rows that no column tells apart" in late.headline
     assert "Time ran out" in late.notes[-1]
+
+
+def test_the_work_of_a_check_with_missing_values_grows_as_the_rows_do():
+    def work(n_rows):
+        X = np.random.default_rng(0).integers(0, 3, (n_rows, 20)).astype(float)
+        X[::9, 5] = np.nan
+        problem = code_table(labelled(X, X[:, 0]), ExactOptions())[1]
+        assert not check(checker := new_checker(problem.rows), np.ones(1, np.uint64), 1)
+        return checker.work[0]
+
+    assert work(5000) < 20 * work(500)
 
 
 def test_a_full_list_of_pairs_is_not_passed_off_as_all():

@@ -1,6 +1,7 @@
 """Turn columns into small integers, in a way that can be repeated on later rows."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -49,9 +50,13 @@ class Coder:
         as_is: bool,
         kept: Container[int] = (),
         cuts: Mapping[int, NDArray[Any] | None] | None = None,
+        texts: dict[int, Values] | None = None,
     ) -> None:
-        """`cuts` has the edges of bins for some columns, or None to take one as it is."""
-        self._cuts, self.any_missing = cuts or {}, False
+        """`cuts` has the edges of bins for some columns, or None to take one as it is.
+
+        Text is slow to read, so coders of one table may keep it in `texts` for each other.
+        """
+        self._cuts, self._texts, self.any_missing = cuts or {}, texts, False
         self._typed: list[int] = []
         self.units, self._as_is, self._kept = list(units), as_is, kept
         self.identifiers: list[int] = []
@@ -124,13 +129,19 @@ class Coder:
 
     def values(self, table: Table, column: int) -> Values:
         """A column of the first table. Much text that spells numbers or dates is read as such."""
+        if self._texts and column in self._texts:
+            return replace(self._texts[column])  # a copy, so that its codes are not kept too
         values = table.values(column)
-        if self._as_is or values.kind != "text" or len(values.stored) <= FEW_LEVELS:
+        if self._as_is or values.kind != "text" or values.places is None:
             return values
-        if (typed := with_text_typed(table, [column])) is table:
-            return values
-        self._typed.append(column)
-        return typed.values(column)
+        is_varied = len(values.stored) > FEW_LEVELS
+        if is_varied and (typed := with_text_typed(table, [column])) is not table:
+            self._typed.append(column)
+            return typed.values(column)
+        if self._texts is not None:
+            small = values.places.astype(np.min_scalar_type(-len(values.stored) - 1))
+            self._texts[column] = replace(values, places=small)
+        return values
 
     def _learn_shared_levels(self, narrow: Narrow, n_rows: int) -> bool:
         """False if some column may need preparing."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from fewest.data.coder import N_BINS, Coder
 from fewest.data.roles import predictive_identifiers, predictive_warning, set_aside_note
 from fewest.data.table import ArrayTable, Table, as_table
 from fewest.data.target import Labelled, as_targets, labelled, matching_targets, unlabelled_notes
+from fewest.data.values import Values
 from fewest.exact.cuts import Offer, choose_cuts
 from fewest.exact.options import (
     ExactOptions,
@@ -148,7 +150,9 @@ def code_table(
     require_memory(table.n_rows * (64 + len(units) * (8 if options.max_errors else 0.5)))
     extra_errors, least_errors = read_max_errors(options.max_errors, table.n_rows), None
     target_coder, labels = _code_target(data.y, options)
-    planes = planes_by(coder := Coder(units, as_is=options.as_is, kept=kept_columns))
+    texts: dict[int, Values] = {}
+    new_coder = partial(Coder, units, as_is=options.as_is, kept=kept_columns, texts=texts)
+    planes = planes_by(coder := new_coder())
     kept = kept_units(coder.units, kept_columns)
     prices, costs, cost_unit = read_costs(table, coder.units, options.costs)
     max_size = read_max_size(options.max_size, len(kept), len(costs))
@@ -157,8 +161,8 @@ def code_table(
         edges, least_errors = choose_cuts(
             list(offers.values()), labels, extra_errors, Schedule(later), check_time
         )
-        cuts = dict(zip(offers, edges, strict=True))
-        planes = planes_by(coder := Coder(units, as_is=False, kept=kept_columns, cuts=cuts))
+        planes = planes_by(coder := new_coder(cuts=dict(zip(offers, edges, strict=True))))
+    texts.clear()
     has_known_bits = coder.any_missing and options.missing_as != "value" and extra_errors is None
     coding = Coding(
         options,
