@@ -128,7 +128,7 @@ def test_missing_cells_of_a_spectrum_are_filled_in_from_the_rest_of_it(lost, in_
         missing = missing[:, :5].any(axis=1, keepdims=True) & (np.arange(300) // 20 == 3)
     holed = np.where(missing, np.nan, X)
     model = PFSRegressor().fit((holed if in_fit else X)[:150], y[:150])
-    assert rmse(y[150:], model.predict(holed[150:])) < 0.2  # The noise is 0.1.
+    assert rmse(y[150:], model.predict(holed[150:])) < 0.15  # The noise is 0.1.
     assert np.corrcoef(model.transform(holed[150:])[:, 0], y[150:])[0, 1] > 0.99
 
 

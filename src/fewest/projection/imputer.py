@@ -18,6 +18,7 @@ def rows_to_learn_from(n_columns: int) -> int:
 class Imputer:
     """A normal distribution of standardised rows, of precision (I - factors factors') / noise."""
 
+    centre: Array  # The means of the values at hand are a little off it, each in its own way.
     factors: Array
     noise: float
 
@@ -33,17 +34,18 @@ class Imputer:
             count = min(size, len(rows) // _ROWS_PER_AXIS, len(variances), rows.shape[1] - 1)
             noise = variances[count:].sum() / (rows.shape[1] - count) + 1e-10
             lengths = np.sqrt((variances[:count] - noise).clip(0))
-            imputer = cls(axes[:, :count] * lengths, noise)
+            imputer = cls(np.average(rows, 0, weights), axes[:, :count] * lengths, noise)
             if size >= _MAX_AXES:
                 return imputer
-            rows[missing] = 0
             imputer.fill(rows, missing)
             size += 1 + size // 8
 
     def fill(self, rows: Array, missing: Array) -> None:
-        """In place of the zeros where values are `missing`, their means given the others."""
+        """In place of the values that are `missing`, their means given the others."""
         some = np.flatnonzero(missing.any(axis=1))
-        rows[some] += self._solved(rows[some] @ self.factors @ self.factors.T, missing[some])
+        known = np.where(missing[some], 0, rows[some] - self.centre)
+        guesses = self.centre + self._solved(known @ self.factors @ self.factors.T, missing[some])
+        rows[missing] = guesses[missing[some]]
 
     def variances(self, slopes: Array, missing: Array) -> Array:
         """For each row, that of the sum of its values times these slopes, given those it has."""
