@@ -125,7 +125,8 @@ def test_the_work_of_a_check_with_missing_values_grows_as_the_rows_do():
         X = np.random.default_rng(0).integers(0, 3, (n_rows, 20)).astype(float)
         X[::9, 5] = np.nan
         problem = code_table(labelled(X, X[:, 0]), ExactOptions())[1]
-        assert not check(checker := new_checker(problem.rows), np.ones(1, np.uint64), 1)
+        checker = new_checker(problem.rows)
+        assert not check(checker, np.ones(1, np.uint64), 1)
         return checker.work[0]
 
     assert work(5000) < 20 * work(500)
