@@ -20,7 +20,7 @@ def test_pca_refuses_a_share_out_of_range():
 
 
 @pytest.mark.parametrize(
-    ("X", "cause"), [(np.ones((9, 3)), "varies"), (np.where(VALUES > 2, np.nan, VALUES), "gaps")]
+    ("X", "cause"), [(np.ones((9, 3)), "varies"), (np.where(VALUES > 2, np.nan, VALUES), "missing")]
 )
 def test_pca_refuses_tables_without_components(X, cause):
     with pytest.raises(InputError, match=cause):

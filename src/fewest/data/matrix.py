@@ -25,7 +25,7 @@ def name_columns(labels: Sequence[Hashable]) -> str:
 
 
 def as_matrix(table: Table, unused: Any = None) -> NDArray[np.floating[Any]]:
-    """Rows by columns, with NaN for gaps. It may be the user's own array: do not write to it.
+    """Rows by columns, with NaN where missing. It may be the user's array: do not write to it.
 
     Text is refused, unless it spells values or its column is masked as `unused`.
     """
@@ -75,7 +75,7 @@ def _float_type(matrix: Any) -> type:
 
 
 def project_rows(X: Any, components: ArrayLike, fill_values: ArrayLike) -> NDArray[Any]:
-    """`X @ components.T`, with each gap filled first. Only float32 stays float32."""
+    """`X @ components.T`, with missing values filled first. Only float32 stays float32."""
     table = as_table(X)
     weights = np.asarray(components, float).reshape(-1, table.n_columns).T
     if isinstance(table, SparseTable) and np.isfinite(table.matrix.data).all():
@@ -85,6 +85,6 @@ def project_rows(X: Any, components: ArrayLike, fill_values: ArrayLike) -> NDArr
     for rows in row_slices(*matrix.shape):
         block = matrix[rows]
         features[rows] = block @ weights
-        if np.isnan(features[rows]).any():  # A gap shows here, where there is less to look at.
+        if np.isnan(features[rows]).any():  # NaN shows here, where there is less to look at.
             features[rows] = np.where(np.isnan(block), fill_values, block) @ weights
     return features

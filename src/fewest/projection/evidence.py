@@ -100,7 +100,8 @@ def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
 def _sharp_scores(cv: Validation, stage: Stage) -> Array:
     """Against enough contrasts for what the stage is worth. No model can exceed H(y)."""
     scores = stage.scores
-    if cv.information(stage) >= _SHARP and cv.folds[0].test.n_rows > FEW_CONTRASTS:
+    had_all = stage.family.is_one_label or cv.folds[0].test.n_rows <= FEW_CONTRASTS
+    if cv.information(stage) >= _SHARP and not had_all:
         n_contrasts = max(2 * FEW_CONTRASTS, _SHARP_CELLS // len(scores))
         pairs = zip(stage.fits, cv.folds, strict=True)
         scores = cv.pooled_rows.pooled([row_scores(*pair, n_contrasts) for pair in pairs])

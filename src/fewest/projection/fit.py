@@ -31,7 +31,7 @@ class Subspace:
 
     @property
     def loadings(self) -> Array:
-        return np.hstack([self.fit.space.loadings(self.ordered), self.spare])
+        return np.hstack([self.fit.space.axes @ self.ordered, self.spare])
 
     def components(self, standardiser: Standardiser, blocks: RowBlocks[RawBlock]) -> Array:
         """In the units of X, with features that are uncorrelated over these blocks."""

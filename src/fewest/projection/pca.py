@@ -77,7 +77,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self, X, dtype=[np.float64, np.float32], ensure_all_finite=False, **rules
         )
         if not np.isfinite(matrix).all():
-            raise InputError("X has gaps (NaN) or infinite values; fill them in before PCA.")
+            raise InputError("X has missing (NaN) or infinite values; fill them in before PCA.")
         return matrix
 
     @property

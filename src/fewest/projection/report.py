@@ -39,11 +39,12 @@ _DOTS: dict[str, Any] = {"s": 12, "alpha": 0.75, "linewidths": 0}
 
 def outline(stored: Stored) -> Outline:
     """How well the directions predict, which columns they rest on, and what each adds."""
-    facts = list(_facts(stored))
+    columns = counted(len(stored["columns"]), "column")
+    rows = Fact("Rows", f"{stored['rows']:,}", f"with {columns}")
     if not stored["n_components"]:
         advice = "A link that is weak or intricate may need more rows to show."
-        return Outline("Projection", facts, [], footnote=advice)
-    held_out = "Each row was predicted by a fit that did not see it."
+        return Outline("Projection", [rows], [], footnote=advice)
+    held_out = f"Up to 1,000 of the {stored['rows_held_out']:,} rows that were held out of a fit."
     loadings = "Each column's weight, with all the columns scaled to the same variance."
     fitted = "The sums were fitted to these rows, so new rows may scatter more."
     added = (
@@ -61,7 +62,7 @@ def outline(stored: Stored) -> Outline:
     ]
     if not stored["sample"].get("predictions"):  # Results that 0.2.0 stored have none.
         del sections[0]
-    return Outline("Projection", facts, sections, summary=_directions(stored))
+    return Outline("Projection", [*_facts(stored), rows], sections, summary=_directions(stored))
 
 
 def score_in_words(target: Stored) -> str:
@@ -83,11 +84,8 @@ def _facts(stored: Stored) -> Iterator[Fact]:
         yield Fact(f"R²{of}", figure(score), "0 with no columns", meaning)
         meaning = "The typical error, in the target's units."
         yield Fact(f"RMSE{of}", figure(first["held_out_rmse"]), "", meaning)
-    columns = f"in place of {counted(len(stored['columns']), 'column')}"
     meaning = "The new features, named pfs0 and so on, for a plot or another model."
-    if stored["n_components"]:
-        yield Fact("Weighted sums", f"{stored['n_components']:,}", columns, meaning)
-    yield Fact("Rows", f"{stored['rows']:,}", f"{stored['rows_held_out']:,} held out in turn")
+    yield Fact("Weighted sums", f"{stored['n_components']:,}", "", meaning)
 
 
 def _scores(stored: Stored) -> Table:
@@ -212,16 +210,19 @@ def plot_predictions(result: Any, ax: Axes | None = None) -> Axes:
     target, (truth, predicted) = stored["targets"][0], np.array(stored["sample"]["predictions"]).T
     if classes := target["classes"]:
         counts = np.histogram2d(truth, predicted, np.arange(len(classes) + 1))[0]
-        image = ax.imshow(counts, cmap="Blues", aspect="auto", vmin=0)
-        ax.figure.colorbar(image, ax=ax, label="Rows")
-        if len(classes) <= MAX_BARS:
+        image = ax.imshow(counts, cmap="Blues", aspect="auto", vmin=0, vmax=2 * counts.max())
+        if len(classes) > MAX_BARS:
+            ax.figure.colorbar(image, ax=ax, label="Rows")
+        else:
+            for (row, column), count in np.ndenumerate(counts):
+                ax.text(column, row, f"{count:.0f}", ha="center", va="center", size="small")
             names = [shortened(name, 14) for name in classes]
             ax.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
             ax.set_yticks(range(len(names)), names, parse_math=False)
     else:
         ax.axline((truth[0], truth[0]), slope=1, color=GREY, linewidth=0.8)
         ax.scatter(predicted, truth, color=ACCENT, **_DOTS)
-    return label_axes(ax, "Predicted", target["name"])
+    return label_axes(ax, "Predicted", f"True {target['name']}")
 
 
 def plot_information(result: Any, ax: Axes | None = None) -> Axes:

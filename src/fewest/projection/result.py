@@ -145,7 +145,8 @@ class ProjectionResult(Result):
 
     def __str__(self) -> str:
         nats = figure(self.total_information, self.total_information_error)
-        return "\n".join((self.headline, f"Information kept: {nats} nats.", *self.notes))
+        information = [f"Information kept: {nats} nats."] * bool(self.n_components)
+        return "\n".join((self.headline, *information, *self.notes))
 
     def outline(self) -> Outline:
         return outline(self.to_dict())

@@ -79,10 +79,11 @@ class Basis:
         return gradient
 
 
-def linear_basis(n_features: int) -> Basis:
+def linear_basis(n_features: int, family: Family) -> Basis:
     """An intercept and the features themselves."""
     monomials = _monomials(n_features, 1)
-    return Basis(monomials, np.empty((0, 2 * n_features + 1)), monomials.degrees, np.inf)
+    no_bumps = np.empty((0, 2 * n_features + 1), family.precision)
+    return Basis(monomials, no_bumps, monomials.degrees, np.inf)
 
 
 def basis_for(features: Array, family: Family) -> Basis:

@@ -107,14 +107,15 @@ class Categorical:
 
     def log_densities(self, heads: Array, y: Array) -> Array:
         """Of every y (rows) under every observation's heads (columns)."""
-        return np.log(self.chances(heads)).astype(np.float32)[y]
+        return np.log(self.chances(heads)).astype(np.float32, copy=False)[y]
 
     def signals(self, heads: Array, y: Array) -> Array:
         """Residuals, with mean zero given X if the model is right."""
         return self.score(heads, y)[1] / np.sqrt(self.shares[-self.n_heads :, None])
 
     def chances(self, heads: Array) -> Array:
-        return (1 - self.flip_rate) * self._clean(heads) + self.flip_rate * self.shares[:, None]
+        by_chance = (self.flip_rate * self.shares[:, None]).astype(heads.dtype)
+        return (1 - self.flip_rate) * self._clean(heads) + by_chance
 
     def log_chances(self, heads: Array, n_classes: int) -> Array:
         """Of each class."""

@@ -39,6 +39,10 @@ class Family:
         return any(isinstance(marginal, Mixture) for marginal in self.marginals)
 
     @property
+    def is_one_label(self) -> bool:
+        return len(self.marginals) == 1 and not self.any_numeric
+
+    @property
     def n_heads(self) -> int:
         return sum(marginal.n_heads for marginal in self.marginals)
 

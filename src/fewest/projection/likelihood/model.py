@@ -11,8 +11,6 @@ from fewest.projection.likelihood.basis import Basis, basis_for
 from fewest.projection.likelihood.distributions import Scale
 from fewest.projection.likelihood.family import Family, Response
 
-_FAINT = 0.2  # Of a head's mean curvature.
-
 
 @dataclass(frozen=True)
 class Block:
@@ -136,27 +134,9 @@ def normal_equations(model: Model, block: Block, terms: Array) -> tuple[Array, A
     heads, response = model.heads(block), block.response(model.family)
     weights = block.weights.astype(heads.dtype)
     curvature = model.family.curvature(heads, response) * weights
-    if model.family.many_classes:
-        grams, curvature = _pooled_grams(terms, curvature, weights)
-    else:
-        grams = np.array([_gram(terms * roots) for roots in np.sqrt(curvature)])
+    grams = np.array([_gram(terms * roots) for roots in np.sqrt(curvature)])
     return grams, (curvature * heads + model.family.score(heads, response)[1] * weights) @ terms.T
 
 
 def _gram(scaled: Array) -> Array:
     return scaled @ scaled.T
-
-
-def _pooled_grams(terms: Array, curvature: Array, weights: Array) -> tuple[Array, Array]:
-    """Gram matrices for many classes, and the curvature that they stand for.
-
-    Most rows are far from any one class. They get their mean curvature, and so share one product.
-    """
-    faint = curvature * weights.sum() <= _FAINT * curvature.sum(axis=1, keepdims=True) * weights
-    floors = (curvature * faint).sum(axis=1) / (faint @ weights + 1e-30)
-    excess = np.where(faint, 0, curvature - floors[:, None] * weights)
-    grams, by_row = floors[:, None, None] * _gram(terms * np.sqrt(weights)), terms.T.copy()
-    for gram, own in zip(grams, excess, strict=True):
-        near = np.flatnonzero(own > 0)
-        gram += _gram(by_row[near].T * np.sqrt(own[near]))
-    return grams, excess + floors[:, None] * weights

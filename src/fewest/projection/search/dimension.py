@@ -117,7 +117,8 @@ class DimensionSearch:
         while family.any_numeric and family.n_modes == 1 and fewer.family.n_modes < _MAX_MODES:
             splits = [partial(Fit.split, n_modes=fewer.family.n_modes + 1)] * n_folds
             more = cv.raced(stage, splits, fewer) if stage.size else cv.scored(stage, splits)
-            yield from [more] if more else []
+            if more:
+                yield more
             if not more or not cv.beats(more, fewer):
                 return
             fewer = more

@@ -48,7 +48,7 @@ class Fit:
     @property
     def loadings(self) -> Array:
         """The directions, written on the standardised columns."""
-        return self.space.loadings(self.model.directions)
+        return self.space.axes @ self.model.directions
 
     @property
     def residuals(self) -> Residuals:
@@ -125,10 +125,8 @@ class Fit:
         basis = basis_for(features, model.family)
         copied = np.linalg.lstsq(basis.expand(features).T, np.vstack(all_heads).T, rcond=1e-5)[0]
         family = replace(model.family, marginals=tuple(marginals))
-        split = Model(model.directions, basis, copied.T, family, reliance=model.reliance)
-        return (
-            replace(self, model=split).refined(effort) if model.size else replace(self, model=split)
-        )
+        fit = replace(self, model=replace(model, basis=basis, coefficients=copied.T, family=family))
+        return fit.refined(effort, principal_axes(model)) if model.size else fit
 
 
 def ordered_directions(fit: Fit) -> Array:

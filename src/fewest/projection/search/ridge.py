@@ -46,9 +46,6 @@ class Coordinates:
     def n_axes(self) -> int:
         return len(self.stiffness)
 
-    def loadings(self, directions: Array) -> Array:
-        return self.axes @ directions
-
     def directions_like(self, features: Array) -> Array:
         """The directions whose features come closest to these, which have a column for each row."""
         shares = self.source.shares
@@ -96,7 +93,7 @@ class Ridge:
                 np.r_[errors @ shares, slopes[0, :size]],
                 np.r_[np.log(width), np.zeros(size)],
             ]
-        model = Model(np.eye(size), linear_basis(size), np.vstack(parts), self.family)
+        model = Model(np.eye(size), linear_basis(size, self.family), np.vstack(parts), self.family)
         rows = rows.take(evenly(rows.n_rows, _FEW_ROWS))
         tuned = self.family.tuned(model.heads(rows), rows.response(self.family), rows.weights)
         model = replace(model, family=tuned)

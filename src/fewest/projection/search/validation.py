@@ -14,7 +14,6 @@ import numpy as np
 from fewest.core.executor import Executor
 from fewest.core.run import Deadline
 from fewest.projection.arrays import Array
-from fewest.projection.likelihood.distributions import Categorical
 from fewest.projection.likelihood.family import Family, Response
 from fewest.projection.likelihood.model import Block
 from fewest.projection.search.moves import Fit
@@ -102,7 +101,7 @@ def _scores(
 ) -> Array:
     n_rows = len(weights)
     own, kinds = family.score(heads, response)[0], np.arange(n_rows)
-    if len(response) == 1 and isinstance(family.marginals[0], Categorical):
+    if family.is_one_label:
         # Rows of a class share their densities, so every row can serve as a contrast.
         classes, kinds = np.unique(response[0], return_inverse=True)
         others, response = np.arange(n_rows), [classes]
