@@ -48,7 +48,8 @@ def test_odd_tables_through_the_estimators(estimator, seed):
     except fewest.InputError as error:
         assert str(error).endswith((".", "?"))
         return
-    assert len(fitted.transform(X)) == len(X)
+    fewer = fitted.transform(X)
+    assert len(fewer) == len(X) or not fewer.shape[1]  # In polars 1, no columns means no rows.
     assert set(fitted.result_.columns) <= set(X.columns)
     json.dumps(fitted.result_.to_dict(), allow_nan=False)
 

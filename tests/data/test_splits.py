@@ -11,7 +11,7 @@ from sklearn.model_selection import (
 )
 
 from fewest.core.errors import InputError
-from fewest.data.splits import make_splits, read_cv
+from fewest.data.splits import make_splits, read_cv, units_of
 from fewest.data.target import Target, labelled
 
 CLASSES = Target((np.arange(200) < 10).astype(np.int64), (0, 1))
@@ -26,18 +26,19 @@ def read(cv, groups=None, X=None, weights=None):
 
 @pytest.mark.parametrize("target", [CLASSES, NUMBERS])
 def test_every_row_is_tested_once_and_never_by_its_own_model(target):
-    splits = make_splits(target)
+    splits = make_splits(target, np.arange(200), 5, 0)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(200))
     assert all(sorted([*train, *test]) == list(range(200)) for train, test in splits)
 
 
 def test_a_rare_class_is_spread_evenly():
-    assert [CLASSES.values[test].sum() for _, test in make_splits(CLASSES)] == [2] * 5
+    splits = make_splits(CLASSES, np.arange(200), 5, 0)
+    assert [CLASSES.values[test].sum() for _, test in splits] == [2] * 5
 
 
 def test_groups_and_records_both_stay_on_one_side():
     groups, records = np.arange(200) // 5, np.arange(200) % 100
-    for train, test in make_splits(NUMBERS, cv=4, groups=groups, records=records):
+    for train, test in make_splits(NUMBERS, units_of(200, groups, records), 4, 0):
         assert not set(groups[train]) & set(groups[test])
         assert not set(records[train]) & set(records[test])
 

@@ -36,7 +36,7 @@ def started():
     problem = ProjectionProblem(
         raw.take(slice(1000)),
         (target,),
-        make_splits(target, cv=2),
+        make_splits(target, np.arange(len(target.values)), 2, 0),
         np.arange(1000),
         ProjectOptions(),
         np.zeros(8, bool),

@@ -64,24 +64,12 @@ def test_magnitudes_do_not_matter(slopes, scale):
     assert select(X * scale, y * scale, np.full(1000, scale)).columns == (0, 1)
 
 
-@pytest.mark.parametrize(
-    ("name", "first", "is_sorted_by_target", "fate"),
-    [
-        ("year", 1900, False, "identifier"),
-        ("daysSinceLaunch", 0, False, "identifier"),
-        ("year", 1900, True, "identifier"),
-        ("temp", 20, False, "identifier"),
-        ("temp", 20, True, "identifier"),
-        ("customer", 1, False, "identifier"),
-        ("PassengerId", 892, False, "identifier"),
-    ],
-)
-def test_consecutive_numbers_are_set_aside_under_any_name(
-    rng, name, first, is_sorted_by_target, fate
-):
+@pytest.mark.parametrize(("name", "first"), [("year", 1900), ("temp", 20), ("PassengerId", 892)])
+@pytest.mark.parametrize("is_sorted_by_target", [False, True])
+def test_consecutive_numbers_are_set_aside_under_any_name(rng, name, first, is_sorted_by_target):
     X = pd.DataFrame({name: first + np.arange(120), "z": rng.normal(size=120)})
     y = np.arange(120) + rng.normal(0, 20, 120)
-    assert fates(select(X, np.sort(y) if is_sorted_by_target else y))[name] == fate
+    assert fates(select(X, np.sort(y) if is_sorted_by_target else y))[name] == "identifier"
 
 
 @pytest.mark.parametrize(

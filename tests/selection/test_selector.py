@@ -9,6 +9,7 @@ import sklearn
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks as checks
@@ -118,7 +119,7 @@ def test_coin_flips_give_no_columns(frame_type):
     rng = np.random.default_rng(0)
     X = frame_type(example(rng)[0].to_dict("list"))
     with pytest.warns(FewestWarning, match="no signal"):
-        assert FewestSelector().fit_transform(X, rng.random(400) < 0.5).shape == (400, 0)
+        assert FewestSelector().fit_transform(X, rng.random(400) < 0.5).shape[1] == 0
 
 
 def test_max_size_at_and_below_the_answer(rng):
@@ -157,7 +158,10 @@ def test_in_a_searched_pipeline_with_routed_metadata(frame_type):
         selector = FewestSelector(cv=GroupKFold(3)).set_fit_request(groups=True, sample_weight=True)
         model = LogisticRegression().set_fit_request(sample_weight=False)
         pipeline = make_pipeline(selector, model.set_score_request(sample_weight=True))
-        search = GridSearchCV(pipeline, {"fewestselector__tolerance": ["auto", 0.7]}, cv=2)
+        grid, scorer = {"fewestselector__tolerance": ["auto", 0.7]}, make_scorer(accuracy_score)
+        search = GridSearchCV(
+            pipeline, grid, cv=2, scoring=scorer.set_score_request(sample_weight=True)
+        )
         search.fit(X, y, groups=groups, sample_weight=np.ones(400))
     best = pickle.loads(pickle.dumps(search.best_estimator_))
     assert search.best_score_ > 0.95

@@ -43,7 +43,7 @@ class Dependence:
         """Stretches of time, or else folds of whole units that are alike in the target."""
         if self.timeline:
             return self.timeline.splits(n_splits)
-        return make_splits(target, cv=n_splits, groups=self.units, seed=seed)
+        return make_splits(target, self.units, n_splits, seed)
 
 
 def _records(table: Table, columns: Sequence[int], target: Target) -> Rows | None:

@@ -18,20 +18,21 @@ Rows = NDArray[np.intp]
 Split = tuple[Rows, Rows]
 
 
-def make_splits(
-    target: Target,
-    *,
-    cv: int = 5,
-    groups: NDArray[Any] | None = None,
-    records: NDArray[Any] | None = None,
-    seed: int = 0,
-) -> list[Split]:
-    """Deal the rows into `cv` folds that are alike in the target.
-
-    Rows that share an id in `groups` or in `records` stay together.
-    """
-    fold = _deal(target, units_of(len(target.values), groups, records), cv, seed)
-    return [((fold != k).nonzero()[0], (fold == k).nonzero()[0]) for k in range(fold.max() + 1)]
+def make_splits(target: Target, units: Rows, n_splits: int, seed: int) -> list[Split]:
+    """Folds of whole units, alike in the target: each hand of similar units is dealt over all."""
+    sizes = np.bincount(units)
+    if len(sizes) < 2:
+        raise InputError("There is only 1 sample or group to split; give at least two.")
+    n_splits, rng = min(n_splits, len(sizes)), np.random.default_rng(seed)
+    level = np.bincount(units, target.values) / sizes
+    order = np.lexsort((rng.random(len(sizes)), level, -sizes))
+    hands = np.tile(np.arange(n_splits), (-(-len(sizes) // n_splits), 1))
+    if target.classes is None:  # in a fixed order, one fold would get the least of every hand
+        hands = rng.permuted(hands, axis=1)
+    fold = np.empty(len(sizes), dtype=np.intp)
+    fold[order] = hands.ravel()[: len(sizes)]
+    tests = (fold[units] == each for each in range(n_splits))
+    return [(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in tests]
 
 
 def read_cv(
@@ -105,22 +106,6 @@ def first_linked(pairs: Rows, n_items: int) -> Rows:
     links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n_items, n_items))
     labels = connected_components(links, directed=False)[1]
     return np.unique(labels, return_index=True)[1][labels]
-
-
-def _deal(target: Target, units: Rows, n_splits: int, seed: int) -> Rows:
-    """Each row's fold. Every hand of similar units is spread over all the folds."""
-    sizes = np.bincount(units)
-    if len(sizes) < 2:
-        raise InputError("There is only 1 sample or group to split; give at least two.")
-    n_splits, rng = min(n_splits, len(sizes)), np.random.default_rng(seed)
-    level = np.bincount(units, target.values) / sizes
-    order = np.lexsort((rng.random(len(sizes)), level, -sizes))
-    hands = np.tile(np.arange(n_splits), (-(-len(sizes) // n_splits), 1))
-    if target.classes is None:  # in a fixed order, one fold would get the least of every hand
-        hands = rng.permuted(hands, axis=1)
-    fold = np.empty(len(sizes), dtype=np.intp)
-    fold[order] = hands.ravel()[: len(sizes)]
-    return fold[units]
 
 
 def _split_by(splitter: Any, X: Any, y: Any, groups: Any) -> list[Split]:
