@@ -67,3 +67,10 @@ def test_rows_and_targets_stay_paired_through_a_shuffle(in_parts):
     shuffled = X.assign(y=y).shuffle("x0", ignore_index=True)
     result = fewest.smallest_set(shuffled.drop(columns="y"), shuffled["y"])
     assert result.columns == tuple(f"x{j}" for j in relevant)
+
+
+def test_rows_that_are_alone_only_in_the_sample_are_not_memorised(in_parts, monkeypatch):
+    monkeypatch.setattr(exact_parts, "_FIRST_ROWS", 100)
+    codes = np.random.default_rng(0).integers(0, 200, 4000)
+    result = fewest.smallest_set(*in_parts(codes[:, None], codes % 2))
+    assert (result.memorised_rows, result.memorises) == (0, False)

@@ -58,6 +58,13 @@ def test_cuts_from_a_sample_hold_for_every_row_of_a_long_table(seed):
     assert list(by_the_rule(result.rule, X[:3000])) == y[:3000].tolist()
 
 
+def test_a_parity_of_codes_is_found_beside_measurements_that_no_cut_helps():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 4, (20_000, 9))
+    result = result_of(np.hstack([codes, rng.random((20_000, 20))]), codes[:, :5].sum(axis=1) % 4)
+    assert (result.columns, result.proved) == ((0, 1, 2, 3, 4), True)
+
+
 def test_a_sample_neither_hides_contradictions_nor_adds_any():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.integers(0, 600, 30_000) / 7, rng.integers(0, 3, 30_000)])

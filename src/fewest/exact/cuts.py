@@ -87,8 +87,14 @@ def choose_cuts(
             more = np.setdiff1d(mixed, rows)
         if len(wrong) <= (allowed or 0) or not len(more):
             return edges, least
-        is_near = is_settled and allowed is None and len(more) <= len(rows)
-        rows = np.union1d(rows, more) if is_near else np.arange(n_rows)
+        if allowed is None and len(more) <= len(rows) // (1 if is_settled else 8):
+            rows = np.union1d(rows, more)
+            continue
+        # No small rule has shown. If the columns suffice as they are cut, search among them.
+        as_cut = zip((offer.values for offer in offers), edges, strict=True)
+        if not is_settled and len(_failures(as_cut, labels)[0]) <= (allowed or 0):
+            return edges, least
+        rows = np.arange(n_rows)
 
 
 def _failures(columns: Iterable[tuple[Values, Edges]], labels: Ints) -> tuple[Ints, Ints]:

@@ -171,7 +171,9 @@ def _solve_for_all(
         progress(f"Checking {len(solution.columns):,} columns on {blocks.n_rows:,} rows")
         outcome = _check(blocks, bitset_of(solution.columns, len(problem.costs)))
         if isinstance(outcome, RowCounts):
-            return known, replace(solution, counts=outcome, interrupted=interrupted)
+            # A row that is alone among those searched need not be so in the table.
+            solution = replace(solution, counts=outcome, memorises_rare=False)
+            return known, replace(solution, interrupted=interrupted)
         known = joined([known, outcome])
 
 

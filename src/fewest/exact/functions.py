@@ -4,12 +4,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fewest.core.bitsets import bitset_of
+from fewest.data.coder import Coder
+from fewest.data.table import Table
+from fewest.data.target import Labelled
 from fewest.exact.coding import Names, code_table, read_rows
 from fewest.exact.job import run_exact
 from fewest.exact.listing import Determinations
 from fewest.exact.options import ExactOptions, MissingAs, MissingTarget
 from fewest.exact.result import ExactResult
 from fewest.exact.search.loop import Schedule
+from fewest.exact.search.planes import bit_planes, join_planes
+from fewest.exact.search.rows import PackedRows, group_leaders
+
+_FIRST_ROWS = 16  # which most often show that a set fails
 
 
 def smallest_set(
@@ -91,8 +102,16 @@ def determines(X: Any, y: Any, columns: Any, **options: Any) -> bool:
     """
     settings = ExactOptions(**{"as_is": True, **options})
     data = read_rows(X, y, settings)
-    keep = [data.table.labels[column] for column in data.table.positions(columns, "columns")]
-    problem = code_table(data, replace(settings, keep=keep))[1]
+    positions = data.table.positions(columns, "columns")
+    if options.keys() <= {"missing_target"}:  # most often, only these columns need reading
+        coder = Coder([(column,) for column in positions], as_is=True)
+        planes = join_planes(list(map(bit_planes, coder.learn(data.table))))
+        if not coder.any_missing:
+            rows = PackedRows(
+                planes, np.zeros(data.table.n_rows, np.int64), bitset_of((), len(positions))
+            )
+            return _separates_as_all_do(data, group_leaders(rows, ~rows.kept))
+    problem = code_table(data, replace(settings, keep=[data.table.labels[c] for c in positions]))[1]
     return problem.search(Schedule()).space.accepts(problem.rows.kept)
 
 
@@ -163,3 +182,24 @@ def core_columns(X: Any, y: Any = None, **options: Any) -> Names:
 
 def _determinations(X: Any, y: Any, options: dict[str, Any]) -> Determinations:
     return Determinations(X, y, ExactOptions(**{"as_is": True, "time_limit": None, **options}))
+
+
+def _separates_as_all_do(data: Labelled, leaders: NDArray[np.intp]) -> bool:
+    """It does unless a group of two labels holds rows that some other column tells apart."""
+    mixed = np.zeros(len(leaders), dtype=bool)
+    mixed[leaders[_differing(data.y, leaders)]] = True
+    (rows,) = (mixed[leaders] & (leaders != np.arange(len(leaders)))).nonzero()
+    for some in (rows[:_FIRST_ROWS], rows[_FIRST_ROWS:]):
+        if len(some):
+            pairs = data.table.take(np.concatenate([some, leaders[some]]))
+            if _differing(pairs, np.tile(np.arange(len(some)), 2)).any():
+                return False
+    return True
+
+
+def _differing(table: Table, others: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Whether each row differs in any column from its row among `others`."""
+    differing = np.zeros(table.n_rows, dtype=bool)
+    for codes in Coder([(column,) for column in range(table.n_columns)], as_is=True).learn(table):
+        differing |= (codes != codes.take(others, axis=0)).any(axis=1)
+    return differing
