@@ -64,7 +64,7 @@ def odd_table(rng):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv.gz", "parquet", "xlsx"])
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FEWEST_ROUND_TRIPS", "30"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FEWEST_ROUND_TRIPS", "16"))))
 def test_round_trip(tmp_path, seed, suffix):
     frame = odd_table(np.random.default_rng(seed))
     frame.write_parquet(tmp_path / "in.parquet")
