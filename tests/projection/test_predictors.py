@@ -170,3 +170,12 @@ def test_the_plot_of_classes_does_not_draw_the_fewest_errors_as_none():
     [image] = plot_predictions(result, Figure().subplots()).images
     assert image.get_clim()[0] == 0 < image.get_array().min()
     assert np.trace(image.get_array()) / 200 == pytest.approx(result.targets[0].held_out)
+
+
+def test_a_curve_does_not_leave_the_targets_range_in_a_corner_that_no_row_reached():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(800, 2))
+    y = (X**3).sum(axis=1) + rng.normal(size=800)
+    model = PFSRegressor(n_components=2).fit(X, y)
+    corner = np.diag(X[X.argmax(axis=0)])[None]
+    assert model.predict(0.95 * corner)[0] < 1.1 * y.max() < ((0.95 * corner) ** 3).sum()

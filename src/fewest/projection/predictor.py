@@ -21,13 +21,15 @@ class Member:
     """A model whose directions are written on the standardised columns, and which holds no rows.
 
     A curve says nothing beyond the range of the features that it was fitted on, `low` to `high`.
-    From there on, numbers follow the straight `trends` of the training rows.
+    From there on, numbers follow the straight `trends` of the training rows. Within that range
+    it is held between the targets' `ends`, since few rows or none may fix it in a corner.
     """
 
     model: Model
     n_classes: tuple[int, ...]
     low: Array
     high: Array
+    ends: Array
     trends: Array
     usual_spreads: Array
 
@@ -40,17 +42,19 @@ class Member:
         low, high = z.min(axis=1, keepdims=True), z.max(axis=1, keepdims=True)
         model = replace(model, directions=fit.loadings)
         n_classes = tuple(target.n_classes for target in targets)
-        return cls(model, n_classes, low, high, trends, np.median(spreads, axis=1))
+        ends = np.quantile(sample.targets, [0, 1], axis=1, keepdims=True)
+        return cls(model, n_classes, low, high, ends, trends, np.median(spreads, axis=1))
 
     def outputs(self, block: Block) -> list[Array]:
         """For each target, the classes' log-probabilities, or the mean and the relative spread."""
         model, z = self.model, block.project(self.model.directions)
         inside = np.clip(z, self.low, self.high)
         excess = np.linalg.norm(z - inside, axis=0)
-        inside = z if np.isinf(model.basis.reach) else inside
+        is_line = np.isinf(model.basis.reach)
+        inside = z if is_line else inside
         heads = model.coefficients @ model.basis.expand(inside)
         means, spreads = model.family.moments(heads)
-        means += self.trends @ (z - inside)
+        means = means if is_line else means.clip(*self.ends) + self.trends @ (z - inside)
         spreads = (spreads + 1e-300) / (self.usual_spreads[:, None] + 1e-300) * (1 + excess)
         parts = model.family.parts(heads, means)
         return [
