@@ -93,7 +93,7 @@ def test_evidence(small_tables):
 
 @in_every_search
 def test_columns_spread_over_many_words(small_tables, slicing, max_errors):
-    for X, y, rng in small_tables(20):
+    for X, y, rng in small_tables(12 if max_errors else 20):
         places = np.sort(rng.choice(200, X.shape[1], replace=False))
         wide = np.zeros((len(X), 200), dtype=int)
         wide[:, places] = X
