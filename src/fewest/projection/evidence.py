@@ -12,7 +12,7 @@ from fewest.projection.likelihood.refine import BRIEF
 from fewest.projection.predictor import Member
 from fewest.projection.problem import ProjectionProblem
 from fewest.projection.search.driver import Found
-from fewest.projection.search.moves import Fit
+from fewest.projection.search.moves import Fitted
 from fewest.projection.search.validation import (
     FEW_CONTRASTS,
     Estimate,
@@ -80,7 +80,7 @@ def _leading(cv: Validation, whole: Stage, features: Array) -> Iterator[Stage]:
     yield whole
 
 
-def _held_along(whole: Fit, features: Array, last: Fit) -> Fit:
+def _held_along(whole: Fitted, features: Array, last: Fitted) -> Fitted:
     """A model of the part of the whole fit's span that is closest to these features."""
     if whole.linear_of:
         model, directions = whole.linear_of.ridge.model(len(features)), whole.model.directions

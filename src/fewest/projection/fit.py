@@ -16,7 +16,7 @@ from fewest.projection.likelihood.model import Model, Slope, slope
 from fewest.projection.likelihood.refine import Effort, maximised
 from fewest.projection.problem import ProjectionProblem, ProjectOptions
 from fewest.projection.search.driver import ModelSearch
-from fewest.projection.search.moves import Fit, ordered_directions
+from fewest.projection.search.moves import Fitted, ordered_directions
 from fewest.projection.search.validation import HeldOutRows
 
 
@@ -24,7 +24,7 @@ from fewest.projection.search.validation import HeldOutRows
 class Subspace:
     """The fitted model, and how its span is written as directions."""
 
-    fit: Fit
+    fit: Fitted
     ordered: Array  # The model's span, each direction being the best next one.
     spare: Array  # Loadings that make up `n_components`, and that the model does not use.
     follow_target: bool
@@ -56,7 +56,7 @@ class Projection:
     shrinkage: str = "none"
     timed_out: bool = False
     subspace: Subspace | None = None
-    linear: tuple[Fit, list[Array]] | None = None
+    linear: tuple[Fitted, list[Array]] | None = None
     drifting: tuple[int, ...] = ()
     unconfirmed: bool = False
     finished: bool = False
@@ -145,7 +145,7 @@ def _fitted(problem: ProjectionProblem, run: Run, standardiser: Standardiser) ->
     evidence = measure(problem, search.cv, found, features, cut_short=cut_short)
     restricted = options.sparse or options.n_components or options.max_components
     if problem.predicts and found.linear.size and not restricted and not search.timed_out:
-        linear = Fit.linear(search.all_rows, found.linear.size, run.deadline)
+        linear = Fitted.linear(search.all_rows, found.linear.size, run.deadline)
         outputs = held_out_outputs(problem, search.cv, found.linear)
         projection = replace(projection, linear=(linear, outputs))
     return replace(projection, evidence=evidence, timed_out=search.timed_out)

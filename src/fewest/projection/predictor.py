@@ -13,7 +13,7 @@ from fewest.projection.arrays import Array, softmax
 from fewest.projection.columns import RawBlock, Standardiser, outlier_limits
 from fewest.projection.likelihood.model import Block, Model
 from fewest.projection.problem import ProjectionProblem
-from fewest.projection.search.moves import Fit
+from fewest.projection.search.moves import Fitted
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Member:
     usual_spreads: Array
 
     @classmethod
-    def of(cls, fit: Fit, targets: Sequence[Target]) -> "Member":
+    def of(cls, fit: Fitted, targets: Sequence[Target]) -> "Member":
         model, sample = fit.model, fit.space.rows
         z = sample.project(model.directions)
         means, spreads = model.family.moments(model.heads(sample))
@@ -130,7 +130,7 @@ class Predictor:
         cls,
         problem: ProjectionProblem,
         standardiser: Standardiser,
-        fits: Sequence[tuple[Fit, list[Array]]],
+        fits: Sequence[tuple[Fitted, list[Array]]],
     ) -> "Predictor":
         """From fits to all the rows, each with the held-out outputs of its like in the folds."""
         targets, rows = problem.targets, problem.held_out

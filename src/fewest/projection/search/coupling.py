@@ -5,20 +5,20 @@ import numpy as np
 from fewest.projection.arrays import Array, standardised
 from fewest.projection.likelihood.distributions import Mixture, Standard
 from fewest.projection.likelihood.family import Family
-from fewest.projection.search.moves import Fit
+from fewest.projection.search.moves import Fitted
 
 ALARM = 3.3  # The standard errors at which a check of the residuals calls for another family.
 _LEAST_NOISE = 0.02  # Of a target's spread.
 
 
-def coupling(fit: Fit) -> float:
+def coupling(fit: Fitted) -> float:
     """In standard errors, the strongest sign that two targets' residuals depend on each other."""
     ranks = standardised(np.array([signals[0] for signals in fit.model.signals(fit.space.rows)]))
     steady = np.abs(np.triu(ranks @ ranks.T, 1)).max() / np.sqrt(ranks.shape[1])
     return max(float(steady), _varying_coupling(fit, ranks)[0])
 
 
-def _varying_coupling(fit: Fit, residuals: Array) -> tuple[float, list[int]]:
+def _varying_coupling(fit: Fitted, residuals: Array) -> tuple[float, list[int]]:
     """The same for a correlation that changes with X, and the pair of targets that has it."""
     inputs, best = fit.space.rows.inputs, (-np.inf, [0, 1])
     for first in range(len(residuals) - 1):
@@ -29,7 +29,7 @@ def _varying_coupling(fit: Fit, residuals: Array) -> tuple[float, list[int]]:
     return best
 
 
-def uncoupled(fit: Fit) -> Fit:
+def uncoupled(fit: Fitted) -> Fitted:
     """For combinations of the targets whose residuals are uncorrelated."""
     model, rows = fit.model, fit.space.rows
     errors = rows.targets - model.family.moments(model.heads(rows))[0]

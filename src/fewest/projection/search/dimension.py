@@ -11,7 +11,7 @@ from fewest.projection.likelihood.distributions import Mixture
 from fewest.projection.likelihood.family import Family
 from fewest.projection.likelihood.refine import BRIEF
 from fewest.projection.search.coupling import ALARM, coupling, uncoupled
-from fewest.projection.search.moves import Fit
+from fewest.projection.search.moves import Fitted
 from fewest.projection.search.starts import FINDERS, Finder, Residuals, Start, singles
 from fewest.projection.search.validation import Stage, Validation
 
@@ -34,7 +34,7 @@ class DimensionSearch:
         """Grow from the linear model's first directions, trying other families when that stalls."""
         cv, stage, reviewed = self.cv, self.best[0], set()
         if (size := min(n_linear, self.max_size)) and not cv.deadline.expired:
-            carried = self._remember(cv.moved(stage, partial(Fit.along_ridge, size=size)))
+            carried = self._remember(cv.moved(stage, partial(Fitted.along_ridge, size=size)))
             stage = cv.preferred(stage, carried)
         while cv.is_open(stage):
             better = self._grown(stage, stage, FINDERS)
@@ -49,7 +49,7 @@ class DimensionSearch:
     def resized(self, stage: Stage, size: int) -> Stage:
         """The best stage with this many directions, whatever they add."""
         while stage.size != min(size, self.room):
-            move = Fit.reduced if stage.size > size else Fit.with_one_more
+            move = Fitted.reduced if stage.size > size else Fitted.with_one_more
             stage = self._remember(self.cv.moved(stage, move))
         return stage
 
@@ -68,7 +68,7 @@ class DimensionSearch:
                 continue
             promise, starts = self._starts(finder, residuals)
             self._is_hidden |= finder is singles and promise > _CLEAR_PROMISE
-            moves = [partial(Fit.extended, start=own.directions) for own in starts]
+            moves = [partial(Fitted.extended, start=own.directions) for own in starts]
             larger = cv.raced(stage, moves, holder) if promise > 0 else None
             if larger and cv.beats(larger := self._remember(larger), holder):
                 return larger
@@ -115,7 +115,7 @@ class DimensionSearch:
                 yield rival
         fewer = stage
         while family.any_numeric and family.n_modes == 1 and fewer.family.n_modes < _MAX_MODES:
-            splits = [partial(Fit.split, n_modes=fewer.family.n_modes + 1)] * n_folds
+            splits = [partial(Fitted.split, n_modes=fewer.family.n_modes + 1)] * n_folds
             more = cv.raced(stage, splits, fewer) if stage.size else cv.scored(stage, splits)
             if more:
                 yield more
@@ -126,7 +126,7 @@ class DimensionSearch:
     def _pruned(self, stage: Stage) -> Stage:
         """A direction found early may be of no use once the later ones are there."""
         while stage.size > 1 and not self.cv.deadline.expired:
-            moves = [partial(Fit.reduced, effort=BRIEF)] * len(stage.fits)
+            moves = [partial(Fitted.reduced, effort=BRIEF)] * len(stage.fits)
             smaller = self.cv.raced(stage, moves, self.best.get(stage.size - 1, self.best[0]))
             smaller = self._remember(smaller) if smaller else self.best.get(stage.size - 1)
             if not smaller or self.cv.beats(stage, smaller):
@@ -135,11 +135,11 @@ class DimensionSearch:
         return stage
 
 
-def _in_family(family: Family, fit: Fit) -> Fit:
+def _in_family(family: Family, fit: Fitted) -> Fitted:
     return fit.restarted(family, fit.model.directions)
 
 
-def _misfit(fit: Fit) -> float:
+def _misfit(fit: Fitted) -> float:
     """In standard errors, the worst sign that the skew or the tails are not the distribution's."""
     rows = fit.space.rows
     z = np.clip(rows.project(fit.model.directions), -2.5, 2.5)

@@ -18,7 +18,7 @@ from fewest.projection.likelihood.family import candidate_families, linear_famil
 from fewest.projection.likelihood.refine import POLISH
 from fewest.projection.problem import ProjectionProblem, has_time, whitening_flops
 from fewest.projection.search.dimension import DimensionSearch
-from fewest.projection.search.moves import Fit
+from fewest.projection.search.moves import Fitted
 from fewest.projection.search.ridge import Training
 from fewest.projection.search.screening import idle_columns, screen
 from fewest.projection.search.validation import Fold, HeldOutRows, Move, Stage, Validation
@@ -80,16 +80,16 @@ class ModelSearch:
                 found = Found(stage, stage, found.linear, found.others + few.others)
         return self._thinned(found) if found.stage.size else found
 
-    def refitted(self, stage: Stage) -> Fit:
+    def refitted(self, stage: Stage) -> Fitted:
         """On all the rows, going on from the best fold's model if that is a flexible one."""
         deadline, like = self.run.deadline, self._best_fit(stage)
         training = self._training(slice(None), screened=like.space.source.columns is not None)
         if like.linear_of and training.ridge.directions.size:
-            return Fit.linear(training, stage.size, deadline)
+            return Fitted.linear(training, stage.size, deadline)
         space = training.searchable
         if 0 < stage.size <= space.n_axes and not like.linear_of:
             return like.moved_to(space).refined(POLISH)
-        fit = Fit.blank(self.cv.families[0], space, deadline)
+        fit = Fitted.blank(self.cv.families[0], space, deadline)
         while fit.model.size < min(stage.size or 1, space.n_axes):
             fit = fit.with_one_more()
         return fit
@@ -99,17 +99,17 @@ class ModelSearch:
         cv, wanted, deadline = self.cv, self.options.n_components, self.run.deadline
         limit = wanted or self.options.max_components or len(self.block.inputs)
 
-        def blank(fold: Fold) -> Fit:
+        def blank(fold: Fold) -> Fitted:
             # Whitening cannot be interrupted, so none begins once time is up.
             training = self._training(fold.train, screened=screened or deadline.expired)
-            return Fit.blank(cv.families[0], training.searchable, deadline)
+            return Fitted.blank(cv.families[0], training.searchable, deadline)
 
         nothing = Stage(tuple(cv.executor.map(blank, cv.folds)), 0 * cv.pooled_rows.weights)
 
         @cache
         def linear(size: int) -> Stage:
-            def move(fit: Fit) -> Fit:
-                return Fit.linear(fit.space.source, size, deadline)
+            def move(fit: Fitted) -> Fitted:
+                return Fitted.linear(fit.space.source, size, deadline)
 
             return cv.moved(nothing, move) if size else nothing
 
@@ -144,14 +144,14 @@ class ModelSearch:
         fit = self._best_fit(found.stage)
         idle = self.extreme & idle_columns(fit.model, fit.space.axes, fit.space.rows.n_rows)
         if idle.any() and not self.timed_out:
-            fewer = after(partial(Fit.without, unwanted=idle, least=least))
+            fewer = after(partial(Fitted.without, unwanted=idle, least=least))
             found = found if cv.beats(found.stage, fewer.stage) else fewer
         if not self.options.sparse:
             return found
-        strict, lax = (after(partial(Fit.thinned, least=least, strict=s)) for s in (True, False))
+        strict, lax = (after(partial(Fitted.thinned, least=least, strict=s)) for s in (True, False))
         return lax if cv.beats(lax.stage, strict.stage) else strict
 
-    def _best_fit(self, stage: Stage) -> Fit:
+    def _best_fit(self, stage: Stage) -> Fitted:
         """That of the fold whose held-out rows scored highest."""
         ends = np.cumsum([fold.test.n_rows for fold in self.cv.folds])
         return stage.fits[np.argmax([part.mean() for part in np.split(stage.scores, ends[:-1])])]

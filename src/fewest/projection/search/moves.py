@@ -19,7 +19,7 @@ _ORDERING_ROWS = 3000
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fitted:
     """A model with the coordinates of its training rows. Every move returns a new one.
 
     A linear one also names the rows whose `ridge` it is.
@@ -31,11 +31,11 @@ class Fit:
     linear_of: Training | None = None
 
     @classmethod
-    def blank(cls, family: Family, space: Coordinates, deadline: Deadline) -> "Fit":
+    def blank(cls, family: Family, space: Coordinates, deadline: Deadline) -> "Fitted":
         return cls(constant_model(family, space.n_axes), space, deadline)
 
     @classmethod
-    def linear(cls, training: Training, size: int, deadline: Deadline) -> "Fit":
+    def linear(cls, training: Training, size: int, deadline: Deadline) -> "Fitted":
         return cls(training.ridge.model(size), training.whole, deadline, training)
 
     @property
@@ -54,36 +54,36 @@ class Fit:
     def residuals(self) -> Residuals:
         return Residuals.of(self.model, self.space.rows)
 
-    def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fit":
+    def refined(self, effort: Effort = SEARCH, directions: Array | None = None) -> "Fitted":
         rows, stiffness = self.space.rows, self.space.stiffness
         model = refine(self.model, rows, stiffness, effort, self.deadline, directions)
         return replace(self, model=model)
 
-    def extended(self, start: Array, effort: Effort = SEARCH) -> "Fit":
+    def extended(self, start: Array, effort: Effort = SEARCH) -> "Fitted":
         """With these further directions."""
         held = self.model.directions if effort.n_held else principal_axes(self.model)
         return self.refined(effort, np.hstack([held, start]))
 
-    def with_one_more(self) -> "Fit":
+    def with_one_more(self) -> "Fitted":
         return self.extended(singles(self.residuals).directions)
 
-    def reduced(self, effort: Effort = SEARCH) -> "Fit":
+    def reduced(self, effort: Effort = SEARCH) -> "Fitted":
         """Without the direction on which the model leans least."""
         return self.refined(effort, principal_axes(self.model)[:, :-1])
 
-    def along_ridge(self, size: int) -> "Fit":
+    def along_ridge(self, size: int) -> "Fitted":
         """A flexible model, from the first directions of the linear one of the same rows."""
         features = self.space.source.ridge.left_out.inputs[:size]
         return self.refined(SEARCH, self.space.directions_like(features))
 
-    def moved_to(self, space: Coordinates) -> "Fit":
+    def moved_to(self, space: Coordinates) -> "Fitted":
         """The same model, with the closest features that other coordinates or rows offer."""
         directions = space.directions_like(space.source.features(self.loadings))
         # Its evidence is that of other rows or coordinates, and says nothing of a gain there.
         model = replace(self.model, directions=directions, evidence=-np.inf)
         return replace(self, model=model, space=space)
 
-    def without(self, unwanted: Array, least: int) -> "Fit":
+    def without(self, unwanted: Array, least: int) -> "Fitted":
         """With no loading on the columns of this mask, unless `least` directions need them."""
         columns = np.flatnonzero(self.space.axes.any(axis=1) & ~unwanted)
         if not len(columns):
@@ -91,25 +91,25 @@ class Fit:
         space = replace(self.space.source, columns=columns).whole
         return self if space.n_axes < max(least, self.model.size) else self.moved_to(space)
 
-    def thinned(self, least: int, *, strict: bool) -> "Fit":
+    def thinned(self, least: int, *, strict: bool) -> "Fitted":
         """With its features made from only the columns that it needs."""
         source = self.space.source
         features = source.features(self.loadings)
         columns = needed_columns(source, features, self.model, strict=strict, least=least)
         return self.moved_to(replace(source, columns=columns).whole)
 
-    def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fit":
+    def restarted(self, family: Family, directions: Array, effort: Effort = SEARCH) -> "Fitted":
         """With any family and directions, and no memory of this model."""
         marginals = (
             Mixture(own.scale) if isinstance(own, Mixture) else own for own in family.marginals
         )
-        fit = Fit.blank(replace(family, marginals=tuple(marginals)), self.space, self.deadline)
+        fit = Fitted.blank(replace(family, marginals=tuple(marginals)), self.space, self.deadline)
         if not directions.shape[1]:
             return fit
         fit = fit.refined(effort, directions)
         return fit if family.n_modes == 1 else fit.split(family.n_modes, effort)
 
-    def split(self, n_modes: int, effort: Effort = SEARCH) -> "Fit":
+    def split(self, n_modes: int, effort: Effort = SEARCH) -> "Fitted":
         """With several modes for each numeric target, in place of one."""
         model, rows = self.model, self.space.rows
         marginals: list[Distribution] = []
@@ -129,7 +129,7 @@ class Fit:
         return fit.refined(effort, principal_axes(model)) if model.size else fit
 
 
-def ordered_directions(fit: Fit) -> Array:
+def ordered_directions(fit: Fitted) -> Array:
     """Search forwards again, within the span, with the earlier directions held still."""
     if fit.linear_of:
         return orthonormal(fit.model.directions)

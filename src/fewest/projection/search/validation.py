@@ -16,7 +16,7 @@ from fewest.core.run import Deadline
 from fewest.projection.arrays import Array
 from fewest.projection.likelihood.family import Family, Response
 from fewest.projection.likelihood.model import Block
-from fewest.projection.search.moves import Fit
+from fewest.projection.search.moves import Fitted
 
 # The bound cannot exceed the logarithm of the number of rows j.
 FEW_CONTRASTS = 256
@@ -33,7 +33,7 @@ _NEGLIGIBLE_SHARE = 0.01  # Of the information already found.
 _SATURATION = 0.3  # This close to the most that its contrasts allow, a score can show no gain.
 _CROWDING = 1.5  # And this close, it shows only a part of one.
 
-Move = Callable[[Fit], Fit]
+Move = Callable[[Fitted], Fitted]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class HeldOutRows:
         )
 
 
-def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
+def row_scores(fit: Fitted, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
     """The nats that the fit gains on each held-out row (columns), at each temperature (rows)."""
     if fit.model.size == 0:
         return np.zeros((len(_INVERSE_TEMPERATURES), fold.test.n_rows))
@@ -86,7 +86,7 @@ def row_scores(fit: Fit, fold: Fold, n_contrasts: int = FEW_CONTRASTS) -> Array:
     return _scores(family, heads, response, block.weights, n_contrasts)
 
 
-def scores_by_target(fit: Fit, fold: Fold) -> list[Array]:
+def scores_by_target(fit: Fitted, fold: Fold) -> list[Array]:
     """The `row_scores` of each target alone, which has all the contrasts to itself."""
     block, family = fold.test.through(fit.space.axes), fit.model.family
     parts = family.parts(fit.model.heads(block), block.response(family))
@@ -141,7 +141,7 @@ class Stage:
     targets share, so it serves to compare stages and is no measure of information.
     """
 
-    fits: tuple[Fit, ...]
+    fits: tuple[Fitted, ...]
     scores: Array
     apart: Array | None = None
 
@@ -184,7 +184,7 @@ class Validation:
         return self.scored(stage, moves, done) if is_ahead else None
 
     def scored(
-        self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Fit, Array]] = ()
+        self, stage: Stage, moves: Sequence[Move], done: Sequence[tuple[Fitted, Array]] = ()
     ) -> Stage:
         """The stage after each fold has made its own move, which the first have `done` already."""
         jobs = list(zip(moves, stage.fits, self.folds, strict=True))[len(done) :]
@@ -237,7 +237,7 @@ class Validation:
         return log(min(FEW_CONTRASTS, max(fold.test.n_rows for fold in self.folds)))
 
 
-def _move_and_score(job: tuple[Move, Fit, Fold]) -> tuple[Fit, Array]:
+def _move_and_score(job: tuple[Move, Fitted, Fold]) -> tuple[Fitted, Array]:
     move, fit, fold = job
     fit = move(fit)
     return fit, row_scores(fit, fold)
