@@ -157,3 +157,11 @@ def test_a_result_with_a_damaged_count_of_rows_is_refused(fewest, fitted):
 def test_listed_names_cannot_become_formulas(fewest):
     Path("t.csv").write_text("+A1&B1,=1+1,y\n0,0,0\n1,1,1\n")
     assert sorted(fewest("exact t.csv -t y --list minimal").out.split()) == ["'+A1&B1", "'=1+1"]
+
+
+def test_apply_names_the_columns_whose_missing_values_a_projection_fills(fewest):
+    rows = "".join(f"{n % 7},{n % 5},{n % 7 + n % 5 + n / 1000}\n" for n in range(60))
+    Path("fit.csv").write_text("a,b,y\n" + rows)
+    Path("result.json").write_text(fewest("project fit.csv -t y --json").out)
+    Path("new.csv").write_text("a,b\n1,2\n3,\n")
+    assert "Missing values in b count as" in fewest("apply result.json new.csv").err

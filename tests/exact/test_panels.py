@@ -93,9 +93,9 @@ def test_pairs_that_cannot_reach_the_separation_are_named(missing_as):
     result = fewest.smallest_set(X, missing_as=missing_as, min_separation=3)
     assert close
     assert list(result.too_close) == close
-    assert "separation of 3 where the table allows" in result.headline
+    assert "even if any 2 should fail, where the table allows" in result.headline
     first = f"rows (from 1) {close[0][0] + 1} and {close[0][1] + 1}"
-    assert f"no separation of 3 for {first}" in str(result)
+    assert f"Fewer than 3 columns are known to differ for {first}" in str(result)
     assert "could not be told apart" not in result._repr_html_()
 
 
@@ -215,3 +215,10 @@ def test_a_wide_frame_gives_the_panel_of_its_array(frame_type):
         assert witness.values == tuple(letters[witness.rows, int(witness.column[1:])])
     selector = fewest.FocusSelector().fit(frame, np.arange(20) % 2)
     assert selector.partial_fit(frame[:5], np.arange(5) % 2).result_.contradictory_rows == 0
+
+
+def test_failed_calls_under_a_code_get_a_note():
+    calls, names = [["AA", "--"], ["AB", "BB"]], ["Cox", "Gala"]
+    assert "No cell is missing" in str(fewest.smallest_set(calls, names, missing_as="unknown"))
+    calls[0][1] = None
+    assert "No cell" not in str(fewest.smallest_set(calls, names, missing_as="unknown"))

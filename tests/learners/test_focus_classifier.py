@@ -53,3 +53,11 @@ def test_rows_without_a_class_are_left_out_of_fit_and_score(model):
 def test_notes_count_the_rows_left_out(frame_type):
     model = FocusClassifier().fit(frame_type({"a": [0, 1, 0]}), [None, 1, 0])
     assert model.notes_ == ("Left out 1 row with no target.",)
+
+
+def test_the_default_tree_cuts_where_the_search_did():
+    X = np.random.default_rng(0).normal(size=(1500, 6))
+    y = (X[:, 1] > 0.2) & (X[:, 4] < 0.9)
+    model = FocusClassifier().fit(X[:1000], y[:1000])
+    assert model.score(X[:1000], y[:1000]) == 1
+    assert model.score(X[1000:], y[1000:]) > 0.99

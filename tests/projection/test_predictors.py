@@ -179,3 +179,16 @@ def test_a_curve_does_not_leave_the_targets_range_in_a_corner_that_no_row_reache
     model = PFSRegressor(n_components=2).fit(X, y)
     corner = np.diag(X[X.argmax(axis=0)])[None]
     assert model.predict(0.95 * corner)[0] < 1.1 * y.max() < ((0.95 * corner) ** 3).sum()
+
+
+@pytest.mark.parametrize("n_known", [10, 0])
+def test_a_smooth_spectrum_that_is_mostly_missing_keeps_true_intervals(n_known):
+    rng, wavelengths = np.random.default_rng(0), np.linspace(0, 1, 100)
+    amounts = rng.normal(size=(400, 20)) * 0.5 ** np.arange(20)
+    X = amounts @ np.cos(np.pi * np.arange(20)[:, None] * wavelengths)
+    y = 4 * amounts[:, 2] + 0.1 * rng.normal(size=400)
+    model = PFSRegressor().fit(X[:200], y[:200])
+    X[:, ~np.isin(np.arange(100), 10 * np.arange(n_known))] = np.nan
+    low, high = model.predict_interval(X[200:]).T
+    assert np.mean((low < y[200:]) & (y[200:] < high)) == pytest.approx(0.9, abs=0.07)
+    assert rmse(y[200:], model.predict(X[200:])) < (0.15 if n_known else 1.2)

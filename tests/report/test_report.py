@@ -133,4 +133,4 @@ def test_each_loading_stays_beside_its_own_long_name(X):
     y = 3 * X["z"] + X["[red]"] + np.random.default_rng(1).normal(0, 0.1, 400)
     result = run_project(wordy, y, ProjectOptions(n_components=1))
     text = render_text(result.to_dict(), result.outline())
-    assert re.search(r"\+0\.\d+ [long …]+z, \+0\.\d+ [long …]+\[red]", text)
+    assert re.search(r"\+0\.\d+ \* [long …]+z, \+0\.\d+ \* [long …]+\[red]", text)

@@ -112,7 +112,9 @@ class Coding:
         if self.predictive:
             yield predictive_warning(self.predictive)
         if cut := [self.labels[c] for c, edges in self.coder.edges.items() if len(edges)]:
-            yield f"Split at thresholds where the target changes: {listed(cut, 8)}."
+            yield f"Tried at thresholds where the target changes: {listed(cut, 8)}."
+        if self.options.missing_as == "unknown" and not self.coder.any_missing:
+            yield "No cell is missing. If a code marks the unknown ones, read it as missing."
         if self.target_coder.edges:
             yield f"The target is continuous, so it was cut into {N_BINS} quantile bins."
 

@@ -275,7 +275,7 @@ def _cautions(result: ExactResult) -> Iterator[str]:
     if result.inseparable:
         yield f"No usable column{at_cuts} separates {some(result.inseparable)}."
     if pairs := result.too_close:
-        yield f"Known values give no separation of {result.min_separation} for {some(pairs)}."
+        yield f"Fewer than {result.min_separation} columns are known to differ for {some(pairs)}."
     if not result.has_all_pairs and MAX_INSEPARABLE not in map(len, (result.inseparable, pairs)):
         yield "Time ran out before all pairs of rows were compared, so some may not be listed."
 

@@ -60,7 +60,7 @@ def _facts(stored: Stored) -> Iterator[Fact]:
             "Errors", f"{stored['errors']:,}", f"{stored['errors_allowed']:,} allowed", meaning
         )
     if stored["memorised_rows"] and not stored.get("names_rows"):
-        meaning = "No other row matches them in these columns, so they confirm nothing."
+        meaning = "No other row has the same values in these columns. Many are a bad sign."
         yield Fact("Memorised rows", f"{stored['memorised_rows']:,}", meaning=meaning)
 
 
@@ -84,7 +84,7 @@ def _scope(stored: Stored) -> str:
 
 
 def _sets(stored: Stored) -> Section:
-    rows = [("answer", listed(stored["columns"], 200))]
+    rows = [("chosen", listed(stored["columns"], 200))]
     rows += [("alternative", listed(columns, 200)) for columns in stored["alternatives"]]
     rows += [
         (f"in place of {each['column']}", listed(each["others"], 20))
@@ -117,8 +117,8 @@ def _witnesses(stored: Stored) -> tuple[str, Table]:
         )
         for witness in stored["witnesses"]
     ]
-    pair = "Only it separates rows" if is_alone else "Needed for rows"
-    header = ("Column", pair, "Their values", "Their targets")[: 3 if stored.get("is_key") else 4]
+    header = ["Column", "Needed for rows", "Their values"]
+    header += [] if stored.get("is_key") else ["Their targets"]
     return text, Table(header, [row[: len(header)] for row in rows])
 
 

@@ -164,11 +164,11 @@ class ExactResult(Result):
     def _claim(self) -> str:
         cause = "Ctrl-C" if self.stopped_by == "interrupt" else "the time limit"
         target = "the target's bins" if self.target_binned else "the target"
-        verbs = (
-            ("form a key", "forms a key")
-            if self.is_key
-            else (f"determine {target}", f"determines {target}")
-        )
+        verbs = (f"determine {target}", f"determines {target}")
+        if self.is_key:
+            verbs = ("form a key", "forms a key")
+        elif self.names_rows and self.min_separation > 1:
+            verbs = ("identify the rows", "identifies the rows")
         scope = " among sets that use no continuous values" if self.binned else ""
         if self.cuts:
             scope = " for these thresholds"
@@ -187,7 +187,7 @@ class ExactResult(Result):
             return f"No column is needed: one fixed label is right{but}."
         claim = f"{len(self.columns):,} of {self.offered:,} columns {verbs[len(self.columns) == 1]}"
         if self.min_separation > 1:
-            claim += f" with a separation of {self.min_separation} where the table allows"
+            claim += f" even if any {self.min_separation - 1} should fail, where the table allows"
         claim += ("" if self.cost is None else f" at a cost of {self.cost:,.15g}") + but
         if self.proved:
             return f"{claim}, proved {'smallest' if self.cost is None else 'cheapest'}{scope}."

@@ -83,11 +83,12 @@ def options_of_fit(stored: dict[str, Any], given: ReadOptions, *, retype: bool) 
 
 
 def changes_since_fit(stored: dict[str, Any], frame: pl.DataFrame) -> Iterator[str]:
-    """A sentence for each column that is plainly not what it was."""
+    """A sentence for each column that is plainly not what it was, and one on values filled in."""
     about, by_name = stored.get("input", {}), columns_of(frame)
-    n_fitted = stored.get("rows", 0)
+    n_fitted, incomplete = stored.get("rows", 0), []
     for name in _used_names(stored) if frame.height else ():
         cells = by_name[find_column(name, by_name, "The result")].drop_nulls()
+        incomplete += [name] * (0 < len(cells) < frame.height)
         seen, was = about.get("seen", {}).get(name, {}), about.get("types", {}).get(name)
         if cells.is_empty():
             yield f"Column {name!r} is empty."
@@ -111,6 +112,11 @@ def changes_since_fit(stored: dict[str, Any], frame: pl.DataFrame) -> Iterator[s
                     f"outside the fit's range of {low:g} to {high:g}, such as "
                     f"{outside[beyond.arg_max() or 0]:g}."
                 )
+    if incomplete and stored["job"] == "project":
+        yield (
+            f"Missing values in {listed(incomplete, 8)} count as the column's mean in the fit. "
+            "That spoils a spectrum, so interpolate one first."
+        )
 
 
 def _summary(cells: pl.Series) -> dict[str, Any]:

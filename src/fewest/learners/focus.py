@@ -30,7 +30,7 @@ class FocusClassifier(SearchOptions, TableClassifier):
     Parameters
     ----------
     estimator : classifier, optional
-        Gets a set's columns as they are in X. `ID3Classifier` by default.
+        Gets a set's columns as they are in X. By default, `ID3Classifier` on the search's cuts.
     vote : bool, default False
         Fit one classifier for each set and let them vote, instead of one for a random set.
     minimal : bool, default False
@@ -69,18 +69,23 @@ class FocusClassifier(SearchOptions, TableClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Find the sets, and fit a classifier on each."""
         data, labels = self._read_classes(X, y)
-        self._positions = self._draw_sets(data)
+        self._positions, edges = self._draw_sets(data)
         self.sets_ = [tuple(data.table.labels[c] for c in columns) for columns in self._positions]
         if data.table.named and len(data.rows) < data.n_rows_given:
             X = take_rows(X, data.rows)
-        estimator = ID3Classifier(as_is=self.as_is) if self.estimator is None else self.estimator
+        classes = self.classes_[labels]
         self.estimators_ = [
-            clone(estimator if columns else DummyClassifier()).fit(
-                _columns(X, data.table, columns), self.classes_[labels]
-            )
+            self._fitted(_columns(X, data.table, columns), classes, [*map(edges.get, columns)])
             for columns in self._positions
         ]
         return self
+
+    def _fitted(self, X: Any, y: Any, edges: list[Any]) -> Any:
+        """The default tree cuts each column where the search did, so it fits the same rows."""
+        if not edges or self.estimator is not None:
+            return clone(self.estimator if edges else DummyClassifier()).fit(X, y)
+        cuts = dict(enumerate(edges)) if any(each is not None for each in edges) else {}
+        return ID3Classifier(as_is=self.as_is)._fit(X, y, cuts)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most probable class of each row."""
@@ -108,7 +113,8 @@ class FocusClassifier(SearchOptions, TableClassifier):
             ] += 1
         return votes / len(self.estimators_)
 
-    def _draw_sets(self, data: Labelled) -> list[list[int]]:
+    def _draw_sets(self, data: Labelled) -> tuple[list[list[int]], dict[int, Any]]:
+        """The sets, and the edges of the columns that the search cut."""
         if not self.max_sets >= 1:
             raise InputError(f"max_sets is {self.max_sets!r}; give a whole number from 1 up.")
         shared = {option.name: getattr(self, option.name) for option in fields(SearchOptions)}
@@ -119,11 +125,12 @@ class FocusClassifier(SearchOptions, TableClassifier):
             determinations = Determinations(data.table, data.y, options)
         except TimeoutError:
             result = every_column(data, options, interrupted=False)
-            self.notes_, complete = result.notes, False
+            self.notes_, complete, edges = result.notes, False, {}
             sets = [data.table.positions(result.columns, "columns")] if result.columns else []
         else:
             self.notes_ = (*data.notes, *determinations.coding.notes())
             sets, complete = determinations.sample(n_sets, rng, minimal=self.minimal)
+            edges = determinations.coding.coder.edges
         if not sets:
             remedy = "max_size" if complete else "time_limit"
             raise InputError(
@@ -132,7 +139,7 @@ class FocusClassifier(SearchOptions, TableClassifier):
         if not complete:
             message = "The time limit passed, so the sets are drawn from the best found by then."
             warnings.warn(message, FewestWarning, stacklevel=3)
-        return sets
+        return sets, edges
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """Quinlan's ID3 as a scikit-learn classifier, and what it shares with `FocusClassifier`."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -88,10 +89,16 @@ class ID3Classifier(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Grow the tree on a frame, array or sparse matrix."""
+        return self._fit(X, y, {})
+
+    def _fit(self, X: Any, y: Any, cuts: Mapping[int, NDArray[Any] | None]) -> Self:
+        """`cuts` are those of `Coder`."""
         data, labels = self._read_classes(X, y)
         remedy = "select columns first, or give fewer rows"
         require_memory(2 * data.table.n_rows * data.table.n_columns, remedy)
-        self._coder = Coder([(c,) for c in range(data.table.n_columns)], as_is=self.as_is)
+        self._coder = Coder(
+            [(c,) for c in range(data.table.n_columns)], as_is=self.as_is, cuts=cuts
+        )
         self.tree_ = grow_tree(list(self._coder.learn(data.table)), labels)
         self._names = [str(c) if data.table.named else f"x{c}" for c in data.table.labels]
         return self

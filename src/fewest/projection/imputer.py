@@ -54,14 +54,21 @@ class Imputer:
         return variances.clip(0)
 
     def _solved(self, right_sides: Array, missing: Array) -> Array:
-        """For each row, I - factors factors' on its missing values, by conjugate gradients."""
-        answers = np.zeros(missing.shape)
-        step = residuals = right_sides * missing
-        lengths = np.vecdot(residuals, residuals) + 1e-100
-        for _ in range(min(missing.sum(axis=1).max(initial=0), self.factors.shape[1] + 1)):
-            image = (step - step @ self.factors @ self.factors.T) * missing
-            strides = (lengths / (np.vecdot(step, image) + 1e-100))[:, None]
-            answers, residuals = answers + strides * step, residuals - strides * image
-            before, lengths = lengths, np.vecdot(residuals, residuals) + 1e-100
-            step = residuals + (lengths / before)[:, None] * step
+        """For each row, solve I - factors factors' on its missing values.
+
+        Spectra make that too ill-conditioned to iterate. Rows that miss as many are solved
+        together, and by Woodbury's identity if they miss more than there are axes.
+        """
+        answers, counts = np.zeros(missing.shape), np.count_nonzero(missing, axis=1)
+        right_sides, n_axes = np.broadcast_to(right_sides, missing.shape), self.factors.shape[1]
+        for count in np.unique(counts).tolist():
+            alike = np.flatnonzero(counts == count)
+            for rows in np.array_split(alike, 1 + len(alike) * count * n_axes // _CELLS):
+                cells = rows[:, None], missing[rows].nonzero()[1].reshape(len(rows), count)
+                own, sides = self.factors[cells[1]], right_sides[cells][..., None]
+                if count <= n_axes:
+                    answers[cells] = np.linalg.solve(np.eye(count) - own @ own.mT, sides)[..., 0]
+                else:
+                    inner = np.linalg.solve(np.eye(n_axes) - own.mT @ own, own.mT @ sides)
+                    answers[cells] = (sides + own @ inner)[..., 0]
         return answers

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewest.core.errors import InputError
-from fewest.core.wording import counted, figure, shortened
+from fewest.core.wording import counted, figure, listed, shortened
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
 from fewest.report.plots import (
     ACCENT,
@@ -40,11 +40,12 @@ _DOTS: dict[str, Any] = {"s": 12, "alpha": 0.75, "linewidths": 0}
 def outline(stored: Stored) -> Outline:
     """How well the directions predict, which columns they rest on, and what each adds."""
     columns = counted(len(stored["columns"]), "column")
-    rows = Fact("Rows", f"{stored['rows']:,}", f"with {columns}")
+    targets = listed([target["name"] for target in stored["targets"]], 3)
+    rows = Fact("Rows", f"{stored['rows']:,}", f"with {columns}, to predict {targets}")
     if not stored["n_components"]:
         advice = "A link that is weak or intricate may need more rows to show."
         return Outline("Projection", [rows], [], footnote=advice)
-    held_out = f"Up to 1,000 of the {stored['rows_held_out']:,} rows that were held out of a fit."
+    held_out = "Each prediction comes from a fit that did not see its row."
     loadings = "Each column's weight, with all the columns scaled to the same variance."
     fitted = "The sums were fitted to these rows, so new rows may scatter more."
     added = (
@@ -76,13 +77,13 @@ def _facts(stored: Stored) -> Iterator[Fact]:
     first, *others = stored["targets"]
     of, score = f" of {first['name']}" * bool(others), first["held_out"]
     if first["classes"]:
-        beside = f"{first['baseline']:.1%} with no columns"
+        beside = f"{first['baseline']:.1%} for a guess"
         meaning = "The share of unseen rows whose class is predicted right."
         yield Fact(f"Accuracy{of}", f"{score:.1%}", beside, meaning)
     else:
         meaning = "The share of the target's variance that is predicted on unseen rows."
-        yield Fact(f"R²{of}", figure(score), "0 with no columns", meaning)
-        meaning = "The typical error, in the target's units."
+        yield Fact(f"R²{of}", figure(score), "0 for a guess", meaning)
+        meaning = "The error in the target's units, in which large misses count most."
         yield Fact(f"RMSE{of}", figure(first["held_out_rmse"]), "", meaning)
     meaning = "The new features, named pfs0 and so on, for a plot or another model."
     yield Fact("Weighted sums", f"{stored['n_components']:,}", "", meaning)
@@ -110,7 +111,7 @@ def _directions(stored: Stored) -> Table:
     def heaviest(loadings: list[float]) -> str:
         pairs = sorted(zip(loadings, stored["columns"], strict=True), key=lambda p: -abs(p[0]))
         # Cut here, as a cut through the whole cell would put a weight beside another's name.
-        largest = (f"{w:+.2f} {shortened(name, 26)}" for w, name in pairs[:3] if abs(w) > 0.005)
+        largest = (f"{w:+.2f} * {shortened(name, 26)}" for w, name in pairs[:3] if abs(w) > 0.005)
         return ", ".join(largest)
 
     added = map(figure, stored["information"], stored["information_errors"])

@@ -166,6 +166,8 @@ def _notes(projection: Projection, inputs: Inputs, n_rows: int) -> Iterator[str]
     for remark, positions in remarks.items():
         if len(positions):
             yield f"{remark} {name_columns([inputs.columns[j] for j in positions])}."
+    if len(filled) and not scales.imputer:
+        yield "Means spoil a spectrum; PFSRegressor and PFSClassifier fill from the row instead."
     if projection.subspace and (n_spare := projection.subspace.spare.shape[1]):
         yield (
             f"The last {n_spare} direction(s) add no information, so they are those with the least "
