@@ -98,10 +98,11 @@ def test_a_signal_in_the_small_difference_of_two_columns():
     assert np.corrcoef(feature, X[:, 1])[0, 1] > 0.99
 
 
-def test_notes_name_the_columns_with_gaps():
-    gapped = X.copy()
-    gapped[::9, 1] = gapped[:, 4] = np.nan
-    filled, empty = project(gapped).notes
+def test_notes_name_the_columns_with_missing_values():
+    holed = X.copy()
+    holed[::9, 1] = holed[:, 4] = np.nan
+    filled, empty, remedy = project(holed).notes
+    assert "PFSRegressor" in remedy
     assert filled.endswith("mean in column 1.")
     assert empty.endswith("empty column 4.")
 
@@ -120,11 +121,11 @@ def test_a_forced_direction_without_information_is_the_quietest(n_rows):
 
 
 def test_the_stored_form_replays_the_projection(frame_type):
-    gapped = np.where(np.arange(6000).reshape(-1, 6) % 41, X + 5, np.nan)
-    frame = frame_type(dict(zip("abcdef", gapped.T, strict=True)))
+    holed = np.where(np.arange(6000).reshape(-1, 6) % 41, X + 5, np.nan)
+    frame = frame_type(dict(zip("abcdef", holed.T, strict=True)))
     result = project(frame)
     stored = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    filled = np.where(np.isnan(gapped), np.nanmean(gapped, axis=0), gapped)
+    filled = np.where(np.isnan(holed), np.nanmean(holed, axis=0), holed)
     replayed = project_rows(frame, stored["components"], stored["fill_values"])
     assert_allclose(replayed, filled @ result.components.T)
     assert stored["columns"] == list("abcdef")
