@@ -124,14 +124,22 @@ class DimensionSearch:
             fewer = more
 
     def _pruned(self, stage: Stage) -> Stage:
-        """A direction found early may be of no use once the later ones are there."""
+        """A direction found early may be of no use once the later ones are there.
+
+        While that holds, ever more go at once, since a linear model may have proposed dozens.
+        """
+        n_dropped = 0
         while stage.size > 1 and not self.cv.deadline.expired:
-            moves = [partial(Fitted.reduced, effort=BRIEF)] * len(stage.fits)
-            smaller = self.cv.raced(stage, moves, self.best.get(stage.size - 1, self.best[0]))
-            smaller = self._remember(smaller) if smaller else self.best.get(stage.size - 1)
-            if not smaller or self.cv.beats(stage, smaller):
+            size = stage.size - max(1, min(n_dropped, stage.size // 2))
+            moves = [partial(Fitted.reduced, effort=BRIEF, size=size)] * len(stage.fits)
+            smaller = self.cv.raced(stage, moves, self.best.get(size, self.best[0]))
+            smaller = self._remember(smaller) if smaller else self.best.get(size)
+            if smaller and not self.cv.beats(stage, smaller):
+                stage, n_dropped = smaller, n_dropped + stage.size - size
+            elif size == stage.size - 1:
                 break
-            stage = smaller
+            else:
+                n_dropped = 0
         return stage
 
 

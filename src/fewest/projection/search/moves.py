@@ -67,9 +67,9 @@ class Fitted:
     def with_one_more(self) -> "Fitted":
         return self.extended(singles(self.residuals).directions)
 
-    def reduced(self, effort: Effort = SEARCH) -> "Fitted":
-        """Without the direction on which the model leans least."""
-        return self.refined(effort, principal_axes(self.model)[:, :-1])
+    def reduced(self, effort: Effort = SEARCH, size: int = -1) -> "Fitted":
+        """With the `size` directions on which the model leans most; by default, all but one."""
+        return self.refined(effort, principal_axes(self.model)[:, :size])
 
     def along_ridge(self, size: int) -> "Fitted":
         """A flexible model, from the first directions of the linear one of the same rows."""
