@@ -11,9 +11,12 @@ LINES = {
     "exact, wide tables: best solver": ("exact", "ratio", {"table": "Wide tables"}),
     "exact, tall tables: best solver": ("exact", "ratio", {"table": "Tall tables"}),
     "exact, sparse conflicts: best solver": ("exact", "ratio", {"table": "Sparse conflicts"}),
+    "marker panels: HiGHS": ("panels", "ratio", {"table": "Marker panels"}),
+    "minimal keys: HPIValid": ("panels", "ratio", {"table": "Listing"}),
     "minimal sets: HyFD": ("determinations", "ratio", {"table": "Listing"}),
     "selection: nested LightGBM": ("selection_speed", "ratio", {"table": "Seconds to select: r"}),
     "survival: nested Cox lasso": ("selection_speed", "ratio", {"table": "Seconds to select: s"}),
+    "PFSRegressor: tuned PLS": ("projection_speed", "times PFS", {"table": "Seconds beside PLS"}),
     "PFS: RFM": ("projection_speed", "times PFS", {"table": "2,000 x 20"}),
     "PFS: ppr": ("projection_speed", "times PFS", {"tool": "ppr"}),
     "PFS: kxy": ("projection_speed", "times PFS", {"tool": "kxy"}),
@@ -32,7 +35,7 @@ def ratios(area, key, wanted):
 
 
 def main():
-    figure = Figure(figsize=(8, 4.2), layout="constrained")
+    figure = Figure(figsize=(8, 5), layout="constrained")
     axes = figure.subplots()
     for place, line in enumerate(LINES.values()):
         found = ratios(*line)
