@@ -22,7 +22,7 @@ def main():
     with TemporaryDirectory() as folder:
         page = Path(folder, "why.html")
         fewest.FewestSelector().fit(X, y).result_.write_report(page)
-        flags = ["--headless", "--hide-scrollbars", "--window-size=1120,897"]
+        flags = ["--headless", "--hide-scrollbars", "--window-size=1120,1003"]
         flags += ["--disable-gpu", "--run-all-compositor-stages-before-draw"]
         flags += [
             "--disable-background-networking",
