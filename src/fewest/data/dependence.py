@@ -29,6 +29,8 @@ class Dependence:
         splits: Sequence[Split] = (),
     ) -> "Dependence":
         """Add what `columns` show to the `groups`, `timeline` and `splits` that the user gave."""
+        if timeline and groups is None:  # the periods are the units, so copies need no search
+            return Dependence(timeline.periods, timeline)
         records = _records(table, columns, target)
         # Groups and copies explain alike neighbours by themselves.
         if not timeline and (splits or groups is None):
