@@ -11,6 +11,7 @@ import numpy as np
 
 from fewest.core.errors import InputError
 from fewest.core.wording import counted, figure, listed, shortened
+from fewest.report.metrics import Metric
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
 from fewest.report.plots import (
     ACCENT,
@@ -83,7 +84,7 @@ def _facts(stored: Stored) -> Iterator[Fact]:
     else:
         meaning = "The share of the target's variance that is predicted on unseen rows."
         yield Fact(f"R²{of}", figure(score), "0 for a guess", meaning)
-        meaning = "The error in the target's units, in which large misses count most."
+        meaning = Metric.of("rmse").meaning
         yield Fact(f"RMSE{of}", figure(first["held_out_rmse"]), "", meaning)
     meaning = "The new features, named pfs0 and so on, for a plot or another model."
     yield Fact("Weighted sums", f"{stored['n_components']:,}", "", meaning)

@@ -12,11 +12,11 @@ from fewest.core.wording import counted, figure, listed
 from fewest.data.roles import predictive_identifiers
 from fewest.data.target import Labelled
 from fewest.data.timeline import restart_note
+from fewest.report.metrics import Metric
 from fewest.selection.curve import Curve
 from fewest.selection.dataset import Dataset
 from fewest.selection.evidence import Trials, suspects
 from fewest.selection.features import Features
-from fewest.selection.metrics import Metric
 from fewest.selection.options import Constraints, SelectOptions, as_tolerance
 from fewest.selection.path import Step
 from fewest.selection.result import Column, FateName, SelectionResult, Suspect, Sweep, Variants

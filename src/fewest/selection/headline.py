@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from fewest.core.errors import setting
 from fewest.core.wording import counted, figure, listed
 from fewest.data.roles import predictive_warning, set_aside_note
-from fewest.selection.metrics import Metric
+from fewest.report.metrics import Metric
 from fewest.selection.path import sufficient
 
 if TYPE_CHECKING:

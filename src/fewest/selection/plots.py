@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from fewest.core.wording import figure
+from fewest.report.metrics import Metric
 from fewest.report.plots import ACCENT, CONTRAST, MAX_BARS, label_axes, name_rows, stored_and_axes
-from fewest.selection.metrics import Metric
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

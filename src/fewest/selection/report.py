@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from fewest.core.wording import figure, listed
+from fewest.report.metrics import Metric
 from fewest.report.outline import Fact, Outline, Section, Stored, Table
 from fewest.selection.headline import HANDFUL
-from fewest.selection.metrics import Metric
 from fewest.selection.plots import plot_contributions, plot_path
 
 _MAX_SHOWN = 40  # columns, in a terminal or a paragraph
